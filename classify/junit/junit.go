@@ -21,8 +21,8 @@ const (
 )
 
 // Read counts the tests of one report. Errors count as failures, and Total includes
-// skipped tests. A test that was run again counts once: as passed where the runner
-// marks its failure as flaky, and otherwise by its worst result.
+// skipped and todo tests. Tests that share a name count each, unless the runner marks a
+// retry: with an element inside the test case, or by counting the name once in its suite.
 func Read(r io.Reader) (gate.Counts, error) {
 	limited := &io.LimitedReader{R: r, N: maxBytes + 1}
 	counts, err := count(newDecoder(limited))
@@ -42,7 +42,8 @@ func newDecoder(r io.Reader) *xml.Decoder {
 // harmless replaces what XML forbids, and the ampersand that could spell it: runners copy
 // a test's output into the report with its colour codes. No count depends on that text.
 func harmless(r rune) rune {
-	if r == '&' || r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == '\uFFFE' || r == '\uFFFF' {
+	control := r < ' ' && r != '\t' && r != '\n' && r != '\r'
+	if control || r == '&' || r == '\uFFFE' || r == '\uFFFF' {
 		return '?'
 	}
 	return r

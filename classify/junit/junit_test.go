@@ -19,7 +19,7 @@ var reports = map[string]struct {
 	xml  string
 	want gate.Counts
 }{
-	"pytest": {`<?xml version="1.0" encoding="utf-8"?><testsuites><testsuite name="pytest" errors="2" failures="1" skipped="1" tests="5">
+	"pytest": {`<?xml version="1.0" encoding="utf-8"?><testsuites><testsuite name="pytest" errors="2" failures="1" skipped="1" tests="4">
 		<testcase classname="t" name="ok"/><testcase classname="t" name="skip"><skipped type="pytest.skip"/></testcase>
 		<testcase classname="t" name="setup"><error message="fixture"/></testcase>
 		<testcase classname="t" name="both"><failure/></testcase><testcase classname="t" name="both"><error message="teardown"/></testcase>
@@ -32,7 +32,19 @@ var reports = map[string]struct {
 	"Surefire, flaky":              {`<testsuite tests="2" failures="1"><testcase classname="T" name="a"><flakyFailure><stackTrace/></flakyFailure></testcase></testsuite>`, counts(1, 0, 1)},
 	"Surefire, failing every time": {`<testsuite tests="3" failures="3"><testcase classname="T" name="a"><failure/><rerunFailure/><rerunError/></testcase></testsuite>`, counts(0, 1, 1)},
 	"gotestsum, one failure among repeats": {`<testsuites tests="3" failures="1"><testsuite><testcase classname="p" name="TestA"><failure/></testcase>
-		<testcase classname="p" name="TestA"/><testcase classname="p" name="TestB"/></testsuite><testsuite name="empty" tests="0"/></testsuites>`, counts(1, 1, 2)},
+		<testcase classname="p" name="TestA"/><testcase classname="p" name="TestB"/></testsuite><testsuite name="empty" tests="0"/></testsuites>`, counts(2, 1, 3)},
+	"Vitest, with tests that share a name": {`<testsuite tests="3"><testcase classname="a.test.js" name="each"/>
+		<testcase classname="a.test.js" name="each"/><testcase classname="a.test.js" name="each"><skipped/></testcase></testsuite>`, counts(2, 0, 3)},
+	"Jest, with a todo": {`<testsuite tests="1"><testcase classname="now" name="now"/><testcase classname="later" name="later"/></testsuite>`, counts(1, 0, 2)},
+	"Jest, with a failed hook": {`<testsuite tests="1" failures="0"><testcase classname="a" name="a"/>
+		<testcase classname="hook" name="hook"><failure/></testcase></testsuite>`, counts(1, 1, 2)},
+	"Node.js, with a todo that fails": {`<testsuites><testsuite tests="2" failures="1" skipped="1"><testcase classname="test" name="a"/>
+		<testcase classname="test" name="a" failure="x"><skipped type="todo"/><failure/></testcase></testsuite>
+		<testcase classname="test" name="b"/><testcase classname="test" name="b"/></testsuites>`, counts(3, 0, 4)},
+	"Node.js, with a failure beside a todo": {`<testsuite tests="2" failures="2"><testcase name="a"><failure/></testcase>
+		<testcase name="b"><failure/><skipped type="todo"/></testcase></testsuite>`, counts(0, 1, 2)},
+	"Node.js, with a failed top-level hook": {`<testsuites><testcase name="a"/>
+		<undefined name="root"><testcase name="a.mjs"><failure/></testcase></undefined></testsuites>`, counts(1, 1, 2)},
 	"an error with no test case": {`<testsuites errors="1">` + onePass + `</testsuites>`, counts(1, 1, 2)},
 	"an error in the suite":      {`<testsuite><error/></testsuite>`, counts(0, 1, 1)},
 	"nested suites":              {`<testsuites tests="2"><testsuite tests="2">` + onePass + onePass + `</testsuite></testsuites>`, counts(2, 0, 2)},
