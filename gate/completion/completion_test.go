@@ -24,6 +24,15 @@ var judgements = []struct {
 	{envelope("pfactory", "emitted", `{"epic_issue":"7","child_count":2}`), gate.Failed, gate.NoEvidence, "epic_issue"},
 	{envelope("pfactory", "emitted", `{"epic_issue":7.5,"child_count":2}`), gate.Failed, gate.NoEvidence, "epic_issue"},
 	{envelope("pfactory", "completed", `{"epic_issue":7,"child_issues":[8]}`), gate.Failed, gate.NoEvidence, "child_count is missing"},
+	{envelope("pfactory", "emitted", `{"proof_kind":"issues","epic_issue":7,"child_count":3,"child_issues":[8,9]}`), gate.Passed, "", "3"},
+	{envelope("pfactory", "emitted", `{"proof_kind":null,"epic_issue":7,"child_count":3,"child_issues":null}`), gate.Passed, "", "3"},
+	{envelope("pfactory", "emitted", `{"epic_issue":7,"child_count":2,"child_issues":[]}`), gate.Failed, gate.NoEvidence, "child_issues"},
+	{envelope("pfactory", "emitted", `{"epic_issue":7,"child_count":1,"child_issues":[8,9]}`), gate.Failed, gate.NoEvidence, "child_issues"},
+	{envelope("pfactory", "emitted", `{"epic_issue":7,"child_count":1,"child_issues":["soon"]}`), gate.Failed, gate.NoEvidence, "child_issues"},
+	{envelope("pfactory", "emitted", `{"proof_kind":"tokens","epic_issue":7,"child_count":1}`), gate.Failed, gate.NoEvidence, "proof_kind is not issues"},
+	{envelope("tfactory", "passed", `{"proof_kind":"faith","verdict":"pass","tests_executed":4}`), gate.Failed, gate.NoEvidence, "proof_kind"},
+	{envelope("tfactory", "passed", `{"proof_kind":"artifact","verdict":"pass","tests_executed":4}`), gate.Passed, "", "4"},
+	{envelope("aifactory", "done", `{"total_tokens":9,"phases_completed":["a"],"worktree_sha":"HEAD"}`), gate.Failed, gate.NoEvidence, "worktree_sha"},
 	{envelope("AIFactory", "Done", `{"total_tokens":90,"phases_completed":["coding"]}`), gate.Passed, "", "90"},
 	{envelope("aifactory", "completed", `{"total_tokens":0,"phases_completed":["coding"]}`), gate.Failed, gate.NoEvidence, "total_tokens"},
 	{envelope("aifactory", "merged", `{"total_tokens":90,"phases_completed":[]}`), gate.Failed, gate.NoEvidence, "phases_completed"},
@@ -89,6 +98,15 @@ func TestTimeIsReadAsProducersWriteIt(t *testing.T) {
 	} {
 		if event, err := Parse([]byte(`{"service":"tfactory","status":"done",` + fields + `}`)); err != nil || event.Time.Hour() != hour {
 			t.Errorf("%s: got %v, %v", fields, event.Time, err)
+		}
+	}
+}
+
+func TestAnEventNamesItsCommitWhateverItsStatus(t *testing.T) {
+	for _, status := range []string{"done", "failed", "running"} {
+		event, err := Parse([]byte(envelope("aifactory", status, `{"worktree_sha":" 0A1B2C3 "}`)))
+		if err != nil || event.Commit != "0a1b2c3" {
+			t.Errorf("%s: got %q, %v", status, event.Commit, err)
 		}
 	}
 }

@@ -26,6 +26,8 @@ type Event struct {
 	Stage Stage  `json:"stage"`
 	// Time is zero when the producer gave none; set it to the arrival before storing the event.
 	Time time.Time `json:"time,omitzero"`
+	// Commit is the evidence block's worktree_sha, which may be abbreviated; empty if there is none.
+	Commit string `json:"worktree_sha,omitempty"`
 	// Claimed is the status as the producer wrote it.
 	Claimed string `json:"claimed"`
 	// Terminal is set when the event claims success or failure. Any other proves nothing.

@@ -59,17 +59,19 @@ func (o object) event() (event Event, err error) {
 		return Event{}, err
 	}
 
+	evidence := o.object("evidence")
+	event.Commit = evidence.commit()
 	switch status := strings.ToLower(event.Claimed); {
 	case slices.Contains(successes, status):
 		event.Terminal = true
-		event.judge(o.object("evidence"))
+		event.judge(evidence)
 	case slices.Contains(failures, status) || strings.HasSuffix(status, "_failed"):
 		event.Terminal, event.Status = true, gate.Failed
 		event.Detail = fmt.Sprintf("Its status is %q.", event.Claimed)
 		if o.word("reason") == gate.NoEvidence {
 			// The producer downgraded it.
 			event.Reason = gate.NoEvidence
-			if lacks := event.Stage.lacks(o.object("evidence")); lacks != "" {
+			if lacks := event.Stage.lacks(evidence); lacks != "" {
 				event.Detail = "Its producer found no proof: " + lacks + "."
 			}
 		}

@@ -4,34 +4,80 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/madebook/madebook/gate"
 )
 
-// demand is one field that a stage's evidence block must hold.
+// demand is a rule for one field of a stage's evidence block.
 type demand struct {
 	field string
 	must  string
 	holds func(evidence object, field string) bool
+	// optional fields may be absent or null, and are held to the rule when they are given.
+	optional bool
 }
 
 const aboveZero = "a whole number above 0"
 
+var worktreeDemand = demand{field: "worktree_sha", must: "a commit's hash", holds: isHashOrBlank, optional: true}
+
 var demands = map[Stage][]demand{
-	Plan:   {{"epic_issue", "an issue's number", isPositive}, {"child_count", aboveZero, isPositive}},
-	Build:  {{"total_tokens", aboveZero, isPositive}, {"phases_completed", "a list of at least one phase", hasPhase}},
-	Verify: {{"verdict", "pass, fail or flag", isVerdict}, {"tests_executed", aboveZero, isPositive}},
+	Plan: {
+		{field: "epic_issue", must: "an issue's number", holds: isPositive},
+		{field: "child_count", must: aboveZero, holds: isPositive},
+		{field: "child_issues", must: "a list of 1 to child_count issues' numbers", holds: listsChildren, optional: true},
+		proofKindDemand("issues"), worktreeDemand,
+	},
+	Build: {
+		{field: "total_tokens", must: aboveZero, holds: isPositive},
+		{field: "phases_completed", must: "a list of at least one phase", holds: hasPhase},
+		proofKindDemand("tokens"), worktreeDemand,
+	},
+	Verify: {
+		{field: "verdict", must: "pass, fail or flag", holds: isVerdict},
+		{field: "tests_executed", must: aboveZero, holds: isPositive},
+		proofKindDemand("tests"), worktreeDemand,
+	},
+}
+
+// proofKindDemand allows a stage its own kind of proof, and "artifact", which the RFC ties to no stage.
+func proofKindDemand(own string) demand {
+	holds := func(evidence object, field string) bool {
+		return slices.Contains([]string{own, "artifact"}, evidence.word(field))
+	}
+	return demand{field: "proof_kind", must: own + " or artifact", holds: holds, optional: true}
+}
+
+var commitHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+
+// commit is the hash, whole or abbreviated, that the evidence block names; empty if it names none.
+func (o object) commit() string { return commitHash.FindString(o.word("worktree_sha")) }
+
+func isHashOrBlank(evidence object, field string) bool {
+	return evidence.commit() != "" || string(evidence[field]) == `""`
+}
+
+func listsChildren(evidence object, field string) bool {
+	var issues []json.RawMessage
+	if json.Unmarshal(evidence[field], &issues) != nil || len(issues) == 0 {
+		return false
+	}
+	notANumber := func(issue json.RawMessage) bool { return wholeNumber(issue) == 0 }
+	return int64(len(issues)) <= evidence.count("child_count") && !slices.ContainsFunc(issues, notANumber)
 }
 
 var statusOfVerdict = map[string]gate.Status{"pass": gate.Passed, "fail": gate.Failed, "flag": gate.Partial}
 
-// count is a whole number above zero, or 0 for any other value.
-func (o object) count(field string) int64 {
+func (o object) count(field string) int64 { return wholeNumber(o[field]) }
+
+// wholeNumber is a whole number above zero, or 0 for any other value.
+func wholeNumber(raw json.RawMessage) int64 {
 	const largestExact = 1 << 53
 	var number float64
-	if json.Unmarshal(o[field], &number) != nil || number < 1 || number > largestExact || number != math.Trunc(number) {
+	if json.Unmarshal(raw, &number) != nil || number < 1 || number > largestExact || number != math.Trunc(number) {
 		return 0
 	}
 	return int64(number)
@@ -53,9 +99,13 @@ func hasPhase(evidence object, field string) bool {
 func (s Stage) lacks(evidence object) string {
 	var faults []string
 	for _, d := range demands[s] {
-		if _, present := evidence[d.field]; !present {
+		raw, present := evidence[d.field]
+		unsaid := !present || string(raw) == "null"
+		switch {
+		case d.optional && unsaid:
+		case !present:
 			faults = append(faults, "evidence."+d.field+" is missing")
-		} else if !d.holds(evidence, d.field) {
+		case !d.holds(evidence, d.field):
 			faults = append(faults, "evidence."+d.field+" is not "+d.must)
 		}
 	}
