@@ -1,5 +1,4 @@
-// Package app holds Madebook's use cases. Webhooks, the API, the MCP tools, the
-// pages and the commands are thin doors onto them.
+// Package app puts one replica of Madebook together: the four services, and the reconciler that runs behind them.
 package app
 
 import (
@@ -12,8 +11,12 @@ import (
 	"github.com/rcrowley/go-metrics"
 	"github.com/rs/zerolog"
 
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/reconcile"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -21,21 +24,23 @@ import (
 
 // App is one replica of Madebook.
 type App struct {
-	Tokens
 	Settings config.Server
 	Metrics  metrics.Registry
 
+	Events   *events.Service
+	Missions *missions.Service
+	People   *people.Service
+	Admin    *admin.Service
+	Tokens   admin.Tokens
+
 	store      *store.Store
-	host       *githost.Host
-	reader     *reconcile.Reader
 	reconciler *reconcile.Reconciler
 }
 
 // New puts a replica together from resolved settings. A nil transport is the network. It makes no call until Run.
 func New(settings config.Server, facts *store.Store, transport http.RoundTripper) (*App, error) {
-	a := &App{Tokens: NewTokens(facts), Settings: settings, Metrics: metrics.NewRegistry(), store: facts}
-	var err error
-	a.host, err = githost.New(githost.Options{
+	a := &App{Settings: settings, Metrics: metrics.NewRegistry(), store: facts}
+	host, err := githost.New(githost.Options{
 		RESTURL: settings.RESTURL, GraphQLURL: settings.GraphQLURL, AppID: settings.AppID, PrivateKey: []byte(settings.PrivateKey),
 		PolicyRepository: settings.PolicyRepository, Metrics: a.Metrics, Now: facts.Now, Transport: transport,
 		Paused: func(ctx context.Context, id fact.InstallationID, pause fact.Pause) {
@@ -45,10 +50,17 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY: %w", err)
 	}
-	a.reader = reconcile.NewReader(facts, a.host)
-	a.reconciler = reconcile.New(facts, a.host, a.reader, reconcile.Options{
+	reader := reconcile.NewReader(facts, host)
+	a.Missions = missions.New(facts, reader, settings.PublicURL)
+	a.reconciler = reconcile.New(facts, host, reader, reconcile.Options{
 		CheckName: settings.CheckName, SweepInterval: settings.SweepInterval, Plan: settings.Plan,
-		MissionURL: a.MissionURL, Serves: a.Settings.Serves, Metrics: a.Metrics,
+		MissionURL: a.Missions.URL, Serves: a.Settings.Serves, Metrics: a.Metrics,
+	})
+	a.Events = events.New(facts, host, a.reconciler)
+	a.Admin = admin.New(&a.Settings, facts, host, reader)
+	a.Tokens = admin.NewTokens(facts)
+	a.People = people.New(people.Options{
+		Settings: &a.Settings, Store: facts, Host: host, Reader: reader, Missions: a.Missions, Admin: a.Admin, Tokens: a.Tokens,
 	})
 	return a, nil
 }
@@ -58,14 +70,6 @@ func (a *App) Run(ctx context.Context) error { return a.reconciler.Run(ctx) }
 
 // Ready reports whether a webhook could be stored now.
 func (a *App) Ready(ctx context.Context) error { return a.store.Ping(ctx) }
-
-// MissionURL is a mission's page; empty for no mission.
-func (a *App) MissionURL(id fact.MissionID) string {
-	if id == "" {
-		return ""
-	}
-	return a.Settings.PublicURL + "/missions/" + string(id)
-}
 
 // Measure brings the gauges up to date.
 func (a *App) Measure(ctx context.Context) error {

@@ -184,10 +184,10 @@ func TestAnOpenPullRequestKeepsAllThatItsGateRestsOn(t *testing.T) {
 	a.expect(0, "entries WHERE data LIKE '%%first commit%%'")
 	a.expect(2, "blobs")
 	a.Restart()
-	a.must(a.App.Recheck(t.Context(), a.shop().Repo, gate.SHA(pull.Head().SHA)))
+	a.must(a.App.Events.Recheck(t.Context(), a.shop().Repo, gate.SHA(pull.Head().SHA)))
 	a.Settle()
 	a.Await(pull, sandbox.Success, "Carried over")
-	if seen, err := a.App.Wiring(t.Context(), a.shop()); err != nil || !seen.Enforcement.NeedsRuleset || len(seen.Checks) != 1 || seen.Checks[0].Label != "CI / unit tests" {
+	if seen, err := a.App.Admin.SetupStatus(t.Context(), a.shop()); err != nil || !seen.Enforcement.NeedsRuleset || len(seen.Checks) != 1 || seen.Checks[0].Label != "CI / unit tests" {
 		t.Errorf("the repository's wiring: %+v, %v", seen, err)
 	}
 

@@ -30,7 +30,7 @@ type memberEvent struct {
 func (e *memberEvent) handle(ctx context.Context, madebook *app.App) error {
 	from, to := slices.Index(roles, e.Changes.Permission.From), slices.Index(roles, e.Changes.Permission.To)
 	gain := e.Action == "added" || from >= 0 && to > from
-	return madebook.NoteAccess(ctx, e.Installation.ID, fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login}, !gain)
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login}, !gain)
 }
 
 type organizationEvent struct {
@@ -44,7 +44,7 @@ func (e *organizationEvent) handle(ctx context.Context, madebook *app.App) error
 	if e.Action != "member_added" && e.Action != "member_removed" {
 		return nil
 	}
-	return madebook.NoteAccess(ctx, e.Installation.ID, fact.AccessChange{Login: e.Membership.User.Login}, e.Action == "member_removed")
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Login: e.Membership.User.Login}, e.Action == "member_removed")
 }
 
 type teamEvent struct {
@@ -64,7 +64,7 @@ func (e *teamEvent) handle(ctx context.Context, madebook *app.App) error {
 	if e.Action == "created" {
 		audience.Watching = store.WatchTeam(e.team())
 	}
-	return madebook.NoteChange(ctx, audience)
+	return madebook.Events.RefreshAfterLag(ctx, audience)
 }
 
 type membershipEvent struct {
@@ -73,5 +73,5 @@ type membershipEvent struct {
 }
 
 func (e *membershipEvent) handle(ctx context.Context, madebook *app.App) error {
-	return madebook.NoteAccess(ctx, e.Installation.ID, fact.AccessChange{Team: e.team(), Login: e.Member.Login}, e.Action != "added")
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Team: e.team(), Login: e.Member.Login}, e.Action != "added")
 }

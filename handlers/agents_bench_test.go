@@ -14,7 +14,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/paging"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/app/store/storetest"
 	"github.com/madebook/madebook/config"
@@ -89,10 +92,10 @@ func BenchmarkAgents(b *testing.B) {
 
 	b.Run("mission_at_the_limit_of_records", func(b *testing.B) {
 		mission := bench.Open[0]
-		token, err := bench.madebook.Authenticate(b.Context(), owner)
+		token, err := bench.madebook.Tokens.Authenticate(b.Context(), owner)
 		for i := 0; err == nil && i < store.MaxEntriesPerCommit; i++ {
-			_, err = bench.madebook.Report(b.Context(), token, app.MissionRef{ID: mission.ID},
-				app.NewReport{Kind: gate.UnitTest, Label: fmt.Sprint("suite ", i), Status: gate.Passed, Detail: strings.Repeat("word ", 170)})
+			_, err = bench.madebook.Missions.Report(b.Context(), token, missions.Ref{ID: mission.ID},
+				missions.ReportRequest{Kind: gate.UnitTest, Label: fmt.Sprint("suite ", i), Status: gate.Passed, Detail: strings.Repeat("word ", 170)})
 		}
 		bench.time(b, owner, func() (string, string) { return "GET /api/v1/missions/" + string(mission.ID), "" })
 	})
@@ -120,7 +123,7 @@ func newAgentBench(b *testing.B) *agentBench {
 }
 
 func (a *agentBench) secret(b *testing.B, scope string) string {
-	_, secret, err := a.madebook.CreateToken(b.Context(), app.NewToken{Name: "bench", Scope: fact.Scope(scope)})
+	_, secret, err := a.madebook.Tokens.Create(b.Context(), admin.TokenRequest{Name: "bench", Scope: fact.Scope(scope)})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -129,7 +132,7 @@ func (a *agentBench) secret(b *testing.B, scope string) string {
 
 // laterCursor points past every item that is more urgent than a review.
 func (a *agentBench) laterCursor(b *testing.B) string {
-	page, err := a.madebook.Attention(b.Context(), []fact.RepoID{a.Repos[0].ID, a.Repos[1].ID}, gate.Review, app.Paging{Limit: 1})
+	page, err := a.madebook.Missions.Attention(b.Context(), []fact.RepoID{a.Repos[0].ID, a.Repos[1].ID}, gate.Review, paging.Request{Limit: 1})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/report"
@@ -51,16 +52,16 @@ func (e *checkRunEvent) handle(ctx context.Context, madebook *app.App) error {
 	own := run.App.ID == madebook.Settings.AppID
 	switch {
 	case own && e.Action == "rerequested":
-		return madebook.Recheck(ctx, e.repo(), run.HeadSHA)
+		return madebook.Events.Recheck(ctx, e.repo(), run.HeadSHA)
 	case own && e.Action == "requested_action":
 		stamp, _ := fact.ParseStamp(run.ExternalID)
-		return madebook.NotePress(ctx, app.Press{
+		return madebook.Events.RecordButtonPress(ctx, events.ButtonPress{
 			Repo: e.repo(), Commit: run.HeadSHA, Stamp: stamp, Button: e.RequestedAction.Identifier, By: e.Sender.Fact(), Delivery: e.delivery,
 		})
 	case own:
 		return nil
 	default:
-		return madebook.NoteRun(ctx, e.Repository.ID, run.HeadSHA, fact.Run{
+		return madebook.Events.RecordRun(ctx, e.Repository.ID, run.HeadSHA, fact.Run{
 			ID: run.ID, Suite: run.Suite.ID, App: run.App.Slug, Name: run.Name, Conclusion: githost.Conclusion(run.Status, run.Conclusion),
 			Title: run.Output.Title, URL: run.DetailsURL, StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
 		})

@@ -26,9 +26,9 @@ func (e *checkSuiteEvent) handle(ctx context.Context, madebook *app.App) error {
 	case err != nil:
 		return err
 	case e.Action == "rerequested" && suite.App.ID == madebook.Settings.AppID:
-		return madebook.Recheck(ctx, e.repo(), suite.HeadSHA)
+		return madebook.Events.Recheck(ctx, e.repo(), suite.HeadSHA)
 	case e.Action == "completed" && suite.App.Slug == fact.ActionsApp && suite.Runs == 0:
-		return madebook.NoteDoubt(ctx, e.Repository.ID, suite.HeadSHA)
+		return madebook.Events.Refresh(ctx, e.Repository.ID, suite.HeadSHA)
 	default:
 		return nil
 	}

@@ -11,12 +11,12 @@ type installationEvent struct{ envelope }
 func (e *installationEvent) handle(ctx context.Context, madebook *app.App) error {
 	installation := e.Installation.Fact()
 	installation.Suspended = e.Action == "deleted" || e.Action == "suspend" || installation.Suspended && e.Action != "unsuspend"
-	return madebook.NoteInstallation(ctx, installation)
+	return madebook.Events.RecordInstallation(ctx, installation)
 }
 
 // repositoryEvent is any change to which repositories an installation has, or to their names.
 type repositoryEvent struct{ envelope }
 
 func (e *repositoryEvent) handle(ctx context.Context, madebook *app.App) error {
-	return madebook.NoteRepositories(ctx, e.Installation.ID)
+	return madebook.Events.RecordRepositoryChange(ctx, e.Installation.ID)
 }

@@ -31,5 +31,5 @@ func (e *mergeGroupEvent) handle(ctx context.Context, madebook *app.App) error {
 	case e.Action == "destroyed":
 		state = fact.Closed
 	}
-	return madebook.NoteGroup(ctx, e.repo(), e.Group.HeadSHA, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"), state)
+	return madebook.Events.RecordMergeGroup(ctx, e.repo(), e.Group.HeadSHA, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"), state)
 }

@@ -39,5 +39,5 @@ func (e *reviewEvent) handle(ctx context.Context, madebook *app.App) error {
 	case e.Action == "submitted" && (review.State == fact.Approved || review.State == fact.ChangesRequested):
 		news.Review = &review
 	}
-	return madebook.NotePull(ctx, news)
+	return madebook.Events.RecordPull(ctx, news)
 }

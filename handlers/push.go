@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -31,9 +32,9 @@ func (e *pushEvent) handle(ctx context.Context, madebook *app.App) error {
 	if err := e.about(e.After, e.Ref != ""); err != nil || !isBranch {
 		return err
 	}
-	push := app.Push{Repo: e.repo(), Branch: branch, Before: e.Before, Forced: e.Forced, Uncertain: len(e.Commits) == 0 || len(e.Commits) >= listedPushCommits}
+	push := events.Push{Repo: e.repo(), Branch: branch, Before: e.Before, Forced: e.Forced, Uncertain: len(e.Commits) == 0 || len(e.Commits) >= listedPushCommits}
 	for _, commit := range e.Commits {
 		push.Paths = append(append(append(push.Paths, commit.Added...), commit.Removed...), commit.Modified...)
 	}
-	return madebook.NotePush(ctx, push)
+	return madebook.Events.RecordPush(ctx, push)
 }

@@ -21,5 +21,5 @@ func (e *statusEvent) handle(ctx context.Context, madebook *app.App) error {
 		return err
 	}
 	e.Creator = e.Sender
-	return madebook.NoteStatus(ctx, e.Repository.ID, e.SHA, e.Fact())
+	return madebook.Events.RecordStatus(ctx, e.Repository.ID, e.SHA, e.Fact())
 }

@@ -62,8 +62,8 @@ type event interface {
 	handle(ctx context.Context, madebook *app.App) error
 }
 
-// events has a blank of each event that Madebook takes.
-var events = map[string]func() event{
+// eventTypes makes an empty value of each event that Madebook takes.
+var eventTypes = map[string]func() event{
 	"check_run":                 func() event { return &checkRunEvent{} },
 	"check_suite":               func() event { return &checkSuiteEvent{} },
 	"installation":              func() event { return &installationEvent{} },
@@ -92,10 +92,10 @@ type hook struct {
 	log zerolog.Logger
 }
 
-func (hook) Handles() []string { return slices.Sorted(maps.Keys(events)) }
+func (hook) Handles() []string { return slices.Sorted(maps.Keys(eventTypes)) }
 
 func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte) error {
-	decoded := events[name]()
+	decoded := eventTypes[name]()
 	common := decoded.common()
 	err := fastjson.Unmarshal(payload, decoded)
 	switch common.delivery = delivery; {
@@ -112,7 +112,7 @@ func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte)
 		level, result = zerolog.WarnLevel, "malformed"
 	} else if err != nil {
 		level, result = zerolog.ErrorLevel, "failed"
-		h.app.NoteMissed()
+		h.app.Events.RecordMissed()
 	}
 	h.count(name, result)
 	h.log.WithLevel(level).Err(err).Str("event", name).Str("action", common.Action).Str("delivery", delivery).

@@ -42,7 +42,7 @@ func (e *workflowRunEvent) handle(ctx context.Context, madebook *app.App) error 
 	if name == "" {
 		name = run.Name
 	}
-	return madebook.NoteWorkflow(ctx, e.Repository.ID, run.HeadSHA, fact.Workflow{
+	return madebook.Events.RecordWorkflow(ctx, e.Repository.ID, run.HeadSHA, fact.Workflow{
 		ID: run.ID, Suite: run.Suite, Definition: run.WorkflowID, Name: name, Trigger: run.Event, Attempt: run.Attempt,
 		Conclusion: githost.Conclusion(run.Status, run.Conclusion), URL: run.URL, UpdatedAt: fact.At(run.UpdatedAt),
 	})

@@ -71,8 +71,8 @@ func (c *Client) Self(ctx context.Context) (gate.Account, error) {
 	return user.Fact(), asPerson(err)
 }
 
-// Sight is how a person sees a repository.
-type Sight struct {
+// RepoAccess is how a person sees a repository.
+type RepoAccess struct {
 	Permission fact.Permission
 	// Public is set where anyone with an account could see as much.
 	Public bool
@@ -87,30 +87,30 @@ type seenRepository struct {
 	} `json:"permissions"`
 }
 
-func (r seenRepository) sight() Sight {
+func (r seenRepository) access() RepoAccess {
 	switch {
 	case r.Permissions.Admin:
-		return Sight{Permission: fact.AdminAccess}
+		return RepoAccess{Permission: fact.AdminAccess}
 	case r.Permissions.Push:
-		return Sight{Permission: fact.WriteAccess}
+		return RepoAccess{Permission: fact.WriteAccess}
 	default:
-		return Sight{Permission: fact.ReadAccess, Public: !r.Private}
+		return RepoAccess{Permission: fact.ReadAccess, Public: !r.Private}
 	}
 }
 
-// Sight is how the person whose token the client holds sees a repository. It is ErrNotFound where they do not.
-func (c *Client) Sight(ctx context.Context, repo fact.Repo) (Sight, error) {
+// RepoAccess is how the person whose token the client holds sees a repository. It is ErrNotFound where they do not.
+func (c *Client) RepoAccess(ctx context.Context, repo fact.Repo) (RepoAccess, error) {
 	var seen seenRepository
 	_, err := c.rest(ctx, http.MethodGet, repoPath(repo, ""), nil, &seen)
 	// Single sign-on and address lists answer 403, and a name may have passed to another repository.
 	if statusOf(err) == http.StatusForbidden || err == nil && seen.ID != repo.ID {
-		return Sight{}, ErrNotFound
+		return RepoAccess{}, ErrNotFound
 	}
-	return seen.sight(), asPerson(err)
+	return seen.access(), asPerson(err)
 }
 
-// Sights lists the repositories with the App that the person whose token the client holds has been given access to.
-func (c *Client) Sights(ctx context.Context) (map[fact.RepoID]Sight, error) {
+// AllRepoAccess lists the repositories with the App that the person whose token the client holds has been given access to.
+func (c *Client) AllRepoAccess(ctx context.Context) (map[fact.RepoID]RepoAccess, error) {
 	type page struct {
 		Installations []Installation   `json:"installations"`
 		Repositories  []seenRepository `json:"repositories"`
@@ -119,7 +119,7 @@ func (c *Client) Sights(ctx context.Context) (map[fact.RepoID]Sight, error) {
 	if err != nil {
 		return nil, asPerson(err)
 	}
-	sights := map[fact.RepoID]Sight{}
+	all := map[fact.RepoID]RepoAccess{}
 	for _, installation := range installations {
 		listed, err := listPages(ctx, c, fmt.Sprintf("user/installations/%d/repositories?", installation.ID), func(p *page) []seenRepository { return p.Repositories })
 		// One account that shuts them out must not hide the others.
@@ -127,10 +127,10 @@ func (c *Client) Sights(ctx context.Context) (map[fact.RepoID]Sight, error) {
 			return nil, asPerson(err)
 		}
 		for _, seen := range listed {
-			sights[seen.ID] = seen.sight()
+			all[seen.ID] = seen.access()
 		}
 	}
-	return sights, nil
+	return all, nil
 }
 
 // People answers the questions about teams and access alone, without reading a commit.

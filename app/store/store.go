@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+
+	"github.com/madebook/madebook/app/apperr"
 )
 
 // ErrNotFound is returned for a repository, mission or other row that does not exist.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = apperr.ErrNotFound
 
 // Store is a handle on the database, safe for concurrent use.
 type Store struct {

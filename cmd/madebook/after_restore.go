@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/config"
 )
 
@@ -21,7 +21,7 @@ func (c *afterRestoreCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
-	ended, err := app.AfterRestore(ctx, facts, c.KeepTokens)
+	ended, err := admin.AfterRestore(ctx, facts, c.KeepTokens)
 	if err != nil {
 		return fmt.Errorf("%w; run this again before starting the server", err)
 	}

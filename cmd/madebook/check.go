@@ -9,12 +9,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/dryrun"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/report"
-	"github.com/madebook/madebook/app/trial"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 )
@@ -54,7 +54,7 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) (err error) {
 	if err != nil {
 		return err
 	}
-	tried, err := trial.Open(ctx, options)
+	tried, err := dryrun.Open(ctx, options)
 	if errors.Is(err, githost.ErrRefused) {
 		return fmt.Errorf("%w; check that GITHUB_TOKEN has not expired, and may read the repository", err)
 	} else if err != nil {
@@ -62,7 +62,7 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) (err error) {
 	}
 	defer func() { err = cmp.Or(tried.Close(), err) }()
 
-	about := checkContext{Repository: tried.Repo.FullName(), Policy: app.PolicyInForce(tried.Policy), Notes: []string{serverOnlyNote}}
+	about := checkContext{Repository: tried.Repo.FullName(), Policy: admin.PolicyInForce(tried.Policy), Notes: []string{serverOnlyNote}}
 	if options.Draft != nil {
 		about.Policy += ", with the draft " + c.Policy + " as " + options.Draft.Path
 	}
@@ -98,13 +98,13 @@ func (c *checkCommand) target() (target, error) {
 	}
 }
 
-func (c *checkCommand) options(term *terminal, asked target) (trial.Options, error) {
+func (c *checkCommand) options(term *terminal, asked target) (dryrun.Options, error) {
 	token := strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")))
 	if token == "" {
-		return trial.Options{}, errors.New("GITHUB_TOKEN is not set: give a token that can read the repository, as in GITHUB_TOKEN=$(gh auth token)")
+		return dryrun.Options{}, errors.New("GITHUB_TOKEN is not set: give a token that can read the repository, as in GITHUB_TOKEN=$(gh auth token)")
 	}
 	draft, err := c.draft(term)
-	return trial.Options{GitHub: c.GitHub, Owner: asked.owner, Name: asked.name, Token: token, Draft: draft}, err
+	return dryrun.Options{GitHub: c.GitHub, Owner: asked.owner, Name: asked.name, Token: token, Draft: draft}, err
 }
 
 // draft is nil where none is given.
@@ -120,7 +120,7 @@ func (c *checkCommand) draft(term *terminal) (*decide.PolicyFile, error) {
 	return &decide.PolicyFile{Path: paths[policy.layer], Parsed: policy.parsed}, nil
 }
 
-func (c *checkCommand) print(term *terminal, about checkContext, result trial.Result) error {
+func (c *checkCommand) print(term *terminal, about checkContext, result dryrun.Result) error {
 	switch result.State {
 	case fact.Merged:
 		about.Notes = append(about.Notes, "It is merged. "+atMergeNote)
@@ -131,7 +131,7 @@ func (c *checkCommand) print(term *terminal, about checkContext, result trial.Re
 	if c.JSON {
 		return printJSON(term, struct {
 			checkContext
-			trial.Result
+			dryrun.Result
 		}{about, result})
 	}
 	subject := report.Subject{Repository: about.Repository, Number: result.Number, Commit: result.Commit, Preview: result.Preview}

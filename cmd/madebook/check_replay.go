@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/madebook/madebook/app/dryrun"
 	"github.com/madebook/madebook/app/report"
-	"github.com/madebook/madebook/app/trial"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -19,12 +19,12 @@ const progressWidth = 30
 
 type replay struct {
 	checkContext
-	Held   int            `json:"held"`
-	Unread int            `json:"unread"`
-	Pulls  []trial.Result `json:"pull_requests"`
+	Held   int             `json:"held"`
+	Unread int             `json:"unread"`
+	Pulls  []dryrun.Result `json:"pull_requests"`
 }
 
-func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *trial.Trial, about checkContext) error {
+func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *dryrun.Trial, about checkContext) error {
 	bar := io.Discard
 	if isTerminal(term.err) {
 		bar = term.err

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers"
@@ -54,7 +55,7 @@ func (c *demoCommand) Run(ctx context.Context, term *terminal) error {
 
 	address := "http://" + listener.Addr().String()
 	github := sandbox.New(sandbox.Options{URL: "http://" + githubListener.Addr().String()})
-	github.Register(address+githubapp.DefaultWebhookRoute, address+app.CallbackPath)
+	github.Register(address+githubapp.DefaultWebhookRoute, address+admin.CallbackPath)
 	madebook, err := app.New(github.Settings(address, database), facts, nil)
 	if err != nil {
 		return err

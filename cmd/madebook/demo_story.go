@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -86,7 +87,7 @@ func (d *demo) setScene(ctx context.Context) (err error) {
 
 	d.heading("The policy of acme/shop, in " + config.RepositoryPaths[0])
 	d.say("  %s", strings.ReplaceAll(strings.TrimSpace(demoPolicy), "\n", "\n  "))
-	_, d.token, err = d.madebook.CreateToken(ctx, app.NewToken{Name: "demo-agent", Scope: "acme", CreatedBy: d.maintainer.Login})
+	_, d.token, err = d.madebook.Tokens.Create(ctx, admin.TokenRequest{Name: "demo-agent", Scope: "acme", CreatedBy: d.maintainer.Login})
 	return err
 }
 

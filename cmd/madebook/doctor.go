@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/config"
 )
@@ -21,10 +22,10 @@ type doctorCommand struct {
 }
 
 type diagnosis struct {
-	Problems int            `json:"problems"`
-	Warnings int            `json:"warnings"`
-	Unknown  int            `json:"unknown"`
-	Examined []app.Examined `json:"examined"`
+	Problems int               `json:"problems"`
+	Warnings int               `json:"warnings"`
+	Unknown  int               `json:"unknown"`
+	Examined []admin.Diagnosis `json:"examined"`
 }
 
 func (c *doctorCommand) Run(ctx context.Context, term *terminal) error {
@@ -32,7 +33,7 @@ func (c *doctorCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	if c.Ruleset {
-		_, err := io.WriteString(term.out, app.Ruleset(c.CheckName, c.AppID))
+		_, err := io.WriteString(term.out, admin.Ruleset(c.CheckName, c.AppID))
 		return err
 	}
 	result, err := c.diagnose(ctx)
@@ -68,14 +69,14 @@ func (c *doctorCommand) diagnose(ctx context.Context) (result diagnosis, err err
 	if err != nil {
 		return result, err
 	}
-	result.Examined, err = madebook.Diagnose(ctx, scope.owner, scope.name)
-	counts := map[app.Health]int{}
+	result.Examined, err = madebook.Admin.Diagnose(ctx, scope.owner, scope.name)
+	counts := map[admin.Health]int{}
 	for _, each := range result.Examined {
 		for _, finding := range each.Findings {
 			counts[finding.Health]++
 		}
 	}
-	result.Problems, result.Warnings, result.Unknown = counts[app.Broken], counts[app.Doubtful], counts[app.Unknown]
+	result.Problems, result.Warnings, result.Unknown = counts[admin.Problem], counts[admin.Warning], counts[admin.Unknown]
 	return result, err
 }
 
@@ -85,7 +86,7 @@ func (d diagnosis) text() string {
 		fmt.Fprintln(&out, report.Plain(each.Name))
 		for _, finding := range each.Findings {
 			word := string(finding.Health)
-			if finding.Health == app.Broken {
+			if finding.Health == admin.Problem {
 				word = strings.ToUpper(word)
 			}
 			fmt.Fprintf(&out, "  %-8s %s: %s\n", word, finding.Topic, report.Plain(finding.Message))

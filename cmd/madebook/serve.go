@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers"
 	"github.com/madebook/madebook/handlers/web"
@@ -70,7 +71,7 @@ func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
 
 // setUp serves the set-up pages until they have created the App, and from then on that App.
 func (c *serveCommand) setUp(ctx context.Context, term *terminal, listener net.Listener, start func(config.Server) (*app.App, http.Handler, error)) error {
-	setup, err := app.NewSetup(c.Server, nil)
+	setup, err := admin.NewSetup(c.Server, nil)
 	if err != nil {
 		return fmt.Errorf("GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY are not set, and %w", err)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -32,8 +32,8 @@ func (c *syncCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
-	synced, err := app.Sync(ctx, facts, serverAnswersWithin, c.Timeout)
-	if errors.Is(err, app.ErrNoServer) {
+	synced, err := admin.Sync(ctx, facts, serverAnswersWithin, c.Timeout)
+	if errors.Is(err, admin.ErrNoServer) {
 		return fmt.Errorf("%w: is madebook serve running, and on this database? It sweeps by itself when it starts", err)
 	} else if err != nil {
 		return err

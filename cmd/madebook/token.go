@@ -7,7 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/config"
 )
@@ -37,13 +38,13 @@ type listedToken struct {
 }
 
 // withTokens works on a database that exists. Only making a token may come before the server's first start.
-func withTokens(ctx context.Context, database *config.Database, use func(app.Tokens) error) error {
+func withTokens(ctx context.Context, database *config.Database, use func(admin.Tokens) error) error {
 	facts, err := openServersStore(ctx, database)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
-	return use(app.NewTokens(facts))
+	return use(admin.NewTokens(facts))
 }
 
 func (c *tokenCreateCommand) Run(ctx context.Context, term *terminal) error {
@@ -59,9 +60,9 @@ func (c *tokenCreateCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
-	token, secret, err := app.NewTokens(facts).CreateToken(ctx, app.NewToken{Name: c.Name, Scope: c.Scope, Kind: c.Kind, Days: c.Days, CreatedBy: "the command line"})
-	if invalid, ok := errors.AsType[*app.InvalidError](err); ok {
-		return fmt.Errorf("--%s %s", invalid.Field, invalid.Problem)
+	token, secret, err := admin.NewTokens(facts).Create(ctx, admin.TokenRequest{Name: c.Name, Scope: c.Scope, Kind: c.Kind, Days: c.Days, CreatedBy: "the command line"})
+	if invalid := apperr.From(err); invalid.Code == apperr.Invalid {
+		return fmt.Errorf("--%s %s", invalid.Field, invalid.Message)
 	} else if err != nil {
 		return err
 	}
@@ -85,8 +86,8 @@ type tokenListCommand struct {
 }
 
 func (c *tokenListCommand) Run(ctx context.Context, term *terminal) error {
-	return withTokens(ctx, &c.Database, func(tokens app.Tokens) error {
-		all, err := tokens.ListTokens(ctx)
+	return withTokens(ctx, &c.Database, func(tokens admin.Tokens) error {
+		all, err := tokens.List(ctx)
 		if err != nil {
 			return err
 		}
@@ -114,8 +115,8 @@ type tokenRevokeCommand struct {
 }
 
 func (c *tokenRevokeCommand) Run(ctx context.Context, term *terminal) error {
-	return withTokens(ctx, &c.Database, func(tokens app.Tokens) error {
-		all, err := tokens.ListTokens(ctx)
+	return withTokens(ctx, &c.Database, func(tokens admin.Tokens) error {
+		all, err := tokens.List(ctx)
 		if err != nil {
 			return err
 		}
@@ -123,7 +124,7 @@ func (c *tokenRevokeCommand) Run(ctx context.Context, term *terminal) error {
 		if err != nil {
 			return err
 		}
-		token, err := tokens.RevokeToken(ctx, id)
+		token, err := tokens.Revoke(ctx, id)
 		if err != nil {
 			return err
 		}

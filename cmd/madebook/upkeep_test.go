@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/config"
@@ -77,7 +77,7 @@ func TestAfterRestoreEndsWhatMayHaveBeenTakenBack(t *testing.T) {
 	moved.Push(server.Author, sandbox.Files{"new.go": "new"})
 	merged.Merge(server.Reviewer)
 	approved, _ := server.Green()
-	_, secret, err := server.App.CreateToken(t.Context(), app.NewToken{Name: "robot", Scope: "acme"})
+	_, secret, err := server.App.Tokens.Create(t.Context(), admin.TokenRequest{Name: "robot", Scope: "acme"})
 	if err = errors.Join(err, server.Store.SaveSignIn(t.Context(), "browser", time.Now().Add(time.Hour))); err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +90,7 @@ func TestAfterRestoreEndsWhatMayHaveBeenTakenBack(t *testing.T) {
 	for _, pull := range []*sandbox.Pull{open, moved} {
 		server.Await(pull, sandbox.ActionRequired, "restored from a backup")
 	}
-	if _, err := server.App.Authenticate(t.Context(), secret); err == nil || server.Store.CheckSignIn(t.Context(), "browser") == nil {
+	if _, err := server.App.Tokens.Authenticate(t.Context(), secret); err == nil || server.Store.CheckSignIn(t.Context(), "browser") == nil {
 		t.Errorf("the token (%v) or the sign-in still works", err)
 	}
 	open.Check().Press(server.Reviewer, string(report.AttestHuman))

@@ -57,19 +57,19 @@ func newRoutes(madebook *app.App) http.Handler {
 	}}
 
 	mux := http.NewServeMux()
-	api, d := humago.NewWithPrefix(mux, Prefix, config), door{madebook}
-	api.UseMiddleware(d.withinScope)
-	d.register(api)
+	api, e := humago.NewWithPrefix(mux, Prefix, config), endpoints{madebook}
+	api.UseMiddleware(e.withinScope)
+	e.register(api)
 	return mux
 }
 
 type tokenKey struct{}
 
 // withinScope runs before a request is read, so that a mission outside the token's scope is 404 whatever is sent to it.
-func (d door) withinScope(call huma.Context, next func(huma.Context)) {
+func (e endpoints) withinScope(call huma.Context, next func(huma.Context)) {
 	token, err := bearer.Token(call.Context())
 	if id := fact.MissionID(call.Param("id")); err == nil && id != "" {
-		err = d.CheckScope(call.Context(), token, id)
+		err = e.Missions.CheckScope(call.Context(), token, id)
 	}
 	if err != nil {
 		_, w := humago.Unwrap(call)

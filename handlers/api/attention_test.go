@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/paging"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -71,7 +71,7 @@ func TestTheQueueIsPagedMostUrgentFirst(t *testing.T) {
 	for id := range fact.RepoID(50) {
 		many = append(many, -id)
 	}
-	if page, err := s.App.Attention(t.Context(), many, "", app.Paging{}); err != nil || len(page.Items) != 3 || page.Items[0].Mission.Attention.Urgency != 80 {
+	if page, err := s.App.Missions.Attention(t.Context(), many, "", paging.Request{}); err != nil || len(page.Items) != 3 || page.Items[0].Mission.Attention.Urgency != 80 {
 		t.Errorf("one repository among many has %+v (%v)", page.Items, err)
 	}
 	expect(t, "one disposition", urgencies(s.queue("?disposition=inform").Items), "35 35 ")

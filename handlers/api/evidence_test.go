@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
@@ -73,7 +73,7 @@ func TestARecordHoldsWhatWasSentAndItsProvenance(t *testing.T) {
 	expect(t, "a blank reason", s.report(with(passedTests, `"status":"unavailable","unavailable_reason":" "`)).UnavailableReason, "No reason given.")
 	expect(t, "a reason", s.report(with(passedTests, `"status":"unavailable","unavailable_reason":"No Go here."`)).UnavailableReason, "No Go here.")
 
-	s.agent = s.AgentWith(app.NewToken{Name: "book", Scope: "acme", Kind: fact.CodeBookToken})
+	s.agent = s.AgentWith(admin.TokenRequest{Name: "book", Scope: "acme", Kind: fact.CodeBookToken})
 	record := s.report(with(passedTests, `"source":"observed"`))
 	expect(t, "a CodeBook's record", fmt.Sprint(record.Source, record.Provisional), fmt.Sprint(gate.Reported, true))
 }

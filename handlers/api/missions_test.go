@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -157,7 +157,7 @@ func TestAPullRequestHasAMissionBeforeItsWebhookArrives(t *testing.T) {
 	s.GitHub.RouteAll(sandbox.Drop)
 	pull := s.Repo.Open(sandbox.Proposal{Author: s.Author, Body: "```madebook\nscope: ['*']\n```"})
 	route := fmt.Sprintf("GET /repos/acme/shop/pulls/%d/mission", pull.Number)
-	if status, _ := s.AgentWith(app.NewToken{Name: "outsider", Scope: "globex"}).Call(route, ""); status != http.StatusNotFound {
+	if status, _ := s.AgentWith(admin.TokenRequest{Name: "outsider", Scope: "globex"}).Call(route, ""); status != http.StatusNotFound {
 		t.Errorf("an outsider was answered %d", status)
 	}
 	if slices.ContainsFunc(s.GitHub.Calls(), func(call sandbox.Call) bool { return strings.Contains(call.Path, "/pulls/") }) {

@@ -8,43 +8,45 @@ import (
 
 	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/paging"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
-type door struct{ *app.App }
+type endpoints struct{ *app.App }
 
-func (d door) register(api huma.API) {
+func (e endpoints) register(api huma.API) {
 	ended := []int{http.StatusConflict}
 	route(api, huma.Operation{
 		OperationID: "start-mission", Method: http.MethodPost, Path: "/missions", DefaultStatus: http.StatusCreated, Summary: "Start a mission for a branch",
 		Description: "Where a mission or a pull request is already open on the branch, that mission is returned with status 200, and its contract is only tightened.",
-	}, d.start)
+	}, e.start)
 	started := api.OpenAPI().Paths["/missions"].Post.Responses
 	started["200"] = &huma.Response{Description: "The mission that was already open", Content: started["201"].Content}
 
-	route(api, huma.Operation{OperationID: "get-mission", Method: http.MethodGet, Path: "/missions/{id}", Summary: "Get a mission"}, d.byID)
+	route(api, huma.Operation{OperationID: "get-mission", Method: http.MethodGet, Path: "/missions/{id}", Summary: "Get a mission"}, e.byID)
 	route(api, huma.Operation{
 		OperationID: "get-pull-request-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/pulls/{number}/mission", Summary: "Get a pull request's mission",
-	}, d.byPull)
+	}, e.byPull)
 	route(api, huma.Operation{
 		OperationID: "get-branch-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/mission", Summary: "Get the mission that is open on a branch",
-	}, d.byBranch)
+	}, e.byBranch)
 	route(api, huma.Operation{
 		OperationID: "report-evidence", Method: http.MethodPost, Path: "/missions/{id}/evidence", Errors: ended, Summary: "Report evidence",
 		Description: "Answers with the stored record, whose source is always `reported`.",
-	}, d.report)
-	route(api, huma.Operation{OperationID: "list-evidence", Method: http.MethodGet, Path: "/missions/{id}/evidence", Summary: "List a mission's evidence"}, d.evidence)
+	}, e.report)
+	route(api, huma.Operation{OperationID: "list-evidence", Method: http.MethodGet, Path: "/missions/{id}/evidence", Summary: "List a mission's evidence"}, e.evidence)
 	route(api, huma.Operation{
 		OperationID: "implementation-complete", Method: http.MethodPost, Path: "/missions/{id}/implementation-complete", Errors: ended,
 		Summary: "Say that the implementation is complete, and learn what is still required",
-	}, d.complete)
+	}, e.complete)
 	route(api, huma.Operation{
 		OperationID: "report-completion", Method: http.MethodPost, Path: "/missions/{id}/completion-events", Errors: ended, Summary: "Send an RFC-0001a completion event",
 		Description: "A claim of success without its evidence is stored as `failed`, with the reason `no_evidence`.", SkipValidateBody: true,
-	}, d.completion)
+	}, e.completion)
 	api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody.Content["application/json"].Schema = wire.Event{}.Schema(nil)
-	route(api, huma.Operation{OperationID: "list-attention", Method: http.MethodGet, Path: "/attention", Summary: "List the attention queue, most urgent first"}, d.attention)
+	route(api, huma.Operation{OperationID: "list-attention", Method: http.MethodGet, Path: "/attention", Summary: "List the attention queue, most urgent first"}, e.attention)
 }
 
 // InMission is the path of a mission. It is exported only because huma skips embedded types that are not.
@@ -52,7 +54,7 @@ type InMission struct {
 	ID fact.MissionID `path:"id"`
 }
 
-func (in InMission) ref() app.MissionRef { return app.MissionRef{ID: in.ID} }
+func (in InMission) ref() missions.Ref { return missions.Ref{ID: in.ID} }
 
 // InRepository is the path of a repository.
 type InRepository struct {
@@ -73,12 +75,12 @@ type startedMission struct {
 	Body   wire.Mission
 }
 
-func (d door) start(ctx context.Context, token fact.Token, in *struct{ Body wire.Start }) (*startedMission, error) {
+func (e endpoints) start(ctx context.Context, token fact.Token, in *struct{ Body wire.Start }) (*startedMission, error) {
 	asked, err := in.Body.Request()
 	if err != nil {
 		return nil, err
 	}
-	view, created, err := d.StartMission(ctx, token, asked)
+	view, created, err := e.Missions.Start(ctx, token, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -89,16 +91,16 @@ func (d door) start(ctx context.Context, token fact.Token, in *struct{ Body wire
 	return started, nil
 }
 
-func (d door) mission(ctx context.Context, token fact.Token, ref app.MissionRef) (*answer[wire.Mission], error) {
-	view, err := d.MissionFor(ctx, token, ref)
+func (e endpoints) mission(ctx context.Context, token fact.Token, ref missions.Ref) (*answer[wire.Mission], error) {
+	view, err := e.Missions.ViewFor(ctx, token, ref)
 	if err != nil {
 		return nil, err
 	}
 	return &answer[wire.Mission]{wire.NewMission(view)}, nil
 }
 
-func (d door) byID(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Mission], error) {
-	return d.mission(ctx, token, in.ref())
+func (e endpoints) byID(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Mission], error) {
+	return e.mission(ctx, token, in.ref())
 }
 
 type pullInput struct {
@@ -106,8 +108,8 @@ type pullInput struct {
 	Number int `path:"number" minimum:"1"`
 }
 
-func (d door) byPull(ctx context.Context, token fact.Token, in *pullInput) (*answer[wire.Mission], error) {
-	return d.mission(ctx, token, app.MissionRef{Repository: in.name(), Number: in.Number})
+func (e endpoints) byPull(ctx context.Context, token fact.Token, in *pullInput) (*answer[wire.Mission], error) {
+	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Number: in.Number})
 }
 
 type branchInput struct {
@@ -115,8 +117,8 @@ type branchInput struct {
 	Branch string `query:"branch" required:"true"`
 }
 
-func (d door) byBranch(ctx context.Context, token fact.Token, in *branchInput) (*answer[wire.Mission], error) {
-	return d.mission(ctx, token, app.MissionRef{Repository: in.name(), Branch: in.Branch})
+func (e endpoints) byBranch(ctx context.Context, token fact.Token, in *branchInput) (*answer[wire.Mission], error) {
+	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Branch: in.Branch})
 }
 
 type reportInput struct {
@@ -124,12 +126,12 @@ type reportInput struct {
 	Body wire.Report
 }
 
-func (d door) report(ctx context.Context, token fact.Token, in *reportInput) (*answer[gate.Evidence], error) {
+func (e endpoints) report(ctx context.Context, token fact.Token, in *reportInput) (*answer[gate.Evidence], error) {
 	sent, err := in.Body.Request()
 	if err != nil {
 		return nil, err
 	}
-	record, err := d.Report(ctx, token, in.ref(), sent)
+	record, err := e.Missions.Report(ctx, token, in.ref(), sent)
 	return &answer[gate.Evidence]{record}, err
 }
 
@@ -139,17 +141,17 @@ type evidenceInput struct {
 	Standing string `query:"standing" enum:"current,all" default:"current" doc:"all adds superseded and revoked records, and those on other commits."`
 }
 
-func (d door) evidence(ctx context.Context, token fact.Token, in *evidenceInput) (*answer[wire.List[gate.Evidence]], error) {
-	view, err := d.MissionFor(ctx, token, in.ref())
+func (e endpoints) evidence(ctx context.Context, token fact.Token, in *evidenceInput) (*answer[wire.List[gate.Evidence]], error) {
+	view, err := e.Missions.ViewFor(ctx, token, in.ref())
 	if err != nil {
 		return nil, err
 	}
-	page, err := d.Evidence(ctx, view, in.Standing == "all", app.Paging(in.Paged))
+	page, err := e.Missions.Evidence(ctx, view, in.Standing == "all", paging.Request(in.Paged))
 	return &answer[wire.List[gate.Evidence]]{wire.List[gate.Evidence]{Items: page.Items, NextCursor: page.Next}}, err
 }
 
-func (d door) complete(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Readiness], error) {
-	view, err := d.CompleteImplementation(ctx, token, in.ref())
+func (e endpoints) complete(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Readiness], error) {
+	view, err := e.Missions.CompleteImplementation(ctx, token, in.ref())
 	if err != nil {
 		return nil, err
 	}
@@ -162,8 +164,8 @@ type completionInput struct {
 	RawBody []byte `contentType:"application/json"`
 }
 
-func (d door) completion(ctx context.Context, token fact.Token, in *completionInput) (*answer[wire.Completion], error) {
-	stored, err := d.ReportCompletion(ctx, token, in.ref(), in.Commit, in.RawBody)
+func (e endpoints) completion(ctx context.Context, token fact.Token, in *completionInput) (*answer[wire.Completion], error) {
+	stored, err := e.Missions.ReportCompletion(ctx, token, in.ref(), in.Commit, in.RawBody)
 	return &answer[wire.Completion]{wire.NewCompletion(stored)}, err
 }
 
@@ -172,8 +174,8 @@ type attentionInput struct {
 	Disposition gate.Disposition `query:"disposition" enum:"intervene,review,inform"`
 }
 
-func (d door) attention(ctx context.Context, token fact.Token, in *attentionInput) (*answer[wire.List[wire.AttentionItem]], error) {
-	page, err := d.AttentionFor(ctx, token, in.Disposition, app.Paging(in.Paged))
+func (e endpoints) attention(ctx context.Context, token fact.Token, in *attentionInput) (*answer[wire.List[wire.AttentionItem]], error) {
+	page, err := e.Missions.AttentionFor(ctx, token, in.Disposition, paging.Request(in.Paged))
 	list := wire.List[wire.AttentionItem]{Items: make([]wire.AttentionItem, len(page.Items)), NextCursor: page.Next}
 	for i, item := range page.Items {
 		list.Items[i] = wire.NewAttentionItem(item)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/handlers/api"
@@ -18,7 +18,7 @@ import (
 )
 
 func (s *story) scoped(scope fact.Scope) *servertest.Agent {
-	return s.AgentWith(app.NewToken{Name: "robot", Scope: scope})
+	return s.AgentWith(admin.TokenRequest{Name: "robot", Scope: scope})
 }
 
 func TestOutsideItsScopeATokenFindsNothing(t *testing.T) {
@@ -87,12 +87,12 @@ func TestOnlyALiveTokenIsAdmitted(t *testing.T) {
 		}
 	}
 	s.queue("")
-	if _, err := s.App.RevokeToken(t.Context(), s.agent.Token.ID); err != nil {
+	if _, err := s.App.Tokens.Revoke(t.Context(), s.agent.Token.ID); err != nil {
 		t.Fatal(err)
 	}
 	s.expectRefusal("GET /attention", "", http.StatusUnauthorized, "revoked")
 
-	s.agent = s.AgentWith(app.NewToken{Name: "brief", Scope: "acme", Days: 1})
+	s.agent = s.AgentWith(admin.TokenRequest{Name: "brief", Scope: "acme", Days: 1})
 	s.Clock.Advance(23 * time.Hour)
 	s.queue("")
 	s.Clock.Advance(time.Hour)

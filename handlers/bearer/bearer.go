@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/handlers/wire"
 )
@@ -44,6 +45,8 @@ type Guard struct {
 func NewGuard(madebook *app.App, log zerolog.Logger, allowed Rate) *Guard {
 	return &Guard{madebook: madebook, log: log, rate: allowed, limiters: map[fact.TokenID]*rate.Limiter{}}
 }
+
+var errNoToken = apperr.New(apperr.Unauthenticated, "the token is not valid: the request has none")
 
 type caller struct {
 	token   fact.Token
@@ -82,9 +85,9 @@ func (g *Guard) Admit(next http.Handler) http.Handler {
 func (g *Guard) authenticate(ctx context.Context, header string) (fact.Token, error) {
 	words := strings.Fields(header)
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
-		return fact.Token{}, fmt.Errorf("%w: the request has none", app.ErrUnauthenticated)
+		return fact.Token{}, errNoToken
 	}
-	return g.madebook.Authenticate(ctx, words[1])
+	return g.madebook.Tokens.Authenticate(ctx, words[1])
 }
 
 func (g *Guard) limiter(id fact.TokenID) *rate.Limiter {
@@ -111,7 +114,7 @@ func Token(ctx context.Context) (fact.Token, error) {
 	admitted, ok := ctx.Value(callerKey{}).(*caller)
 	switch {
 	case !ok:
-		return fact.Token{}, app.ErrUnauthenticated
+		return fact.Token{}, errNoToken
 	case admitted.served.Swap(true) && !admitted.limiter.Allow():
 		return fact.Token{}, admitted.tooMany()
 	default:

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/handlers/bearer"
 	"github.com/madebook/madebook/handlers/wire"
@@ -43,7 +44,7 @@ func newServer(madebook *app.App) *sdk.Server {
 		identity.Version = build.Main.Version
 	}
 	server := sdk.NewServer(identity, &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
-	door{madebook}.register(server)
+	endpoints{madebook}.register(server)
 	return server
 }
 
@@ -98,7 +99,7 @@ func decode[In any](registry huma.Registry, schema *huma.Schema, arguments json.
 	}
 	var loose map[string]any
 	if json.Unmarshal(arguments, &loose) != nil {
-		return &app.InvalidError{Field: "arguments", Problem: "must be a JSON object"}
+		return apperr.InvalidField("arguments", "must be a JSON object")
 	}
 	var result huma.ValidateResult
 	huma.Validate(registry, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, loose, &result)
@@ -110,7 +111,7 @@ func decode[In any](registry huma.Registry, schema *huma.Schema, arguments json.
 		return wire.Reword(problem)
 	}
 	if err := json.Unmarshal(arguments, into); err != nil {
-		return &app.InvalidError{Field: "arguments", Problem: err.Error()}
+		return apperr.InvalidField("arguments", "%v", err)
 	}
 	return nil
 }

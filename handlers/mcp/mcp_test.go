@@ -14,7 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/bearer"
@@ -91,7 +92,7 @@ func TestAWholeMissionThroughTwoReplicasBehindAProxy(t *testing.T) {
 		t.Errorf("its id led to %+v", found)
 	}
 	answer := call[wire.Readiness](t, session, "implementation_complete", `{`+byBranch+`}`)
-	if answer.ReadyForPullRequest || answer.Note != app.ClaimNote || answer.StillRequired[0].Kind != "human_review" ||
+	if answer.ReadyForPullRequest || answer.Note != missions.ClaimNote || answer.StillRequired[0].Kind != "human_review" ||
 		answer.RestingOnYourOwnWord[0].Kind != "unit_test" || !strings.HasPrefix(answer.NextStep, "Open the pull request") {
 		t.Errorf("was told %+v", answer)
 	}
@@ -131,7 +132,7 @@ func TestMistakesReachTheModelAndStoreNothing(t *testing.T) {
 	s := servertest.Start(t)
 	agent := s.Agent()
 	id := agent.MissionOf(s.Open(nil)).ID
-	session, outsider := connect(t, s.URL, agent), connect(t, s.URL, s.AgentWith(app.NewToken{Name: "outsider", Scope: "globex"}))
+	session, outsider := connect(t, s.URL, agent), connect(t, s.URL, s.AgentWith(admin.TokenRequest{Name: "outsider", Scope: "globex"}))
 	for _, c := range []struct {
 		session                 *sdk.ClientSession
 		tool, arguments, phrase string

@@ -9,6 +9,7 @@ import (
 
 	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/wire"
 )
@@ -20,9 +21,9 @@ const instructions = `Madebook is the merge gate of your GitHub repositories: a 
 
 const naming = ` Name the mission by mission_id, or by repository with branch or pull_request.`
 
-type door struct{ *app.App }
+type endpoints struct{ *app.App }
 
-func (d door) register(server *sdk.Server) {
+func (e endpoints) register(server *sdk.Server) {
 	writes := func(idempotent bool) *sdk.ToolAnnotations {
 		return &sdk.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: idempotent, OpenWorldHint: new(false)}
 	}
@@ -32,33 +33,33 @@ func (d door) register(server *sdk.Server) {
 			`and returns its id, and in evidence_gate.requirements what the change must prove before it can merge. More requirements can appear once the changed files are pushed. ` +
 			`The pull request that you later open from the branch joins the mission. If the branch already has an open mission or pull request, that mission is returned. ` +
 			`Send a contract only if you were given one: you can never remove or loosen it.`,
-	}, d.start)
+	}, e.start)
 	addTool(server, &sdk.Tool{
 		Name: "madebook_get_mission", Title: "Get a mission", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
 		Description: `Read how a change stands against Madebook's merge gate, changing nothing. Use it to learn why a pull request cannot merge, or whether CI and reviews have come in. ` +
 			`Returns the mission's state, contract, next_step and evidence_gate. Each requirement there is satisfied (CI saw it or a person signed), provisional (only reported by an agent), ` +
 			`pending, missing or failed; evidence_gate.passes is true when the check passes. Every pull request has a mission.` + naming,
-	}, d.get)
+	}, e.get)
 	addTool(server, &sdk.Tool{
 		Name: "madebook_report_evidence", Title: "Report evidence", Annotations: writes(false),
 		Description: `Tell Madebook's merge gate the result of a test suite, linter, type check, scan or build that you ran: one call for each, not for each test. ` +
 			`Report what happened, failures too; if you could not run it, send the status unavailable with the reason. Commit first and send that commit's hash, since evidence counts for one commit only. ` +
 			`The record is stored as "reported", which reviewers see as "the agent says so". It makes a requirement provisional and never passes the check, and a reported pass that CI then sees fail is raised to a person. ` +
 			`Returns the stored record.` + naming,
-	}, d.report)
+	}, e.report)
 	addTool(server, &sdk.Tool{
 		Name: "madebook_implementation_complete", Title: "Say the implementation is complete", Annotations: writes(true),
 		Description: `Call this when you believe that the change is finished, after you have pushed it and reported your evidence, and before you tell anyone that it is done. ` +
 			`It records your claim, and merges and approves nothing. Returns still_required (requirements that are not met, with the origins of each), resting_on_your_own_word (met only by your reports), ` +
 			`the whole evidence_gate, ready_for_pull_request and next_step. Do what next_step says: ready_for_pull_request stays false while CI or a reviewer has yet to act, and they often need the pull request first. ` +
 			`If the commit in the answer is not the one that you pushed, call it again shortly. Pass on to the user what is still required.` + naming,
-	}, d.complete)
+	}, e.complete)
 	addTool(server, &sdk.Tool{
 		Name: "madebook_report_completion", Title: "Send a completion event", Annotations: writes(false),
 		Description: `Only for pipelines that emit RFC-0001a completion events for their plan, build and verify stages; for an ordinary test result use madebook_report_evidence. ` +
 			`Sends one event, given as event, to Madebook's merge gate. A claim of success without its evidence is stored as failed with the reason no_evidence, and a failed stage blocks the merge ` +
 			`until a later event for that stage, or a push, replaces it. Returns the stored record, whose detail names any missing field.` + naming,
-	}, d.completion)
+	}, e.completion)
 }
 
 // Which names a mission. It is exported only because the schema skips embedded types that are not.
@@ -72,27 +73,27 @@ type Which struct {
 	ID fact.MissionID `json:"id,omitempty" hidden:"true"`
 }
 
-func (w Which) ref() app.MissionRef {
+func (w Which) ref() missions.Ref {
 	if w.MissionID == "" && w.Repository == "" {
-		return app.MissionRef{ID: w.ID}
+		return missions.Ref{ID: w.ID}
 	}
-	return app.MissionRef{ID: w.MissionID, Repository: w.Repository, Branch: w.Branch, Number: w.PullRequest}
+	return missions.Ref{ID: w.MissionID, Repository: w.Repository, Branch: w.Branch, Number: w.PullRequest}
 }
 
-func (d door) start(ctx context.Context, token fact.Token, in wire.Start) (wire.Mission, error) {
+func (e endpoints) start(ctx context.Context, token fact.Token, in wire.Start) (wire.Mission, error) {
 	asked, err := in.Request()
 	if err != nil {
 		return wire.Mission{}, err
 	}
-	view, _, err := d.StartMission(ctx, token, asked)
+	view, _, err := e.Missions.Start(ctx, token, asked)
 	if err != nil {
 		return wire.Mission{}, err
 	}
 	return wire.NewMission(view), nil
 }
 
-func (d door) get(ctx context.Context, token fact.Token, in Which) (wire.Mission, error) {
-	view, err := d.MissionFor(ctx, token, in.ref())
+func (e endpoints) get(ctx context.Context, token fact.Token, in Which) (wire.Mission, error) {
+	view, err := e.Missions.ViewFor(ctx, token, in.ref())
 	if err != nil {
 		return wire.Mission{}, err
 	}
@@ -105,16 +106,16 @@ type reportArguments struct {
 	wire.Report
 }
 
-func (d door) report(ctx context.Context, token fact.Token, in reportArguments) (gate.Evidence, error) {
+func (e endpoints) report(ctx context.Context, token fact.Token, in reportArguments) (gate.Evidence, error) {
 	sent, err := in.Request()
 	if err != nil {
 		return gate.Evidence{}, err
 	}
-	return d.Report(ctx, token, in.ref(), sent)
+	return e.Missions.Report(ctx, token, in.ref(), sent)
 }
 
-func (d door) complete(ctx context.Context, token fact.Token, in Which) (wire.Readiness, error) {
-	view, err := d.CompleteImplementation(ctx, token, in.ref())
+func (e endpoints) complete(ctx context.Context, token fact.Token, in Which) (wire.Readiness, error) {
+	view, err := e.Missions.CompleteImplementation(ctx, token, in.ref())
 	if err != nil {
 		return wire.Readiness{}, err
 	}
@@ -135,7 +136,7 @@ func (a *completionArguments) UnmarshalJSON(arguments []byte) error {
 	return json.Unmarshal(arguments, (*plain)(a))
 }
 
-func (d door) completion(ctx context.Context, token fact.Token, in completionArguments) (wire.Completion, error) {
-	stored, err := d.ReportCompletion(ctx, token, in.ref(), in.Commit, in.Event.RawMessage)
+func (e endpoints) completion(ctx context.Context, token fact.Token, in completionArguments) (wire.Completion, error) {
+	stored, err := e.Missions.ReportCompletion(ctx, token, in.ref(), in.Commit, in.Event.RawMessage)
 	return wire.NewCompletion(stored), err
 }

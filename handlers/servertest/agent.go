@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/handlers/api"
@@ -23,13 +23,13 @@ type Agent struct {
 // Agent makes an agent named robot whose scope is Org.
 func (s *Server) Agent() *Agent {
 	s.tb.Helper()
-	return s.AgentWith(app.NewToken{Name: "robot", Scope: fact.Scope(s.Org.Login)})
+	return s.AgentWith(admin.TokenRequest{Name: "robot", Scope: fact.Scope(s.Org.Login)})
 }
 
 // AgentWith makes an agent with any token.
-func (s *Server) AgentWith(asked app.NewToken) *Agent {
+func (s *Server) AgentWith(asked admin.TokenRequest) *Agent {
 	s.tb.Helper()
-	token, secret, err := s.App.CreateToken(s.tb.Context(), asked)
+	token, secret, err := s.App.Tokens.Create(s.tb.Context(), asked)
 	if err != nil {
 		s.tb.Fatal(err)
 	}

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
@@ -23,11 +24,11 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 	const title = "Secret plans"
 	pull, mission := tested(t, s, sandbox.Proposal{Title: title, Body: contract("risk: human_review")})
 	pull.Edit(s.Author, "")
-	token, secret, err := s.App.CreateToken(t.Context(), app.NewToken{Name: "robot", Scope: "acme/shop"})
+	token, secret, err := s.App.Tokens.Create(t.Context(), admin.TokenRequest{Name: "robot", Scope: "acme/shop"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	form := deed(pull, "kind", "human_review", "reason", "because", "clause", app.ClauseID(gate.Clause{Type: gate.RiskClause, Risk: gate.BandHuman}))
+	form := actionForm(pull, "kind", "human_review", "reason", "because", "clause", people.ClauseID(gate.Clause{Type: gate.RiskClause, Risk: gate.BandHuman}))
 	tokenForm := url.Values{"name": {"another"}, "kind": {"agent"}, "days": {"7"}}
 
 	// A page sends whoever is not signed in to sign in, and a form answers 401.
@@ -51,7 +52,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"GET /repos/{owner}/{name}/tokens", "/repos/acme/shop/tokens", nil, statuses{303, 404, 403, 200}},
 		{"POST /repos/{owner}/{name}/tokens", "/repos/acme/shop/tokens", tokenForm, statuses{401, 404, 403, 201}},
 		{"POST /repos/{owner}/{name}/tokens/{id}/revoke", "/repos/acme/shop/tokens/" + string(token.ID) + "/revoke", nil, statuses{401, 404, 403, 303}},
-		{"GET /missions/{id}/{deed}", mission + "/attest", nil, open(303)},
+		{"GET /missions/{id}/{action}", mission + "/attest", nil, open(303)},
 		{"/", "/no/such/page", nil, open(404)},
 		{"GET /signin", "/signin", nil, open(200)},
 		{"GET /auth/start", "/auth/start", nil, open(303)},
@@ -87,7 +88,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"reader", signedIn(t, s, s.Reader), func(s statuses) int { return s.reader }},
 		{"author", signedIn(t, s, s.Author), func(s statuses) int { return s.author }},
 	} {
-		if _, err := s.App.Authenticate(t.Context(), secret); err != nil || len(deedsOn(t, s, mission, pull.Head())) > 0 {
+		if _, err := s.App.Tokens.Authenticate(t.Context(), secret); err != nil || len(actionsOn(t, s, mission, pull.Head())) > 0 {
 			t.Fatalf("before the %s's turn, a refused request has had an effect (token: %v)", who.name, err)
 		}
 		for _, row := range table {
@@ -106,7 +107,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 			}
 		}
 	}
-	if done := deedsOn(t, s, mission, pull.Head()); len(done) != 1 || done[0].Removed == nil || done[0].By.Login != "author" {
+	if done := actionsOn(t, s, mission, pull.Head()); len(done) != 1 || done[0].Removed == nil || done[0].By.Login != "author" {
 		t.Errorf("recorded %+v, want the author's removal of the clause alone", done)
 	}
 	if s.Settle(); pull.Check().Conclusion != sandbox.ActionRequired {
@@ -125,7 +126,7 @@ func TestLostAccessStopsDeedsAtOnceAndPagesWithinAMinute(t *testing.T) {
 	}
 	s.GitHub.RouteAll(sandbox.Drop)
 	s.Repo.Grant(sandbox.NoAccess, s.Reviewer, s.Colleague)
-	reviewer.post(mission+"/attest", deed(pull, "kind", "human_review")).is(http.StatusNotFound)
+	reviewer.post(mission+"/attest", actionForm(pull, "kind", "human_review")).is(http.StatusNotFound)
 	s.Clock.Advance(time.Minute)
 	colleague.get(mission).is(http.StatusNotFound)
 	colleague.get("/").omits("Secret plans").says("No repositories yet")
@@ -137,16 +138,16 @@ func TestFormsFromElsewhereAreRefused(t *testing.T) {
 	pull, mission := tested(t, s, sandbox.Proposal{})
 	reviewer, other := signedIn(t, s, s.Reviewer), signedIn(t, s, s.Colleague)
 	for _, csrf := range []string{"", other.csrf} {
-		reviewer.post(mission+"/attest", deed(pull, "kind", "human_review", "csrf", csrf, "note", "my words")).
+		reviewer.post(mission+"/attest", actionForm(pull, "kind", "human_review", "csrf", csrf, "note", "my words")).
 			is(http.StatusForbidden).says("my words").omits("Send it again")
 	}
 	for name, value := range map[string]string{"Sec-Fetch-Site": "same-site", "Origin": "http://127.0.0.1:1"} {
 		reviewer.header = http.Header{name: {value}}
-		reviewer.post(mission+"/attest", deed(pull, "kind", "human_review")).is(http.StatusForbidden).says("another site")
+		reviewer.post(mission+"/attest", actionForm(pull, "kind", "human_review")).is(http.StatusForbidden).says("another site")
 	}
 	reviewer.header = http.Header{}
-	reviewer.post(mission+"/attest", deed(pull, "note", strings.Repeat("a", 300<<10))).is(http.StatusBadRequest)
-	if done := deedsOn(t, s, mission, pull.Head()); len(done) > 0 {
+	reviewer.post(mission+"/attest", actionForm(pull, "note", strings.Repeat("a", 300<<10))).is(http.StatusBadRequest)
+	if done := actionsOn(t, s, mission, pull.Head()); len(done) > 0 {
 		t.Errorf("recorded %+v", done)
 	}
 }
@@ -237,7 +238,7 @@ func TestAnExpiredSignInLosesNothingTyped(t *testing.T) {
 			pull, mission := tested(t, s, sandbox.Proposal{})
 			c := signedIn(t, s, s.Reviewer)
 			expire(s)
-			page := c.post(mission+"/attest", deed(pull, "kind", "human_review", "note", "Read <every> line")).
+			page := c.post(mission+"/attest", actionForm(pull, "kind", "human_review", "note", "Read <every> line")).
 				is(http.StatusUnauthorized).says("Your sign-in has expired", "Read <every> line")
 			c.get(c.get(mission).location()).says("Your sign-in has expired")
 
@@ -263,13 +264,13 @@ func TestTokensAreMadeAndRevokedForOneRepositoryAlone(t *testing.T) {
 	c.post(page, url.Values{"name": {"kept"}, "days": {"9999"}}).is(http.StatusBadRequest).says("between 1 and").find(`name="name" value="(kept)"`)
 	made := c.post(page, url.Values{"name": {"robot"}, "kind": {"agent"}, "days": {"7"}, "scope": {"acme"}}).is(http.StatusCreated)
 	secret := made.find(`id="secret"[^>]*>([^<]*)`)
-	token, err := s.App.Authenticate(t.Context(), secret)
+	token, err := s.App.Tokens.Authenticate(t.Context(), secret)
 	if err != nil || token.Scope != "acme/shop" || token.CreatedBy != "author" || token.ExpiresAt.Sub(token.CreatedAt) != 7*24*time.Hour {
 		t.Fatalf("made %+v (%v)", token, err)
 	}
 
 	for _, scope := range []fact.Scope{"acme", "acme/other"} {
-		foreign, _, err := s.App.CreateToken(t.Context(), app.NewToken{Name: "foreign", Scope: scope})
+		foreign, _, err := s.App.Tokens.Create(t.Context(), admin.TokenRequest{Name: "foreign", Scope: scope})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -277,7 +278,7 @@ func TestTokensAreMadeAndRevokedForOneRepositoryAlone(t *testing.T) {
 	}
 	c.get(page).says("robot", "Active").omits(secret, "foreign")
 	c.get(c.post(page+"/"+string(token.ID)+"/revoke", nil).location()).says("The token is revoked.")
-	if _, err := s.App.Authenticate(t.Context(), secret); err == nil {
+	if _, err := s.App.Tokens.Authenticate(t.Context(), secret); err == nil {
 		t.Error("the revoked token still works")
 	}
 }

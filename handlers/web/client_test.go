@@ -172,8 +172,8 @@ func tested(tb testing.TB, s *servertest.Server, proposal sandbox.Proposal) (*sa
 	return pull, missionOf(tb, s, pull)
 }
 
-// deed is a form about the pull request as it stands now, with more fields as name, value, name, value.
-func deed(pull *sandbox.Pull, fields ...string) url.Values {
+// actionForm is a form about the pull request as it stands now, with more fields as name, value, name, value.
+func actionForm(pull *sandbox.Pull, fields ...string) url.Values {
 	form := url.Values{"commit": {pull.Head().SHA}, "base": {pull.Base()}}
 	for i := 0; i < len(fields); i += 2 {
 		form.Set(fields[i], fields[i+1])
@@ -181,8 +181,8 @@ func deed(pull *sandbox.Pull, fields ...string) url.Values {
 	return form
 }
 
-// deedsOn lists what people have done on a commit of a mission.
-func deedsOn(tb testing.TB, s *servertest.Server, mission string, commit *sandbox.Commit) []fact.Entry {
+// actionsOn lists what people have done on a commit of a mission.
+func actionsOn(tb testing.TB, s *servertest.Server, mission string, commit *sandbox.Commit) []fact.Entry {
 	tb.Helper()
 	entries, err := s.Store.Entries(tb.Context(), fact.MissionID(strings.TrimPrefix(mission, "/missions/")), gate.SHA(commit.SHA))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/securecookie"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/config"
 )
 
@@ -95,12 +95,12 @@ func unseal[T any](c *cookies, r *http.Request, which cookie) (value T, ok bool)
 	return value, err == nil
 }
 
-func (c *cookies) visitor(r *http.Request) (app.Visitor, error) {
-	visitor, ok := unseal[app.Visitor](c, r, sessionCookie)
+func (c *cookies) session(r *http.Request) (people.Session, error) {
+	session, ok := unseal[people.Session](c, r, sessionCookie)
 	if !ok {
-		return app.Visitor{}, errAnonymous
+		return people.Session{}, errAnonymous
 	}
-	return visitor, nil
+	return session, nil
 }
 
 // csrf is the value that this browser's forms must carry.

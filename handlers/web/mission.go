@@ -5,33 +5,32 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
 // The timeline unfolds its first few commits, where they are short.
 const (
-	unfoldedStops = 3
-	unfoldedLines = 8
+	unfoldedEntries = 3
+	unfoldedLines   = 8
 )
 
 type missionPage struct {
-	*app.Sheet
+	*people.MissionDetail
 	Pull    fact.Pull
 	RepoURL string
-	// Verdict is the one frozen at the merge, once there is one. Unknown, when set, says why it is empty.
-	Verdict *gate.Verdict
+	// Unknown, when set, says why the verdict is empty.
 	Unknown string
-	Preview string
 	Banner  banner
 	Outline report.Outline
 	// Enforced are the rows that are not in preview, satisfied ones first, of which Met are satisfied.
 	Enforced []report.Row
 	Met      int
 	Steps    []string
-	Stops    []stop
+	Entries  []timelineEntry
 	Pager    pager
 
 	// Refusal says why a form was refused. What was typed is in Note or Reason, or in Orphaned if its form has gone.
@@ -41,33 +40,30 @@ type missionPage struct {
 // banner is the verdict at a glance.
 type banner struct{ Tone, Icon, Kicker, Headline string }
 
-type stop struct {
-	app.Stop
+type timelineEntry struct {
+	missions.TimelineEntry
 	Lines      []report.Line
 	Tally      string
 	Head, Open bool
 }
 
-func (s *site) missionPage(v *visit) (*missionPage, error) {
-	sheet, err := s.people.Sheet(v.Context(), v.visitor, fact.MissionID(v.PathValue("id")), v.query("cursor"))
+func (s *site) missionPage(v *request) (*missionPage, error) {
+	detail, err := s.people.MissionDetail(v.Context(), v.session, fact.MissionID(v.PathValue("id")), v.query("cursor"))
 	if err != nil {
 		return nil, err
 	}
-	decision := &sheet.Case.Decision
 	page := &missionPage{
-		Sheet: sheet, Pull: sheet.Case.Facts.Pull, RepoURL: s.people.Settings.WebURL + "/" + sheet.Place.FullName(),
-		Verdict: &decision.Verdict, Preview: decision.Preview, Pager: v.pager(sheet.Timeline.Next, "#timeline"),
+		MissionDetail: detail, Pull: detail.Case.Facts.Pull, RepoURL: s.settings.WebURL + "/" + detail.Repo.FullName(),
+		Pager: v.pager(detail.Timeline.Next, "#timeline"),
 	}
-	switch merge := sheet.Merge; {
-	case merge != nil && merge.Decided != nil:
-		page.Verdict, page.Preview = &merge.Decided.Verdict, merge.Decided.Preview
-	case merge != nil:
-		page.Verdict, page.Unknown = &gate.Verdict{}, "Madebook had not verified this commit when it was merged."
-	case decision.Blind && sheet.Summary.State.Ended():
+	switch ended := detail.Summary.State.Ended(); {
+	case detail.Basis == missions.MergedUnverified:
+		page.Unknown = "Madebook had not verified this commit when it was merged."
+	case detail.Basis == missions.NotLoaded && ended:
 		page.Unknown = "Madebook holds no verdict on this commit."
-	case decision.Blind:
+	case detail.Basis == missions.NotLoaded:
 		page.Unknown = "Madebook is reading this commit from GitHub. The gate stays shut until it has."
-	case !sheet.Summary.State.Ended():
+	case !ended:
 		page.Steps = report.NextSteps(page.Verdict)
 	}
 	page.Outline, page.Banner = report.NewOutline(page.Verdict), page.banner()
@@ -80,8 +76,8 @@ func (s *site) missionPage(v *visit) (*missionPage, error) {
 			page.Met++
 		}
 	}
-	for i, each := range sheet.Timeline.Items {
-		page.Stops = append(page.Stops, newStop(each, each.Commit == sheet.Mission.Commit, i < unfoldedStops))
+	for i, each := range detail.Timeline.Items {
+		page.Entries = append(page.Entries, newTimelineEntry(each, each.Commit == detail.Mission.Commit, i < unfoldedEntries))
 	}
 	return page, nil
 }
@@ -115,18 +111,18 @@ func (p *missionPage) banner() banner {
 	return shown
 }
 
-func newStop(from app.Stop, head, early bool) stop {
-	made := stop{Stop: from, Lines: report.Lines(from.Evidence), Tally: plural(len(from.Evidence), "record"), Head: head}
+func newTimelineEntry(from missions.TimelineEntry, head, early bool) timelineEntry {
+	made := timelineEntry{TimelineEntry: from, Lines: report.Lines(from.Evidence), Tally: plural(len(from.Evidence), "record"), Head: head}
 	if len(from.Evidence) == 0 {
 		made.Tally = "no evidence"
 	}
 	// The head's records are above already, and that a push superseded the rest is no news.
-	news := len(from.Deeds) > 0 || slices.ContainsFunc(made.Lines, func(line report.Line) bool { return line.Standing == gate.Revoked })
+	news := len(from.Actions) > 0 || slices.ContainsFunc(made.Lines, func(line report.Line) bool { return line.Standing == gate.Revoked })
 	made.Open = early && news && len(made.Lines) <= unfoldedLines
 	return made
 }
 
-func (s *site) mission(v *visit) error {
+func (s *site) mission(v *request) error {
 	page, err := s.missionPage(v)
 	if err != nil {
 		return err
@@ -141,6 +137,6 @@ func (s *site) mission(v *visit) error {
 }
 
 // backToMission answers a browser that opens a form's address, as it does when it restores the tab of a refused one.
-func (s *site) backToMission(v *visit) error {
+func (s *site) backToMission(v *request) error {
 	return v.redirect("/missions/" + url.PathEscape(v.PathValue("id")))
 }

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -17,16 +18,16 @@ import (
 
 func newToken(tb testing.TB, s *servertest.Server, name string) fact.Token {
 	tb.Helper()
-	token, _, err := s.App.CreateToken(tb.Context(), app.NewToken{Name: name, Scope: "acme/shop", CreatedBy: "admin"})
+	token, _, err := s.App.Tokens.Create(tb.Context(), admin.TokenRequest{Name: name, Scope: "acme/shop", CreatedBy: "admin"})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	return token
 }
 
-func claim(tb testing.TB, s *servertest.Server, token fact.Token, pull *sandbox.Pull, report app.NewReport) {
+func claim(tb testing.TB, s *servertest.Server, token fact.Token, pull *sandbox.Pull, report missions.ReportRequest) {
 	tb.Helper()
-	if _, err := s.App.Report(tb.Context(), token, app.MissionRef{Repository: "acme/shop", Number: pull.Number}, report); err != nil {
+	if _, err := s.App.Missions.Report(tb.Context(), token, missions.Ref{Repository: "acme/shop", Number: pull.Number}, report); err != nil {
 		tb.Fatal(err)
 	}
 }
@@ -36,7 +37,7 @@ func TestTheMissionTellsTheThreeSourcesApartThroughAPush(t *testing.T) {
 	s := servertest.Start(t)
 	pull, mission := tested(t, s, sandbox.Proposal{Body: contract("proof: [browser]")})
 	first := pull.Head()
-	claim(t, s, newToken(t, s, "robot"), pull, app.NewReport{Kind: gate.Browser, Label: "playwright", Status: gate.Passed})
+	claim(t, s, newToken(t, s, "robot"), pull, missions.ReportRequest{Kind: gate.Browser, Label: "playwright", Status: gate.Passed})
 	pull.Approve(s.Reviewer)
 	if run := s.Await(pull, sandbox.InProgress, "reviewer", "playwright"); run.DetailsURL != s.URL+mission {
 		t.Errorf("the check's details lead to %s", run.DetailsURL)
@@ -173,10 +174,10 @@ func TestHostileTextStaysText(t *testing.T) {
 	s := servertest.Start(t, servertest.WithPolicy(fmt.Sprintf("policies: [{name: %q, require_human_review: {count: 2}}]\n", hostile("policy"))+overridable))
 	pull, mission := tested(t, s, sandbox.Proposal{Title: hostile("title"), Labels: []string{hostile("label")}, Branch: `b"><x-evil>`})
 	pull.Head().Report(s.GitHub.Bot("ci"), hostile("check"), sandbox.Success)
-	claim(t, s, newToken(t, s, hostile("token")), pull, app.NewReport{Kind: gate.Lint, Label: hostile("report"), Status: gate.Failed, Detail: hostile("detail")})
+	claim(t, s, newToken(t, s, hostile("token")), pull, missions.ReportRequest{Kind: gate.Lint, Label: hostile("report"), Status: gate.Failed, Detail: hostile("detail")})
 	c := signedIn(t, s, s.Admin)
-	c.post(mission+"/attest", deed(pull, "kind", "human_review", "note", hostile("note"))).is(http.StatusSeeOther)
-	c.post(mission+"/override", deed(pull, "reason", hostile("reason"))).is(http.StatusSeeOther)
+	c.post(mission+"/attest", actionForm(pull, "kind", "human_review", "note", hostile("note"))).is(http.StatusSeeOther)
+	c.post(mission+"/override", actionForm(pull, "reason", hostile("reason"))).is(http.StatusSeeOther)
 	s.Await(pull, sandbox.Success, "waived")
 	s.Settle()
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/apperr"
 )
 
 // problem is a page that says why a request came to nothing. A form's text is never lost on it.
@@ -25,27 +25,26 @@ var toQueue = []link{{Text: "Go to the attention queue", URL: "/"}}
 
 // refusal is the message and status for an error that is the answer to what a person asked.
 func refusal(err error) (message string, status int, ok bool) {
-	if denied, ok := errors.AsType[app.Denied](err); ok {
-		return string(denied), http.StatusForbidden, true
+	switch coded := apperr.From(err); coded.Code {
+	case apperr.Forbidden:
+		return coded.Message, http.StatusForbidden, true
+	case apperr.Conflict:
+		return coded.Message, http.StatusConflict, true
+	case apperr.Refused:
+		return coded.Message, http.StatusUnprocessableEntity, true
+	case apperr.Invalid:
+		return "The " + coded.Field + " " + coded.Message + ".", http.StatusBadRequest, true
+	default:
+		return "", 0, false
 	}
-	if stale, ok := errors.AsType[app.Stale](err); ok {
-		return string(stale), http.StatusConflict, true
-	}
-	if declined, ok := errors.AsType[app.Declined](err); ok {
-		return string(declined), http.StatusUnprocessableEntity, true
-	}
-	if invalid, ok := errors.AsType[*app.InvalidError](err); ok {
-		return "The " + invalid.Field + " " + invalid.Problem + ".", http.StatusBadRequest, true
-	}
-	return "", 0, false
 }
 
-func (s *site) noSuchPage(v *visit) error {
+func (s *site) noSuchPage(v *request) error {
 	return render(v.w, http.StatusNotFound, "problem", v.frame, problem{Title: "Not found", Message: "There is no page at this address.", Links: toQueue})
 }
 
-func (s *site) fail(v *visit, err error) {
-	posted, expired := v.Method == http.MethodPost, errors.Is(err, app.ErrSignedOut)
+func (s *site) fail(v *request, err error) {
+	posted, expired := v.Method == http.MethodPost, apperr.CodeOf(err) == apperr.Unauthenticated
 	signedOut := expired || errors.Is(err, errAnonymous)
 	if signedOut && !posted {
 		_ = v.redirect(signInURL(v.home(), expired))
@@ -55,7 +54,7 @@ func (s *site) fail(v *visit, err error) {
 	if signedOut {
 		v.frame.Login = ""
 	}
-	if errors.Is(err, app.ErrGitHub) && !posted {
+	if apperr.CodeOf(err) == apperr.GitHubUnavailable && !posted {
 		// A withdrawal is recorded without GitHub, even where its page cannot then be shown.
 		s.noteDone(v, false)
 	}
@@ -78,7 +77,7 @@ func (s *site) fail(v *visit, err error) {
 }
 
 // explain words an error, and says whether the same request could work later.
-func explain(v *visit, err error, signedOut bool) (page problem, status int, retry bool) {
+func explain(v *request, err error, signedOut bool) (page problem, status int, retry bool) {
 	again := []link{{Text: "Try again", URL: local(v.home())}}
 	if message, status, ok := refusal(err); ok {
 		return problem{Title: "That cannot be done", Message: message, Links: toQueue}, status, false
@@ -94,11 +93,11 @@ func explain(v *visit, err error, signedOut bool) (page problem, status int, ret
 		return problem{Title: "That form is out of date", Message: "Nothing was recorded. Check that cookies are allowed, then go back and fill it in again."}, http.StatusForbidden, false
 	case errors.Is(err, errBadForm):
 		return problem{Title: "That form could not be read", Message: "It is malformed or far too long. Nothing was recorded."}, http.StatusBadRequest, false
-	case errors.Is(err, app.ErrNotFound):
+	case apperr.CodeOf(err) == apperr.NotFound:
 		return problem{
 			Title: "Not found", Message: "It does not exist, or it is in a repository that you cannot read on GitHub or that Madebook is no longer installed on.", Links: toQueue,
 		}, http.StatusNotFound, false
-	case errors.Is(err, app.ErrGitHub):
+	case apperr.CodeOf(err) == apperr.GitHubUnavailable:
 		zerolog.Ctx(v.Context()).Warn().Err(err).Msg("a page needed GitHub")
 		message := "Madebook shows nothing until GitHub confirms what you may see. Try again in a moment."
 		if v.Method == http.MethodPost {

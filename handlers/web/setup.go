@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/config"
 )
 
@@ -20,7 +20,7 @@ const pullOnly = "-pull"
 
 // Setup is everything that a server without credentials serves. Once the App exists, it passes each request on to that.
 type Setup struct {
-	setup *app.Setup
+	setup *admin.Setup
 	start func(config.Server) (http.Handler, error)
 	log   zerolog.Logger
 	// key opens the pages. state goes to GitHub and comes back, so it opens nothing else.
@@ -31,7 +31,7 @@ type Setup struct {
 }
 
 // NewSetup returns the set-up pages. start is given the settings with the new App's credentials, and returns that App's routes.
-func NewSetup(setup *app.Setup, log zerolog.Logger, start func(config.Server) (http.Handler, error)) *Setup {
+func NewSetup(setup *admin.Setup, log zerolog.Logger, start func(config.Server) (http.Handler, error)) *Setup {
 	s := &Setup{setup: setup, start: start, log: log, key: rand.Text(), state: rand.Text()}
 	mux := http.NewServeMux()
 	mountAssets(mux)
@@ -41,7 +41,7 @@ func NewSetup(setup *app.Setup, log zerolog.Logger, start func(config.Server) (h
 	})
 	mux.Handle("GET /setup", s.page(s.choose))
 	mux.Handle("GET /setup/review", s.page(s.review))
-	mux.Handle("GET "+app.CreatedPath, s.page(s.created))
+	mux.Handle("GET "+admin.CreatedPath, s.page(s.created))
 	mux.Handle("/", s.page(func(w http.ResponseWriter, _ *http.Request) error {
 		return render(w, http.StatusServiceUnavailable, "problem", frame{}, problem{
 			Title: "Madebook is not set up yet", Message: "Open the one-time link that madebook serve printed when it started.",
@@ -117,7 +117,7 @@ func (s *Setup) review(w http.ResponseWriter, r *http.Request) error {
 	// Browsers hold a form's redirects to the policy too, and GitHub may send an owner on to any identity provider.
 	w.Header().Set("Content-Security-Policy", contentPolicy(s.setup.Settings().WebURL+"/ https:"))
 	return render(w, http.StatusOK, "review", frame{}, struct {
-		Manifest           app.AppManifest
+		Manifest           admin.AppManifest
 		JSON, Target, Back string
 	}{manifest, string(text), target + "?state=" + state, "/setup?" + r.URL.Query().Encode()})
 }
@@ -141,7 +141,7 @@ func (s *Setup) created(w http.ResponseWriter, r *http.Request) error {
 				Title: "Set-up could not finish",
 				Message: "What went wrong: " + err.Error() + ". GitHub keeps a new App's credentials ready for an hour, so try again. " +
 					"If that does not work, delete the App in GitHub's developer settings, and open the set-up link again.",
-				Links: []link{{Text: "Try again", URL: app.CreatedPath + "?" + url.Values{"code": {r.FormValue("code")}, "state": {r.FormValue("state")}}.Encode()}},
+				Links: []link{{Text: "Try again", URL: admin.CreatedPath + "?" + url.Values{"code": {r.FormValue("code")}, "state": {r.FormValue("state")}}.Encode()}},
 			})
 		}
 	}

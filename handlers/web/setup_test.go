@@ -17,7 +17,7 @@ import (
 	"github.com/rs/zerolog"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers/web"
@@ -50,7 +50,7 @@ func newUnset(t *testing.T, publicURL string) *unset {
 	if err := u.settings.GitHub.Resolve(); err != nil {
 		t.Fatal(err)
 	}
-	setup, err := app.NewSetup(u.settings, nil)
+	setup, err := admin.NewSetup(u.settings, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

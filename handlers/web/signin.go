@@ -2,7 +2,6 @@ package web
 
 import (
 	"crypto/rand"
-	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -10,7 +9,8 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/oauth2"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/apperr"
 )
 
 // flow is a sign-in under way.
@@ -45,7 +45,7 @@ func signInURL(next string, expired bool) string {
 	return "/signin?" + query.Encode()
 }
 
-func (s *site) signInPage(v *visit) error {
+func (s *site) signInPage(v *request) error {
 	var message string
 	if v.query("expired") != "" {
 		message = "Your sign-in has expired. Sign in again to carry on where you were."
@@ -53,17 +53,17 @@ func (s *site) signInPage(v *visit) error {
 	return s.offerSignIn(v, http.StatusOK, v.query("next"), message)
 }
 
-func (s *site) offerSignIn(v *visit, status int, next, message string) error {
+func (s *site) offerSignIn(v *request, status int, next, message string) error {
 	// The flow's cookie must be set on the host that GitHub comes back to, by whatever name this page was reached.
-	public := s.people.Settings.PublicURL
-	page := signInPage{Callback: public + app.CallbackPath, Message: message}
+	public := s.settings.PublicURL
+	page := signInPage{Callback: public + admin.CallbackPath, Message: message}
 	if s.people.OAuth != nil {
 		page.Start = public + "/auth/start?" + url.Values{"next": {local(next)}}.Encode()
 	}
 	return render(v.w, status, "signin", v.frame, page)
 }
 
-func (s *site) startSignIn(v *visit) error {
+func (s *site) startSignIn(v *request) error {
 	if s.people.OAuth == nil {
 		return v.redirect("/signin")
 	}
@@ -74,7 +74,7 @@ func (s *site) startSignIn(v *visit) error {
 	return v.redirect(s.people.OAuth.URL(begun.State, begun.Verifier))
 }
 
-func (s *site) finishSignIn(v *visit) error {
+func (s *site) finishSignIn(v *request) error {
 	begun, ok := unseal[flow](s.cookies, v.Request, flowCookie)
 	if !ok || s.people.OAuth == nil || !same(begun.State, v.query("state")) {
 		return s.offerSignIn(v, http.StatusBadRequest, begun.Next, "That sign-in was not started in this browser, or took too long. Start it again.")
@@ -82,26 +82,26 @@ func (s *site) finishSignIn(v *visit) error {
 	s.cookies.put(v.w, flowCookie, "")
 	switch refusal := v.query("error"); {
 	case refusal == "redirect_uri_mismatch":
-		return s.offerSignIn(v, http.StatusBadGateway, begun.Next, "The App's settings on GitHub must list "+s.people.Settings.PublicURL+app.CallbackPath+" as a callback URL.")
+		return s.offerSignIn(v, http.StatusBadGateway, begun.Next, "The App's settings on GitHub must list "+s.settings.PublicURL+admin.CallbackPath+" as a callback URL.")
 	case refusal != "":
 		return s.offerSignIn(v, http.StatusForbidden, begun.Next, "GitHub did not authorise the sign-in. If you cancelled it, you can start again.")
 	}
-	visitor, err := s.people.SignIn(v.Context(), v.query("code"), begun.Verifier)
-	if errors.Is(err, app.ErrGitHub) {
+	session, err := s.people.SignIn(v.Context(), v.query("code"), begun.Verifier)
+	if apperr.CodeOf(err) == apperr.GitHubUnavailable {
 		zerolog.Ctx(v.Context()).Warn().Err(err).Msg("a sign-in failed")
 		return s.offerSignIn(v, http.StatusBadGateway, begun.Next, "GitHub did not confirm the sign-in. Try again; if it keeps failing, the server's client id or secret may be wrong.")
 	} else if err != nil {
 		return err
 	}
-	if err := seal(s.cookies, v.w, sessionCookie, visitor); err != nil {
+	if err := seal(s.cookies, v.w, sessionCookie, session); err != nil {
 		return err
 	}
 	return v.redirect(begun.Next)
 }
 
-func (s *site) signOut(v *visit) error {
-	if visitor, err := s.cookies.visitor(v.Request); err == nil {
-		if err := s.people.SignOut(v.Context(), visitor); err != nil {
+func (s *site) signOut(v *request) error {
+	if session, err := s.cookies.session(v.Request); err == nil {
+		if err := s.people.SignOut(v.Context(), session); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/people"
+	"github.com/madebook/madebook/config"
 )
 
 // maxForm is far above the longest form, so that a note that is too long is answered with a message.
@@ -18,25 +21,26 @@ const maxForm = 256 << 10
 
 // site serves the pages of one replica.
 type site struct {
-	people  *app.People
-	cookies *cookies
-	origins *http.CrossOriginProtection
-	log     zerolog.Logger
+	people   *people.Service
+	settings *config.Server
+	cookies  *cookies
+	origins  *http.CrossOriginProtection
+	log      zerolog.Logger
 }
 
-// visit is one request for a page.
-type visit struct {
+// request is one request for a page.
+type request struct {
 	*http.Request
 	w http.ResponseWriter
-	// visitor is zero where nobody is signed in, which only an open route allows.
-	visitor app.Visitor
+	// session is zero where nobody is signed in, which only an open route allows.
+	session people.Session
 	frame   frame
 }
 
 // route is a page or a form. Unless it is open to all, it needs a person who has signed in.
 type route struct {
 	pattern string
-	serve   func(*site, *visit) error
+	serve   func(*site, *request) error
 	open    bool
 }
 
@@ -53,13 +57,13 @@ var routes = []route{
 	{pattern: "POST /repos/{owner}/{name}/tokens", serve: (*site).createToken},
 	{pattern: "POST /repos/{owner}/{name}/tokens/{id}/revoke", serve: (*site).revokeToken},
 
-	{pattern: "GET /missions/{id}/{deed}", serve: (*site).backToMission, open: true},
+	{pattern: "GET /missions/{id}/{action}", serve: (*site).backToMission, open: true},
 	{pattern: "GET /signin", serve: (*site).signInPage, open: true},
 	{pattern: "GET /auth/start", serve: (*site).startSignIn, open: true},
-	{pattern: "GET " + app.CallbackPath, serve: (*site).finishSignIn, open: true},
+	{pattern: "GET " + admin.CallbackPath, serve: (*site).finishSignIn, open: true},
 	{pattern: "POST /auth/signout", serve: (*site).signOut, open: true},
 	{pattern: "GET /install", serve: (*site).install, open: true},
-	{pattern: "GET " + app.InstalledPath, serve: (*site).installed, open: true},
+	{pattern: "GET " + admin.InstalledPath, serve: (*site).installed, open: true},
 	{pattern: "GET /ruleset.json", serve: (*site).ruleset, open: true},
 	{pattern: "GET /setup", serve: (*site).setupIsOver, open: true},
 	{pattern: "GET /setup/{step}", serve: (*site).setupIsOver, open: true},
@@ -68,7 +72,10 @@ var routes = []route{
 
 // Mount adds the pages to a server's routes.
 func Mount(mux *http.ServeMux, madebook *app.App, log zerolog.Logger) {
-	s := &site{people: app.NewPeople(madebook), cookies: newCookies(&madebook.Settings), origins: http.NewCrossOriginProtection(), log: log}
+	s := &site{
+		people: madebook.People, settings: &madebook.Settings,
+		cookies: newCookies(&madebook.Settings), origins: http.NewCrossOriginProtection(), log: log,
+	}
 	// A proxy may change the Host header. A public URL that is no origin leaves the check stricter.
 	_ = s.origins.AddTrustedOrigin(madebook.Settings.PublicURL)
 	mountAssets(mux)
@@ -80,7 +87,7 @@ func Mount(mux *http.ServeMux, madebook *app.App, log zerolog.Logger) {
 func (s *site) handle(w http.ResponseWriter, r *http.Request, route route) {
 	// The route is logged in place of the address, whose query may hold a code.
 	log := s.log.With().Str("route", route.pattern).Logger()
-	v := &visit{Request: r.WithContext(log.WithContext(r.Context())), w: w, frame: frame{Now: s.people.Now()}}
+	v := &request{Request: r.WithContext(log.WithContext(r.Context())), w: w, frame: frame{Now: s.people.Now()}}
 	secure(w)
 	err := s.admit(v, route)
 	if err == nil {
@@ -99,7 +106,7 @@ var (
 )
 
 // admit checks a form's origin, and who is asking. The Authorization header is never read: a token opens no page.
-func (s *site) admit(v *visit, route route) error {
+func (s *site) admit(v *request, route route) error {
 	if strings.HasPrefix(route.pattern, http.MethodPost) {
 		v.Body = http.MaxBytesReader(v.w, v.Body, maxForm)
 		switch {
@@ -112,12 +119,12 @@ func (s *site) admit(v *visit, route route) error {
 		}
 		v.frame.CSRF = s.cookies.csrf(v.w, v.Request)
 	}
-	visitor, err := s.cookies.visitor(v.Request)
+	session, err := s.cookies.session(v.Request)
 	if err == nil {
-		err = s.people.CheckSignIn(v.Context(), visitor)
+		err = s.people.CheckSignIn(v.Context(), session)
 	}
 	if err == nil {
-		v.visitor, v.frame.Login, v.frame.CSRF = visitor, visitor.Account.Login, s.cookies.csrf(v.w, v.Request)
+		v.session, v.frame.Login, v.frame.CSRF = session, session.Account.Login, s.cookies.csrf(v.w, v.Request)
 	}
 	if route.open {
 		return nil
@@ -139,17 +146,17 @@ func contentPolicy(formAction string) string {
 	return "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action " + formAction
 }
 
-func (v *visit) redirect(to string) error {
+func (v *request) redirect(to string) error {
 	http.Redirect(v.w, v.Request, to, http.StatusSeeOther)
 	return nil
 }
 
-func (v *visit) query(name string) string { return v.URL.Query().Get(name) }
+func (v *request) query(name string) string { return v.URL.Query().Get(name) }
 
-func (v *visit) repository() string { return v.PathValue("owner") + "/" + v.PathValue("name") }
+func (v *request) repository() string { return v.PathValue("owner") + "/" + v.PathValue("name") }
 
 // home is the page that a request is for, or that its form is on.
-func (v *visit) home() string {
+func (v *request) home() string {
 	switch {
 	case v.Method != http.MethodPost:
 		return v.URL.RequestURI()
@@ -171,7 +178,7 @@ type link struct {
 // pager leads through a list. Each address is empty where there is no such page.
 type pager struct{ First, Next string }
 
-func (v *visit) pager(next, anchor string) pager {
+func (v *request) pager(next, anchor string) pager {
 	var p pager
 	if v.query("cursor") != "" {
 		p.First = v.with("cursor", "") + anchor
@@ -183,7 +190,7 @@ func (v *visit) pager(next, anchor string) pager {
 }
 
 // with is the address of this page from its start, with one parameter changed.
-func (v *visit) with(name, value string) string {
+func (v *request) with(name, value string) string {
 	path, _, _ := strings.Cut(v.home(), "?")
 	query := v.URL.Query()
 	query.Del("cursor")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/people"
 )
 
 // icons names the shape that goes with each state, source, disposition and health.
@@ -88,8 +88,8 @@ func interval(every time.Duration) string {
 }
 
 func count(waiting int) string {
-	if waiting >= app.MostCounted {
-		return strconv.Itoa(app.MostCounted-1) + "+"
+	if waiting >= people.MaxCounted {
+		return strconv.Itoa(people.MaxCounted-1) + "+"
 	}
 	return strconv.Itoa(waiting)
 }

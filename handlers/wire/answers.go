@@ -3,8 +3,8 @@ package wire
 import (
 	"time"
 
-	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/gate/completion"
 )
@@ -98,12 +98,12 @@ type AttentionItem struct {
 }
 
 // NewMission words a view.
-func NewMission(view *app.MissionView) Mission {
+func NewMission(view *missions.View) Mission {
 	mission := view.Mission
 	return Mission{
 		ID: mission.ID, URL: view.URL, Repository: view.Repo.FullName(), Branch: mission.Branch, PullRequest: mission.Number, Commit: mission.Commit,
 		Title: mission.Title, State: view.Summary.State, CreatedAt: mission.CreatedAt,
-		Contract: newContract(view.Case.Facts.Clauses), EvidenceGate: newGate(view.Readiness()), NextStep: view.NextStep(),
+		Contract: newContract(view.Contract), EvidenceGate: newGate(view.Readiness()), NextStep: view.NextStep(),
 	}
 }
 
@@ -116,7 +116,7 @@ func newContract(clauses []gate.Clause) Contract {
 	return contract
 }
 
-func newGate(readiness app.Readiness) Gate {
+func newGate(readiness missions.Readiness) Gate {
 	verdict := readiness.Verdict
 	return Gate{
 		Satisfied: readiness.Satisfied, Provisional: len(readiness.OwnWord) > 0, Passes: readiness.Passes, Unknown: readiness.Unknown, Headline: readiness.Headline,
@@ -141,22 +141,22 @@ func newRequirements(requirements []gate.Requirement, records int) []Requirement
 }
 
 // NewReadiness words a view for an agent that has said it is done.
-func NewReadiness(view *app.MissionView) Readiness {
+func NewReadiness(view *missions.View) Readiness {
 	readiness := view.Readiness()
 	return Readiness{
 		MissionID: view.Mission.ID, Commit: view.Mission.Commit, ReadyForPullRequest: readiness.Ready,
 		StillRequired: newRequirements(readiness.StillRequired, 0), RestingOnYourOwnWord: newRequirements(readiness.OwnWord, 0),
-		EvidenceGate: newGate(readiness), Note: app.ClaimNote, NextStep: view.NextStep(),
+		EvidenceGate: newGate(readiness), Note: missions.ClaimNote, NextStep: view.NextStep(),
 	}
 }
 
 // NewCompletion words what became of an event.
-func NewCompletion(stored app.Completion) Completion {
+func NewCompletion(stored missions.Completion) Completion {
 	return Completion{Evidence: stored.Record, Stage: stored.Stage, Repeat: stored.Repeat}
 }
 
 // NewAttentionItem words an item of the queue.
-func NewAttentionItem(item app.AttentionItem) AttentionItem {
+func NewAttentionItem(item missions.AttentionItem) AttentionItem {
 	mission := item.Mission
 	return AttentionItem{
 		MissionID: mission.ID, Attention: mission.Attention, URL: item.URL,

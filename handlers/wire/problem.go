@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/rs/zerolog"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/apperr"
 )
 
 // Problem is an error in the form of RFC 9457.
@@ -30,23 +30,25 @@ func Explain(ctx context.Context, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
 	}
-	if invalid, ok := errors.AsType[*app.InvalidError](err); ok {
-		problem := NewProblem(http.StatusUnprocessableEntity, invalid.Error())
-		problem.Errors = []*huma.ErrorDetail{{Location: invalid.Field, Message: invalid.Problem}}
+	switch coded := apperr.From(err); coded.Code {
+	case apperr.Invalid:
+		problem := NewProblem(http.StatusUnprocessableEntity, coded.Error())
+		problem.Errors = []*huma.ErrorDetail{{Location: coded.Field, Message: coded.Message}}
 		return problem
+	case apperr.Refused:
+		return NewProblem(http.StatusUnprocessableEntity, coded.Message)
+	case apperr.Conflict:
+		return NewProblem(http.StatusConflict, coded.Message)
+	case apperr.Forbidden:
+		return NewProblem(http.StatusForbidden, coded.Message)
+	case apperr.Unauthenticated:
+		return NewProblem(http.StatusUnauthorized,
+			"Refused: "+coded.Message+`. Send a token from madebook token create as "Authorization: Bearer TOKEN".`)
+	case apperr.NotFound:
+		return NewProblem(http.StatusNotFound, "No such mission or repository is in this token's scope. "+
+			"Check the name, and that Madebook is installed there; a branch has no mission until one is started.")
 	}
-	if limit, ok := errors.AsType[*app.LimitError](err); ok {
-		return NewProblem(http.StatusUnprocessableEntity, limit.Message)
-	}
-	if conflict, ok := errors.AsType[*app.ConflictError](err); ok {
-		return NewProblem(http.StatusConflict, conflict.Message)
-	}
-	switch {
-	case errors.Is(err, app.ErrUnauthenticated):
-		return NewProblem(http.StatusUnauthorized, "Refused: "+err.Error()+". Send a token from madebook token create as \"Authorization: Bearer TOKEN\".")
-	case errors.Is(err, app.ErrNotFound):
-		return NewProblem(http.StatusNotFound, "No such mission or repository is in this token's scope. Check the name, and that Madebook is installed there; a branch has no mission until one is started.")
-	case ctx.Err() == nil:
+	if ctx.Err() == nil {
 		zerolog.Ctx(ctx).Error().Err(err).Msg("an agent's request failed")
 	}
 	return NewProblem(http.StatusServiceUnavailable, "Madebook could not answer; its log says why. Try again.")

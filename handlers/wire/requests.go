@@ -5,7 +5,8 @@ package wire
 import (
 	"encoding/json"
 
-	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -34,11 +35,11 @@ type Terms struct {
 }
 
 // Request is the use case's form of it.
-func (s Start) Request() (app.NewMission, error) {
+func (s Start) Request() (missions.StartRequest, error) {
 	if s.Proof != nil || s.Scope != nil || s.Risk != nil {
-		return app.NewMission{}, &app.InvalidError{Field: "contract", Problem: `must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`}
+		return missions.StartRequest{}, apperr.InvalidField("contract", `must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`)
 	}
-	return app.NewMission{Repository: s.Repository, Branch: s.Branch, Title: s.Title, Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk}, nil
+	return missions.StartRequest{Repository: s.Repository, Branch: s.Branch, Title: s.Title, Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk}, nil
 }
 
 // Report is an agent's account of one thing that it ran. A source, like any unknown field, is ignored.
@@ -68,12 +69,12 @@ type Tally struct {
 }
 
 // Request is the use case's form of it.
-func (r Report) Request() (app.NewReport, error) {
+func (r Report) Request() (missions.ReportRequest, error) {
 	if r.Passed != nil || r.Failed != nil || r.Total != nil {
-		return app.NewReport{}, &app.InvalidError{Field: "counts", Problem: `must hold passed, failed and total, as in {"counts": {"passed": 12, "failed": 0}}`}
+		return missions.ReportRequest{}, apperr.InvalidField("counts", `must hold passed, failed and total, as in {"counts": {"passed": 12, "failed": 0}}`)
 	}
-	return app.NewReport{
+	return missions.ReportRequest{
 		Kind: r.Kind, Label: r.Label, Status: r.Status, ArtifactURL: r.ArtifactURL, Detail: r.Detail, UnavailableReason: r.UnavailableReason, Commit: r.Commit,
-		Counts: app.Tally(r.Counts),
+		Counts: missions.Tally(r.Counts),
 	}, nil
 }

@@ -1,0 +1,23 @@
+// Package admin is the service for those who run Madebook: creating the App, diagnosing an installation, tokens,
+// sweeping on request and recovering from a backup.
+package admin
+
+import (
+	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/config"
+)
+
+// Service examines how the App and its repositories are set up.
+type Service struct {
+	settings *config.Server
+	store    *store.Store
+	host     *githost.Host
+	reader   *reconcile.Reader
+}
+
+// New returns the service.
+func New(settings *config.Server, facts *store.Store, host *githost.Host, reader *reconcile.Reader) *Service {
+	return &Service{settings: settings, store: facts, host: host, reader: reader}
+}

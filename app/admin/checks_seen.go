@@ -1,0 +1,161 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/gate"
+)
+
+// sampledPulls is how many of a repository's newest pull requests show which checks it has.
+const sampledPulls = 30
+
+// ChecksSeen is what CI has lately done in a repository. With no commit to look at, nothing is called unmeetable.
+type ChecksSeen struct {
+	Checks     []SeenCheck
+	Unmeetable []Unmeetable
+}
+
+// SeenCheck is one check name, as the policy of today reads it.
+type SeenCheck struct {
+	// Label is "workflow / job", or Job alone outside Actions.
+	Label  string
+	Job    string
+	Kinds  []gate.Kind
+	Source gate.Source
+	Issuer string
+	// Rule is the classification rule that gave it its kinds.
+	Rule string
+	// Note says why it is not CI's word, or that the policy ignores it.
+	Note    string
+	Ignored bool
+}
+
+// Counts reports whether the gate takes the check as CI's word.
+func (c SeenCheck) Counts() bool { return c.Source == gate.Observed && !c.Ignored }
+
+// Unmeetable is something that a policy asks of CI and that none of the checks seen would give.
+type Unmeetable struct {
+	// Sometimes is set when the policy is in preview, or fires only under conditions.
+	Sometimes bool
+	Message   string
+	Remedy    string
+}
+
+// sample is the CI of one commit, with the author of its pull request.
+type sample struct {
+	ci     fact.CI
+	author gate.Account
+}
+
+func (s *Service) storedSamples(ctx context.Context, repo fact.RepoID) ([]sample, error) {
+	pulls, err := s.store.RecentPulls(ctx, repo, sampledPulls)
+	if err != nil {
+		return nil, err
+	}
+	samples := make([]sample, len(pulls))
+	for i, pull := range pulls {
+		facts, err := s.store.CommitFacts(ctx, repo, pull.Head)
+		if err != nil {
+			return nil, err
+		}
+		samples[i] = sample{facts.CI, pull.Author}
+	}
+	return samples, nil
+}
+
+func checksSeen(repo fact.Repo, policy *decide.Policy, samples []sample) ChecksSeen {
+	if len(samples) == 0 {
+		return ChecksSeen{}
+	}
+	seen := ChecksSeen{Checks: distinctChecks(repo, policy, samples)}
+	for _, each := range policy.Rules.Policies {
+		if canFire(&each, repo.FullName()) {
+			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, seen.Checks)...)
+		}
+	}
+	return seen
+}
+
+// distinctChecks lists each check in the samples once, by label.
+func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []SeenCheck {
+	type identity struct {
+		label, issuer string
+		source        gate.Source
+	}
+	var checks []SeenCheck
+	index := map[identity]int{}
+	for _, each := range samples {
+		for _, record := range decide.CIEvidence(&decide.Commit{Repo: repo, Policy: policy, CI: each.ci}, 0, each.author) {
+			key := identity{record.Label, record.Issuer, record.Source}
+			at, known := index[key]
+			if !known {
+				at = len(checks)
+				index[key] = at
+				checks = append(checks, SeenCheck{
+					Label: record.Label, Job: record.Job, Source: record.Source, Issuer: record.Issuer, Rule: record.Rule, Note: record.Detail,
+				})
+			}
+			check := &checks[at]
+			if record.NotCounted == decide.IgnoredByPolicy {
+				check.Ignored, check.Note = true, record.NotCounted
+			}
+			if !slices.Contains(check.Kinds, record.Kind) {
+				check.Kinds = append(check.Kinds, record.Kind)
+			}
+		}
+	}
+	slices.SortFunc(checks, func(a, b SeenCheck) int {
+		return cmp.Or(cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), cmp.Compare(a.Issuer, b.Issuer), cmp.Compare(a.Source, b.Source))
+	})
+	return checks
+}
+
+// canFire is false for a policy that its repositories conditions keep out of this repository.
+func canFire(policy *gate.Policy, repository string) bool {
+	here := func(condition gate.Condition) bool {
+		return len(condition.Repositories) == 0 || slices.ContainsFunc(condition.Repositories, func(glob gate.Glob) bool { return glob.MatchRepository(repository) })
+	}
+	always := func(condition gate.Condition) bool {
+		return here(condition) && reflect.DeepEqual(condition, gate.Condition{Repositories: condition.Repositories})
+	}
+	return (len(policy.When) == 0 || slices.ContainsFunc(policy.When, here)) && !slices.ContainsFunc(policy.Unless, always)
+}
+
+func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {
+	var found []Unmeetable
+	ask := func(requirement gate.Requirement, remedy string, fits func(SeenCheck) bool) {
+		for _, check := range checks {
+			if !fits(check) {
+				continue
+			}
+			if check.Counts() {
+				return
+			}
+			remedy = fmt.Sprintf("“%s” would, but does not count. %s", check.Label, check.Note)
+		}
+		found = append(found, Unmeetable{
+			Sometimes: policy.Preview || len(policy.When) > 0, Remedy: remedy,
+			Message: fmt.Sprintf("“%s” requires %s, which no CI seen lately supplies.", policy.Name, requirement.Phrase()),
+		})
+	}
+	for _, kind := range policy.Kinds {
+		ask(gate.Requirement{Need: gate.NeedKind, Kind: kind},
+			fmt.Sprintf("Add such a job to CI, or say which job it is: `checks: {kinds: [{name: JOB, kind: %s}]}`.", kind),
+			func(check SeenCheck) bool { return slices.Contains(check.Kinds, kind) })
+	}
+	for _, glob := range policy.Checks {
+		ask(gate.Requirement{Need: gate.NeedCheck, Check: string(glob)}, "Correct the pattern, or have that job run on pull requests.",
+			func(check SeenCheck) bool { return glob.MatchCheck(check.Job, check.Label) })
+	}
+	if policy.AllChecks {
+		ask(gate.Requirement{Need: gate.NeedAllChecks}, "Have CI run on pull requests, or write a policy that asks for none.", func(SeenCheck) bool { return true })
+	}
+	return found
+}

@@ -1,0 +1,174 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/gate"
+)
+
+// pullsRead is how many pull requests are read from GitHub in a repository of which no CI is stored.
+const pullsRead = 5
+
+// examineRepo reads the policy from GitHub and not from the store, which may be empty or behind.
+func (s *Service) examineRepo(ctx context.Context, client *githost.Client, repo fact.Repo) []Finding {
+	policy, tip, err := s.freshPolicy(ctx, client, repo)
+	findings := []Finding{examineEnforcement(s.enforcement(ctx, client, repo, policy))}
+	if err != nil {
+		return append(findings, unread("policy", err))
+	}
+	findings = append(findings, examinePolicy(policy)...)
+	if tip == "" {
+		return append(findings, Finding{Warning, "CI", "The repository has no commits yet, so there is no CI to look at.", "Run this again after its first pull request."})
+	}
+	findings = append(findings, examineTeams(ctx, client, repo, tip, policy.Rules)...)
+	samples, err := s.anySamples(ctx, client, repo, tip)
+	if err != nil {
+		return append(findings, unread("CI", err))
+	}
+	seen := checksSeen(repo, policy, samples)
+	for _, each := range seen.Unmeetable {
+		finding := Finding{Problem, "CI", each.Message, each.Remedy}
+		if each.Sometimes {
+			finding.Health = Warning
+		}
+		findings = append(findings, finding)
+	}
+	if len(seen.Unmeetable) == 0 {
+		findings = append(findings, Finding{Healthy, "CI", "The checks seen lately can meet all that the policy asks of CI.", ""})
+	}
+	return findings
+}
+
+func examineEnforcement(found Enforcement) Finding {
+	if found.NeedsRuleset {
+		found.Remedy += " madebook doctor --ruleset prints it."
+	}
+	return Finding{found.Health, "required check", found.Message, found.Remedy}
+}
+
+// freshPolicy also returns the default branch's tip.
+func (s *Service) freshPolicy(ctx context.Context, client *githost.Client, repo fact.Repo) (*decide.Policy, gate.SHA, error) {
+	found, err := client.Policies(ctx, repo)
+	if err != nil {
+		return nil, "", err
+	}
+	var sources [2]decide.Source
+	for i, files := range [][]fact.File{found.Organisation.Files, found.Repository.Files} {
+		for _, file := range files {
+			text, err := s.store.Blob(ctx, file.Blob)
+			if err != nil {
+				if text, err = client.Blob(ctx, repo, file); err != nil {
+					return nil, "", err
+				}
+			}
+			sources[i].Files = append(sources[i].Files, decide.ParsePolicy(file.Path, text))
+		}
+	}
+	return decide.NewPolicy(repo, sources[0], sources[1], s.host.HoldsOrganisationPolicy(repo)), found.Repository.Commit, nil
+}
+
+// PolicyInForce names the files that a policy comes from, as a phrase.
+func PolicyInForce(policy *decide.Policy) string {
+	var names []string
+	for _, file := range policy.Organisation.Files {
+		names = append(names, "the organisation's "+file.Path)
+	}
+	for _, file := range policy.Repository.Files {
+		names = append(names, file.Path)
+	}
+	if slices.ContainsFunc(policy.Rules.Policies, func(each gate.Policy) bool { return each.Layer == gate.BuiltIn }) {
+		names = append(names, "the built-in policy")
+	}
+	return strings.Join(names, " and ")
+}
+
+func examinePolicy(policy *decide.Policy) []Finding {
+	var findings []Finding
+	addProblems := func(whose string, problems []gate.Problem) {
+		if len(problems) > 0 {
+			first := problems[0]
+			findings = append(findings, Finding{Problem, "policy",
+				fmt.Sprintf("%s policy is invalid, so every pull request fails. %s:%d: %s", whose, first.File, first.Line, strings.TrimSpace(first.Message+" "+first.Suggestion)),
+				"madebook validate lists every error. Repair them in a pull request that changes only that file."})
+		}
+	}
+	addProblems("The organisation's", policy.Organisation.Problems())
+	addProblems("The repository's", policy.Repository.Problems())
+	if len(findings) == 0 {
+		findings = append(findings, Finding{Healthy, "policy", "Valid: " + PolicyInForce(policy) + ".", ""})
+	}
+	return findings
+}
+
+// teamsNamed lists the teams that can bear on a verdict in the repository.
+func teamsNamed(rules *gate.Rules, repo fact.Repo) []gate.Principal {
+	named := slices.Concat(rules.Reviews.Security, rules.Override.By)
+	for _, condition := range slices.Concat(rules.Risk.Human, rules.Risk.Security) {
+		named = append(named, condition.Authors...)
+	}
+	for _, policy := range rules.Policies {
+		if canFire(&policy, repo.FullName()) {
+			named = append(named, policy.Named()...)
+		}
+	}
+	return gate.TeamsAmong(named)
+}
+
+func examineTeams(ctx context.Context, client *githost.Client, repo fact.Repo, tip gate.SHA, rules *gate.Rules) []Finding {
+	const topic = "teams"
+	teams := teamsNamed(rules, repo)
+	if len(teams) == 0 {
+		return nil
+	}
+	snapshot, err := client.Read(ctx, repo, tip, fact.Questions{Teams: teams})
+	if err != nil {
+		return []Finding{unread(topic, err)}
+	}
+	var findings []Finding
+	for _, name := range teams {
+		if team := snapshot.Reading.Teams[name]; team.Problem != "" {
+			findings = append(findings, Finding{Problem, topic, team.Problem, "Write it in the policy as @organisation/slug, with the slug from the team's address on GitHub."})
+		} else if len(team.Members) == 0 && !team.Large {
+			findings = append(findings, Finding{Warning, topic, fmt.Sprintf("The team %s has no members.", name), "Add someone to it, or name another in the policy."})
+		}
+	}
+	if len(findings) == 0 {
+		return []Finding{{Healthy, topic, "Every team that the policy names exists.", ""}}
+	}
+	return findings
+}
+
+// anySamples falls back on GitHub: the newest pull requests, or where those show no CI the default branch.
+func (s *Service) anySamples(ctx context.Context, client *githost.Client, repo fact.Repo, tip gate.SHA) ([]sample, error) {
+	hasCI := func(each sample) bool { return len(each.ci.Items()) > 0 }
+	samples, err := s.storedSamples(ctx, repo.ID)
+	if err != nil || len(samples) >= pullsRead && slices.ContainsFunc(samples, hasCI) {
+		return samples, err
+	}
+	pulls, err := client.NewestPulls(ctx, repo, pullsRead)
+	if err != nil {
+		return nil, err
+	}
+	for i, pull := range append(pulls, fact.Pull{Head: tip}) {
+		if i == len(pulls) && slices.ContainsFunc(samples, hasCI) {
+			break
+		}
+		var questions fact.Questions
+		if pull.State == fact.Open {
+			// A read covers an open pull request whether asked or not, and naming it saves a second call.
+			questions.Pulls = []fact.PullQuestions{{Number: pull.Number}}
+		}
+		snapshot, err := client.Read(ctx, repo, pull.Head, questions)
+		if err != nil {
+			return nil, err
+		}
+		samples = append(samples, sample{snapshot.CI, pull.Author})
+	}
+	return samples, nil
+}

@@ -1,0 +1,175 @@
+// Package events is the service behind GitHub's webhooks. Each method stores a raw fact, or queues the work that the
+// event causes. None decides a verdict or calls GitHub.
+package events
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/config"
+	"github.com/madebook/madebook/gate"
+)
+
+// Service records GitHub's events.
+type Service struct {
+	store      *store.Store
+	host       *githost.Host
+	reconciler *reconcile.Reconciler
+}
+
+// New returns the service.
+func New(facts *store.Store, host *githost.Host, reconciler *reconcile.Reconciler) *Service {
+	return &Service{store: facts, host: host, reconciler: reconciler}
+}
+
+// RecordMissed has the sweep catch up on a webhook that could not be stored.
+func (s *Service) RecordMissed() { s.reconciler.Missed() }
+
+// RecordRun stores a check run.
+func (s *Service) RecordRun(ctx context.Context, repo fact.RepoID, sha gate.SHA, run fact.Run) error {
+	pace := paceOf(run.Conclusion)
+	if pace == store.Advanced && run.Title != "" {
+		// A title may hold counts that turn the pass into a failure.
+		pace = store.Urgent
+	}
+	return s.store.SaveCI(ctx, repo, sha, run, pace)
+}
+
+// RecordWorkflow stores a workflow run.
+func (s *Service) RecordWorkflow(ctx context.Context, repo fact.RepoID, sha gate.SHA, workflow fact.Workflow) error {
+	return s.store.SaveCI(ctx, repo, sha, workflow, paceOf(workflow.Conclusion))
+}
+
+func paceOf(conclusion fact.Conclusion) store.Pace {
+	switch conclusion {
+	case fact.Unfinished:
+		return store.Started
+	case fact.Success:
+		return store.Advanced
+	default:
+		return store.Urgent
+	}
+}
+
+// RecordStatus stores a commit status.
+func (s *Service) RecordStatus(ctx context.Context, repo fact.RepoID, sha gate.SHA, status fact.Status) error {
+	pace := store.Urgent
+	if status.State == "pending" {
+		pace = store.Started
+	}
+	return s.store.SaveCI(ctx, repo, sha, status, pace)
+}
+
+// Refresh has a commit read again, after event that only a read can explain.
+func (s *Service) Refresh(ctx context.Context, repo fact.RepoID, sha gate.SHA) error {
+	return s.store.Doubt(ctx, repo, sha)
+}
+
+// RecordPull stores a pull request, with its review if any, and the contract in its body.
+func (s *Service) RecordPull(ctx context.Context, event store.PullNews) error {
+	event.Clauses, _ = decide.Clauses(event.Pull, nil)
+	return s.store.SavePull(ctx, event)
+}
+
+// RecordMergeGroup stores a merge group.
+func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, base string, state fact.PullState) error {
+	return s.store.SaveGroup(ctx, repo, sha, fact.Group{Base: base, State: state, CreatedAt: fact.At(s.store.Now())})
+}
+
+// Recheck has a commit read afresh and a new check run published.
+func (s *Service) Recheck(ctx context.Context, repo fact.Repo, sha gate.SHA) error {
+	if err := s.store.NoteRepo(ctx, repo); err != nil {
+		return err
+	}
+	return s.store.Request(ctx, store.CommitKey(repo.ID, sha), repo.Installation, store.Wants{Reread: 1, Republish: 1})
+}
+
+// ButtonPress is someone's press of a button on the check.
+type ButtonPress struct {
+	Repo   fact.Repo
+	Commit gate.SHA
+	// Stamp is that of the run that showed the button.
+	Stamp    fact.Stamp
+	Button   report.ButtonID
+	By       gate.Account
+	Delivery string
+}
+
+// RecordButtonPress acts on a button. An attestation is bound to the commit, pull request and base that the run spoke for.
+func (s *Service) RecordButtonPress(ctx context.Context, press ButtonPress) error {
+	kind, attests := map[report.ButtonID]gate.Kind{report.AttestHuman: gate.HumanReview, report.AttestSecurity: gate.SecurityReview}[press.Button]
+	if !attests {
+		return s.Recheck(ctx, press.Repo, press.Commit)
+	}
+	entry := fact.Entry{Commit: press.Commit, By: press.By, Attestation: &fact.Attestation{Kind: kind, Base: press.Stamp.Base}}
+	if err := s.store.SavePress(ctx, press.Repo, press.Stamp.Number, entry, press.Delivery); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return s.Recheck(ctx, press.Repo, press.Commit)
+}
+
+// Push is a push to a branch.
+type Push struct {
+	Repo   fact.Repo
+	Branch string
+	Before gate.SHA
+	Forced bool
+	// Paths are the files that it changed, unless Uncertain.
+	Paths     []string
+	Uncertain bool
+}
+
+func (p Push) touches(paths []string) bool {
+	return p.Forced || p.Uncertain || slices.ContainsFunc(p.Paths, func(path string) bool { return slices.Contains(paths, path) })
+}
+
+// RecordPush follows a push to a policy, to CODEOWNERS, or to the branch of a mission that has no pull request.
+func (s *Service) RecordPush(ctx context.Context, push Push) error {
+	var failures []error
+	onDefault := push.Branch == push.Repo.DefaultBranch
+	move := store.TipMove{Before: push.Before, Forced: push.Forced}
+	if onDefault {
+		move.Layer, move.Relevant = gate.Repository, push.touches(config.RepositoryPaths) || push.touches(gate.CodeOwnersPaths())
+		failures = append(failures, s.store.SaveTipMove(ctx, push.Repo, move))
+	}
+	if onDefault && s.host.HoldsOrganisationPolicy(push.Repo) {
+		move.Layer, move.Relevant = gate.Organisation, push.touches(config.OrganisationPaths)
+		failures = append(failures, s.store.SaveTipMove(ctx, push.Repo, move))
+	}
+	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
+		audience := store.Audience{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
+		failures = append(failures, s.store.Distrust(ctx, audience))
+	}
+	return errors.Join(append(failures, s.store.BranchPushed(ctx, push.Repo, push.Branch))...)
+}
+
+// RecordAccessChange has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
+func (s *Service) RecordAccessChange(ctx context.Context, installation fact.InstallationID, change fact.AccessChange, loss bool) error {
+	return s.store.SaveAccess(ctx, installation, change, loss)
+}
+
+// RefreshAfterLag has the gates in an audience verified, after a change that only a read can size up.
+func (s *Service) RefreshAfterLag(ctx context.Context, audience store.Audience) error {
+	return s.store.Distrust(ctx, audience)
+}
+
+// RecordInstallation stores that the App was installed, suspended, removed or given other permissions.
+func (s *Service) RecordInstallation(ctx context.Context, installation fact.Installation) error {
+	if err := s.store.SaveInstallation(ctx, installation); err != nil {
+		return err
+	}
+	// These webhooks carry no order, so GitHub's own list has the last word.
+	return s.store.Request(ctx, store.DiscoverKey(), 0, store.Wants{})
+}
+
+// RecordRepositoryChange has an installation swept, after its repositories were added, removed, renamed or transferred.
+func (s *Service) RecordRepositoryChange(ctx context.Context, installation fact.InstallationID) error {
+	return s.store.Request(ctx, store.SweepKey(installation), installation, store.Wants{})
+}

@@ -1,0 +1,221 @@
+package people
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/gate"
+)
+
+// MaxNoteLength bounds an attestation's note and an override's reason, in characters.
+const MaxNoteLength = 1000
+
+// Target is the mission as it stood on the page that a person acted on.
+type Target struct {
+	Mission fact.MissionID
+	Commit  gate.SHA
+	Base    string
+}
+
+// Attest records a person's signature on the commit that they saw.
+func (s *Service) Attest(ctx context.Context, session Session, target Target, kind gate.Kind, note string) error {
+	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
+		switch {
+		case !kind.IsReview():
+			return apperr.New(apperr.Refused, "A person can attest only a human review or a security review.")
+		case facts.Pull.Number == 0:
+			return apperr.New(apperr.Refused, "There is nothing to attest until the mission has a pull request.")
+		case powers.Attest[kind] != "":
+			return apperr.New(apperr.Forbidden, "You cannot attest this. %s", toThem(powers.Attest[kind]))
+		}
+		note, err := tidyNote(note)
+		entry.Attestation = &fact.Attestation{Kind: kind, Base: target.Base, Note: note}
+		return err
+	})
+}
+
+// Override waives the whole gate for the commit that a person saw.
+func (s *Service) Override(ctx context.Context, session Session, target Target, reason string) error {
+	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
+		reason, err := tidyNote(reason)
+		switch {
+		case facts.Pull.Number == 0:
+			return apperr.New(apperr.Refused, "There is no gate to override until the mission has a pull request.")
+		case powers.Override != "":
+			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", toThem(powers.Override))
+		case err == nil && !strings.ContainsFunc(reason, isVisible):
+			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
+		}
+		entry.Override = &fact.Override{Reason: reason, Base: target.Base}
+		return err
+	})
+}
+
+// ClauseID names a clause in a form, the same wherever it was written.
+func ClauseID(clause gate.Clause) string { return fact.Digest(clause.Key()) }
+
+// RemoveClause takes a clause out of a mission's contract.
+func (s *Service) RemoveClause(ctx context.Context, session Session, target Target, id string) error {
+	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
+		if powers.RemoveClause != "" {
+			return apperr.New(apperr.Forbidden, "You cannot remove a clause. %s", toThem(powers.RemoveClause))
+		}
+		at := slices.IndexFunc(facts.Clauses, func(clause gate.Clause) bool { return ClauseID(clause) == id })
+		if at < 0 {
+			return apperr.New(apperr.Conflict, "That clause is no longer in the contract.")
+		}
+		if where := stillWritten(facts)[id]; where != "" {
+			return apperr.New(apperr.Refused, "That clause is still written in %s, so it would come straight back. Edit it out there first, then remove it here.", where)
+		}
+		entry.Removed = &facts.Clauses[at]
+		return nil
+	})
+}
+
+// stillWritten says where the text of each clause stands now, by its ClauseID.
+func stillWritten(facts *decide.Facts) map[string]string {
+	var issues []fact.Issue
+	if facts.Reading != nil {
+		issues = facts.Reading.Pulls[facts.Pull.Number].Issues
+	}
+	written, _ := decide.Clauses(facts.Pull, issues)
+	where := map[string]string{}
+	for _, clause := range slices.Backward(written) {
+		where[ClauseID(clause)] = clause.From
+	}
+	return where
+}
+
+// record reads GitHub afresh, has fill say what is to be recorded or why not, and records it unless the mission has moved.
+func (s *Service) record(ctx context.Context, session Session, target Target, fill func(*decide.Facts, decide.Powers, *fact.Entry) error) error {
+	mission, repo, err := s.missions.Locate(ctx, missions.Ref{ID: target.Mission})
+	if err != nil {
+		return err
+	}
+	account, visible, err := s.checkWrite(ctx, session, repo)
+	if err != nil {
+		return err
+	}
+	facts, err := s.freshFacts(ctx, visible, mission, account)
+	if err != nil {
+		return err
+	}
+	if err := moved(facts, target); err != nil {
+		return err
+	}
+	entry := fact.Entry{Commit: target.Commit, By: account}
+	if err := fill(facts, decide.PowersOf(facts, account), &entry); err != nil {
+		return err
+	}
+	err = s.store.SaveDeed(ctx, repo.Repo, mission.ID, target.Base, entry)
+	if errors.Is(err, store.ErrMoved) {
+		return apperr.New(apperr.Conflict, "The change moved while this was being recorded. Look at it again.")
+	}
+	return err
+}
+
+// freshFacts reads everything that a action by account rests on.
+func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission fact.Mission, account gate.Account) (*decide.Facts, error) {
+	mission, current, err := s.readAfresh(ctx, visible.RepoState, mission, account)
+	switch {
+	case err != nil:
+		return nil, apperr.FromGitHub(err)
+	case current.Decision.Blind:
+		return nil, apperr.FromGitHub(errors.New("the change has not been read yet"))
+	case mission.Number == 0:
+		return withAnswers(current.Facts, ownAccess(account, visible)), nil
+	default:
+		return current.Facts, nil
+	}
+}
+
+// readAfresh also returns the mission as the read leaves it.
+func (s *Service) readAfresh(ctx context.Context, repo store.RepoState, mission fact.Mission, account gate.Account) (fact.Mission, *reconcile.Case, error) {
+	if mission.Number > 0 {
+		current, err := s.reader.Verify(ctx, s.reader.Client(repo), repo.ID, mission.Number, &account)
+		return mission, current, err
+	}
+	if err := s.reader.ReadBranch(ctx, repo, mission); err != nil {
+		return mission, nil, err
+	}
+	mission, repo, err := s.missions.Locate(ctx, missions.Ref{ID: mission.ID})
+	if err != nil {
+		return mission, nil, err
+	}
+	current, err := s.reader.Mission(ctx, repo, mission)
+	return mission, current, err
+}
+
+func moved(facts *decide.Facts, target Target) error {
+	switch pull := facts.Pull; {
+	case pull.State != fact.Open:
+		return apperr.New(apperr.Conflict, "The pull request has been %s.", string(pull.State))
+	case pull.Head != target.Commit:
+		return apperr.New(apperr.Conflict, "The head has moved to %s since you opened this page. Look at the new commit, then try again.", pull.Head.Short())
+	case pull.BaseRef != target.Base:
+		return apperr.New(apperr.Conflict, "The base branch has changed to %s since you opened this page. Look at the change again, then try again.", pull.BaseRef)
+	default:
+		return nil
+	}
+}
+
+// Withdraw takes back a person's own attestation. That only tightens the gate, so it
+// asks GitHub nothing, and holds for the commit named even if the head has left it.
+func (s *Service) Withdraw(ctx context.Context, session Session, target Target, kind gate.Kind) error {
+	mission, repo, err := s.missions.Locate(ctx, missions.Ref{ID: target.Mission})
+	if err != nil {
+		return err
+	}
+	var entries []fact.Entry
+	if target.Commit.Valid() {
+		if entries, err = s.store.Entries(ctx, mission.ID, target.Commit); err != nil {
+			return err
+		}
+	}
+	signed, found := signatures(entries, session.Account)[kind]
+	if found && mission.State != gate.Shipped {
+		return s.store.SaveWithdrawal(ctx, repo.Repo, mission.ID, fact.Withdrawal(signed))
+	}
+	// A refusal would show that the mission exists.
+	if _, err := s.checkRead(ctx, session, repo); err != nil {
+		return err
+	}
+	if found {
+		return apperr.New(apperr.Conflict, "The pull request has been merged, and its record cannot change.")
+	}
+	return apperr.New(apperr.Forbidden, "You have no such attestation on that commit to withdraw.")
+}
+
+// signatures picks out one person's standing attestations.
+func signatures(entries []fact.Entry, who gate.Account) map[gate.Kind]fact.Entry {
+	theirs := map[gate.Kind]fact.Entry{}
+	for _, entry := range fact.StandingAttestations(entries) {
+		if entry.By.Is(who) {
+			theirs[entry.Attestation.Kind] = entry
+		}
+	}
+	return theirs
+}
+
+func tidyNote(note string) (string, error) {
+	note = strings.TrimSpace(strings.ReplaceAll(note, "\r\n", "\n"))
+	if length := utf8.RuneCountInString(note); length > MaxNoteLength {
+		return "", apperr.New(apperr.Refused, "That is %d characters long, and the most is %d. Shorten it and send it again.", length, MaxNoteLength)
+	}
+	return note, nil
+}
+
+func isVisible(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) }
+
+// toThem rewords a reason that the check gives about somebody, to say it to their face.
+var toThem = strings.NewReplacer("They ", "You ", " they ", " you ", " their ", " your ", "this account", "your account").Replace

@@ -1,0 +1,170 @@
+package people
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/gate"
+)
+
+// AllowedActions are the actions that would help on a mission, as far as one person could do them.
+// They are advice for a page: each action is judged again, on a fresh read, when it is done.
+type AllowedActions struct {
+	// Attest lists the kinds that the gate is missing and that they can sign.
+	Attest []gate.Kind
+	// SelfSigned is set when their attestation would be shown as self-signed.
+	SelfSigned bool
+	// Withdraw lists the kinds that they have signed on this commit.
+	Withdraw []gate.Kind
+	Override bool
+	// RemoveClauses is set when they can change the contract.
+	RemoveClauses bool
+	// WhyNot explains, in sentences, what would help and is not theirs to do.
+	WhyNot []string
+}
+
+// maxRounds bounds the questions in a row about one person: an answer can raise the next.
+const maxRounds = 3
+
+func (s *Service) allowedActions(ctx context.Context, account gate.Account, visible VisibleRepo, current *reconcile.Case) AllowedActions {
+	var allowed AllowedActions
+	facts, verdict := current.Facts, &current.Decision.Verdict
+	if facts.Mission.State.Ended() || facts.Pull.State != fact.Open {
+		return allowed
+	}
+	allowed.Withdraw = slices.Sorted(maps.Keys(signatures(facts.Entries, account)))
+	if current.Decision.Blind {
+		return allowed
+	}
+	missing, overridable := wantedOfPeople(current)
+	if !visible.Permission.CanWrite() {
+		if len(missing) > 0 {
+			allowed.WhyNot = []string{"You cannot attest this. It takes write access to " + visible.FullName() + "."}
+		}
+		return allowed
+	}
+
+	facts = withAnswers(facts, ownAccess(account, visible))
+	powers := powersOver(facts, account, missing)
+	if len(missing) > 0 || overridable {
+		var err error
+		if powers, err = s.completePowers(ctx, visible, facts, powers); err != nil {
+			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not ask GitHub what a person may do")
+			allowed.WhyNot = []string{"GitHub did not say what you may do here. Reload the page to ask again."}
+			return allowed
+		}
+	}
+	allowed.SelfSigned, allowed.RemoveClauses = powers.SelfSigned, powers.RemoveClause == ""
+	allowed.addAttest(gate.HumanReview, powers, verdict)
+	allowed.addAttest(gate.SecurityReview, powers, verdict)
+	allowed.Override = overridable && powers.Override == ""
+	if overridable && !allowed.Override {
+		allowed.WhyNot = append(allowed.WhyNot, toThem(powers.Override))
+	}
+	allowed.WhyNot = slices.Compact(allowed.WhyNot)
+	return allowed
+}
+
+// wantedOfPeople lists the reviews that a pull request lacks, and says whether anyone could waive its gate.
+func wantedOfPeople(current *reconcile.Case) (missing []gate.Requirement, overridable bool) {
+	if current.Facts.Pull.Number == 0 {
+		return nil, false
+	}
+	decision := &current.Decision
+	if decision.Verdict.Waiver == nil {
+		missing = slices.DeleteFunc(decision.Verdict.Enforced(gate.StateMissing), func(r gate.Requirement) bool { return !r.IsReview() })
+	}
+	return missing, !decision.Verdict.Passes() && decision.Preview == "" && len(decision.Rules.Override.By) > 0
+}
+
+// addAttest offers a kind of review that is missing, or says why it is not offered.
+func (o *AllowedActions) addAttest(kind gate.Kind, powers reviewPowers, verdict *gate.Verdict) {
+	wanted := slices.IndexFunc(powers.missing, func(r gate.Requirement) bool { return r.Kind == kind })
+	switch {
+	case wanted < 0:
+	case powers.Attest[kind] != "":
+		o.WhyNot = append(o.WhyNot, "You cannot attest this. "+toThem(powers.Attest[kind]))
+	case signedAlready(verdict, powers.account, kind):
+	case powers.helps[kind]:
+		o.Attest = append(o.Attest, kind)
+	default:
+		o.WhyNot = append(o.WhyNot, "Your attestation would not help: the gate is waiting for "+powers.missing[wanted].Phrase()+".")
+	}
+}
+
+// reviewPowers is what one person may do about the reviews that are missing.
+type reviewPowers struct {
+	decide.Powers
+	account gate.Account
+	missing []gate.Requirement
+	// helps holds the kinds for which they are among those asked.
+	helps map[gate.Kind]bool
+}
+
+// completePowers asks GitHub what the facts leave open.
+func (s *Service) completePowers(ctx context.Context, visible VisibleRepo, facts *decide.Facts, powers reviewPowers) (reviewPowers, error) {
+	for round := 0; powers.Incomplete && round < maxRounds; round++ {
+		answers, err := s.rosters.get(ctx, fmt.Sprint(visible.ID, powers.Questions), func(ctx context.Context) (*fact.Reading, error) {
+			return s.reader.Client(visible.RepoState).People(ctx, visible.Repo, powers.Questions)
+		})
+		if err != nil {
+			return powers, err
+		}
+		facts = withAnswers(facts, answers)
+		powers = powersOver(facts, powers.account, powers.missing)
+	}
+	return powers, nil
+}
+
+func powersOver(facts *decide.Facts, account gate.Account, missing []gate.Requirement) reviewPowers {
+	powers, roster := decide.PowersOf(facts, account), gate.NewRoster(facts.Reading.Teams)
+	helps := map[gate.Kind]bool{}
+	for _, requirement := range missing {
+		if len(requirement.From) == 0 || roster.Includes(requirement.From, account.Login) == gate.Yes {
+			helps[requirement.Kind] = true
+		}
+	}
+	powers.Questions.Add(fact.Questions{Teams: roster.Asked()})
+	powers.Incomplete = powers.Incomplete || roster.Incomplete()
+	return reviewPowers{Powers: powers, account: account, missing: missing, helps: helps}
+}
+
+func signedAlready(verdict *gate.Verdict, account gate.Account, kind gate.Kind) bool {
+	return slices.ContainsFunc(verdict.Evidence, func(record gate.Evidence) bool {
+		return record.Source == gate.Attested && record.Kind == kind && record.Counted() && strings.EqualFold(record.Issuer, account.Login)
+	})
+}
+
+func ownAccess(account gate.Account, visible VisibleRepo) *fact.Reading {
+	return &fact.Reading{Access: map[string]fact.Permission{strings.ToLower(account.Login): visible.Permission}}
+}
+
+// withAnswers is a copy of facts that also knows what answers says about people.
+func withAnswers(facts *decide.Facts, answers *fact.Reading) *decide.Facts {
+	copied, commit := *facts, *facts.Commit
+	var reading fact.Reading
+	if commit.Reading != nil {
+		reading = *commit.Reading
+	}
+	reading.Access, reading.Teams = merged(reading.Access, answers.Access), merged(reading.Teams, answers.Teams)
+	if answers.Writers != nil {
+		reading.Writers = answers.Writers
+	}
+	copied.Commit, commit.Reading = &commit, &reading
+	return &copied
+}
+
+func merged[K comparable, V any](older, newer map[K]V) map[K]V {
+	both := make(map[K]V, len(older)+len(newer))
+	maps.Copy(both, older)
+	maps.Copy(both, newer)
+	return both
+}

@@ -1,0 +1,83 @@
+package web
+
+import (
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/people"
+	"github.com/madebook/madebook/gate"
+)
+
+func target(v *request) people.Target {
+	return people.Target{Mission: fact.MissionID(v.PathValue("id")), Commit: gate.SHA(v.PostForm.Get("commit")), Base: v.PostForm.Get("base")}
+}
+
+func (s *site) attest(v *request) error {
+	return s.afterAction(v, attested, s.people.Attest(v.Context(), v.session, target(v), gate.Kind(v.PostForm.Get("kind")), v.PostForm.Get("note")))
+}
+
+func (s *site) withdraw(v *request) error {
+	return s.afterAction(v, withdrawn, s.people.Withdraw(v.Context(), v.session, target(v), gate.Kind(v.PostForm.Get("kind"))))
+}
+
+func (s *site) override(v *request) error {
+	return s.afterAction(v, overridden, s.people.Override(v.Context(), v.session, target(v), v.PostForm.Get("reason")))
+}
+
+func (s *site) removeClause(v *request) error {
+	return s.afterAction(v, removed, s.people.RemoveClause(v.Context(), v.session, target(v), v.PostForm.Get("clause")))
+}
+
+// afterAction leads back to the mission, or shows it as it stands now with the refusal and what was typed.
+func (s *site) afterAction(v *request, done outcome, err error) error {
+	if err == nil {
+		return s.finish(v, done)
+	}
+	message, status, refused := refusal(err)
+	if !refused {
+		return err
+	}
+	page, err := s.missionPage(v)
+	if err != nil {
+		return err
+	}
+	page.Refusal, page.Note, page.Reason = message, v.PostForm.Get("note"), v.PostForm.Get("reason")
+	if len(page.Allowed.Attest) == 0 {
+		page.Orphaned = page.Note
+	}
+	if !page.Allowed.Override {
+		page.Orphaned += page.Reason
+	}
+	return render(v.w, status, "mission", v.frame, page)
+}
+
+// outcome is what a form did, as the cookie that carries it to the next page has it.
+type outcome string
+
+const (
+	attested   outcome = "attested"
+	withdrawn  outcome = "withdrawn"
+	overridden outcome = "overridden"
+	removed    outcome = "removed"
+	revoked    outcome = "revoked"
+)
+
+var outcomes = map[outcome]string{
+	attested:   "Your attestation is recorded.",
+	withdrawn:  "Your attestation is withdrawn.",
+	overridden: "Your override is recorded.",
+	removed:    "The clause is removed from the contract.",
+	revoked:    "The token is revoked.",
+}
+
+// finish sends the browser back to the form's page, which says what was done.
+func (s *site) finish(v *request, done outcome) error {
+	s.cookies.put(v.w, doneCookie, string(done))
+	return v.redirect(v.home())
+}
+
+// noteDone has the page say what the last form did: once, unless keep is set.
+func (s *site) noteDone(v *request, keep bool) {
+	v.frame.Done = outcomes[outcome(s.cookies.get(v.Request, doneCookie))]
+	if v.frame.Done != "" && !keep {
+		s.cookies.put(v.w, doneCookie, "")
+	}
+}
