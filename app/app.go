@@ -15,6 +15,7 @@ import (
 	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/reconcile"
@@ -50,7 +51,7 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY: %w", err)
 	}
-	reader := reconcile.NewReader(facts, host)
+	reader := loader.New(facts, host)
 	a.Missions = missions.New(facts, reader, settings.PublicURL)
 	a.reconciler = reconcile.New(facts, host, reader, reconcile.Options{
 		CheckName: settings.CheckName, SweepInterval: settings.SweepInterval, Plan: settings.Plan,

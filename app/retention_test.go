@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -57,7 +58,7 @@ func (a *ageing) pass(days int) {
 	a.Clock.Advance(time.Duration(days) * oneDay)
 	now := a.Clock.Now().Add(-time.Second)
 	a.Until("the purge has run", func() bool {
-		progress, err := a.Store.Progress(a.t.Context(), store.ChoreKey(store.PurgeChore, 0, ""))
+		progress, err := a.Store.Progress(a.t.Context(), queue.NewKey(store.PurgeJob, 0, ""))
 		if progress.Failures > 0 {
 			a.t.Fatal("the purge failed")
 		}
@@ -102,7 +103,7 @@ func (a *ageing) missionOf(pull *sandbox.Pull) fact.MissionID {
 
 func (a *ageing) report(mission fact.MissionID, label string, commit gate.SHA) {
 	entry := fact.Entry{Commit: commit, At: a.Clock.Now(), Issuer: "agent", Report: &fact.Report{Kind: gate.Lint, Label: label, Status: gate.Passed}}
-	_, err := a.Store.FileEntry(a.t.Context(), a.shop().Repo, mission, entry, "")
+	_, err := a.Store.SaveEntry(a.t.Context(), a.shop().Repo, mission, entry, "")
 	a.must(err)
 }
 
@@ -127,9 +128,9 @@ func TestTheDatabaseReturnsToItsFloor(t *testing.T) {
 	a.Repo.Push("idea", a.Author, sandbox.Files{"idea.go": "idea"})
 	silent, _, err := a.Store.StartMission(t.Context(), a.shop().Repo, "idea", "An idea", []gate.Clause{{Type: gate.ProofClause, Proof: gate.Lint}})
 	a.must(err)
-	a.must(a.Store.Request(t.Context(), store.MissionKey(silent), a.shop().Installation, store.Wants{Reread: 1}))
+	a.must(a.Store.Request(t.Context(), store.MissionKey(silent), a.shop().Installation, queue.Pending{Refresh: 1}))
 	a.must(a.Store.SaveToken(t.Context(), fact.Token{ID: "t", Scope: "acme", CreatedAt: a.Clock.Now(), ExpiresAt: a.Clock.Now().Add(oneDay)}, "hash"))
-	a.must(a.Store.SaveCI(t.Context(), 987654, "abc", fact.Run{ID: 1}, store.Urgent))
+	a.must(a.Store.SaveCI(t.Context(), 987654, "abc", fact.Run{ID: 1}, fact.Immediate))
 	a.Settle()
 	for table, count := range a.counts() {
 		if count == floor[table] && table != "installations" && table != "repos" {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers/servertest"
 )
@@ -95,7 +95,7 @@ func TestADeletedRepositoryIsLetGo(t *testing.T) {
 	s.GitHub.RouteAll(sandbox.Hold)
 	finish()
 	// Until then, a list without it could be lag.
-	s.Clock.Advance(fact.MaxLag + time.Second)
+	s.Clock.Advance(timing.MaxLag + time.Second)
 	s.Repo.Delete()
 	for _, hook := range s.GitHub.TakeHeld() {
 		s.GitHub.Send(hook)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/handlers/servertest"
 )
 
@@ -104,7 +104,7 @@ func TestTheOrganisationsPolicyDoesNotFollowItsRepositoryToAnotherName(t *testin
 
 	// Until then, a read without the file could be lag.
 	s.Settle()
-	s.Clock.Advance(fact.MaxLag)
+	s.Clock.Advance(timing.MaxLag)
 	// GitHub goes on answering for the old name, where nothing guards the file any more.
 	shared.Rename("attic")
 	shared.Commit(sandbox.Files{"madebook.yml": "policies: [{name: Smuggled, block: No.}]\n"})

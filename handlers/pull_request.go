@@ -35,7 +35,7 @@ func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error 
 	}
 	pull := e.PullRequest.Fact(writer)
 	pull.Edited = e.Action != "opened"
-	err := madebook.Events.RecordPull(ctx, store.PullNews{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})
+	err := madebook.Events.RecordPull(ctx, store.PullEvent{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})
 	if err == nil && (e.Action == "stacked" || e.Action == "unstacked") {
 		// The branch whose rules apply has changed, and only a read says whether that one is protected.
 		return madebook.Events.Refresh(ctx, e.Repository.ID, e.commit())

@@ -28,7 +28,7 @@ func (e *reviewEvent) handle(ctx context.Context, madebook *app.App) error {
 	if err := e.about(e.commit(), e.Review.ID > 0 && e.check() == nil); err != nil {
 		return err
 	}
-	news := store.PullNews{Repo: e.repo(), Pull: e.PullRequest.Fact(gate.Account{})}
+	news := store.PullEvent{Repo: e.repo(), Pull: e.PullRequest.Fact(gate.Account{})}
 	review := fact.Review{
 		ID: e.Review.ID, Author: e.Review.User.Fact(), State: fact.ReviewState(strings.ToLower(e.Review.State)), Commit: e.Review.CommitID,
 		Base: news.Pull.BaseRef, URL: e.Review.URL, SubmittedAt: fact.At(e.Review.SubmittedAt), Witnessed: e.Action == "submitted",

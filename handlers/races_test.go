@@ -16,6 +16,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -117,7 +118,7 @@ func TestLeavingAnotherTeamOnlyDelaysAnApproval(t *testing.T) {
 	pull, _, finish := nearlyGreen(s)
 	s.Org.Team("hikers", s.Reviewer).Remove(s.Reviewer)
 	finish()
-	s.Clock.Advance(fact.UsualLag)
+	s.Clock.Advance(timing.UsualLag)
 	s.Await(pull, sandbox.Success)
 	if after := green.Check(); after.ID != before.ID {
 		t.Errorf("a gate that was green became %q", after.Title)

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/sandbox"
-	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -107,8 +108,8 @@ func TestAMergeOnAGreenCheckWhoseWriterNeverHeardBackIsNotPastTheGate(t *testing
 	for name, meanwhile := range map[string]func(*servertest.Server){
 		"the answer is lost, slowly": func(s *servertest.Server) { s.Clock.Advance(2 * time.Second) },
 		"the replica freezes": func(s *servertest.Server) {
-			s.Clock.Advance(store.LeaseFor)
-			for _, priority := range []fact.Priority{fact.Shut, fact.Live} {
+			s.Clock.Advance(timing.Lease)
+			for _, priority := range []queue.Priority{queue.Urgent, queue.Live} {
 				_, _ = s.Store.Claim(context.Background(), priority, nil, 10)
 			}
 		},

@@ -4,7 +4,7 @@ package admin
 
 import (
 	"github.com/madebook/madebook/app/githost"
-	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 )
@@ -14,10 +14,10 @@ type Service struct {
 	settings *config.Server
 	store    *store.Store
 	host     *githost.Host
-	reader   *reconcile.Reader
+	reader   *loader.Loader
 }
 
 // New returns the service.
-func New(settings *config.Server, facts *store.Store, host *githost.Host, reader *reconcile.Reader) *Service {
+func New(settings *config.Server, facts *store.Store, host *githost.Host, reader *loader.Loader) *Service {
 	return &Service{settings: settings, store: facts, host: host, reader: reader}
 }

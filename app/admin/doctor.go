@@ -14,6 +14,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/queue"
 )
 
 // examinedAtOnce is how many repositories a diagnosis reads side by side.
@@ -128,7 +129,7 @@ func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, gran
 	for i, repo := range repos {
 		group.Go(func() error {
 			// The server shares this quota, and its work comes first.
-			examined[i] = Diagnosis{repo.FullName(), s.examineRepo(githost.WithPriority(ctx, fact.Backfill), client, repo)}
+			examined[i] = Diagnosis{repo.FullName(), s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, repo)}
 			return nil
 		})
 	}

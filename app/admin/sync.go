@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -30,7 +31,7 @@ type Synced struct {
 
 // Sync has the replicas that run on a database sweep now. It waits up to patience for one to start, and up to timeout in all.
 func Sync(ctx context.Context, facts *store.Store, patience, timeout time.Duration) (Synced, error) {
-	watch := syncWatch{store: facts, before: map[store.Key]store.Progress{}}
+	watch := syncWatch{store: facts, before: map[queue.Key]store.Progress{}}
 	if _, err := watch.lookAtSweeps(ctx); err != nil {
 		return Synced{}, err
 	}
@@ -63,7 +64,7 @@ func Sync(ctx context.Context, facts *store.Store, patience, timeout time.Durati
 type syncWatch struct {
 	store *store.Store
 	// before is each row as it was first seen.
-	before map[store.Key]store.Progress
+	before map[queue.Key]store.Progress
 	// taken is set once a live replica has shown itself, and running while a sweep has neither ended nor failed.
 	taken, running bool
 	// swept is when every sweep was first seen to have ended.
@@ -92,14 +93,14 @@ func (w *syncWatch) lookAtAll(ctx context.Context) (Synced, error) {
 func (w *syncWatch) lookAtSweeps(ctx context.Context) (Synced, error) {
 	synced := Synced{Failed: []string{}}
 	w.running = false
-	follow := func(key store.Key, name string) error {
+	follow := func(key queue.Key, name string) error {
 		progress, err := w.store.Progress(ctx, key)
 		before, known := w.before[key]
 		if !known {
 			before, w.before[key] = progress, progress
 		}
 		switch {
-		case progress.Wanted == 0:
+		case progress.Requests == 0:
 			w.taken = w.taken || progress.FinishedAt.After(before.FinishedAt)
 		case progress.Failures > before.Failures:
 			w.taken = true

@@ -30,9 +30,9 @@ type Commit struct {
 	CI     fact.CI
 	// Reading is nil until the commit has been read.
 	Reading *fact.Reading
-	// Departures are those that Reading may lag.
-	Departures []fact.Departure
-	Now        time.Time
+	// Revocations are those that Reading may lag.
+	Revocations []fact.AccessRevocation
+	Now         time.Time
 }
 
 // Diff is a stored diff with its files ready for matching.
@@ -64,22 +64,22 @@ type Facts struct {
 type Decision struct {
 	Verdict  gate.Verdict
 	Contract gate.Contract
-	// Rules are those that were applied; nil if Blind.
+	// Rules are those that were applied; nil if NotLoaded.
 	Rules *gate.Rules
 	// Preview, when set, says why the gate is not enforced.
 	Preview string
-	// Blind is set when too little is known for any verdict. Incomplete is set when a
+	// NotLoaded is set when too little is known for any verdict. Incomplete is set when a
 	// read could improve it: until then, what is unknown counts against the change.
-	Blind, Incomplete bool
+	NotLoaded, Incomplete bool
 	// Unconfirmable is set while a signature counts whose author may just have lost the right to give it.
 	Unconfirmable bool
 	// Questions are what a read must ask to complete or confirm the verdict.
 	Questions fact.Questions
 }
 
-// blind keeps the gate shut until a read has answered the questions.
-func (d Decision) blind() Decision {
-	d.Blind, d.Incomplete, d.Verdict.Outcome = true, true, gate.InProgress
+// notLoaded keeps the gate shut until a read has answered the questions.
+func (d Decision) notLoaded() Decision {
+	d.NotLoaded, d.Incomplete, d.Verdict.Outcome = true, true, gate.InProgress
 	return d
 }
 
@@ -104,7 +104,7 @@ func Pull(facts *Facts) Decision {
 			decision.Questions.Teams = facts.Policy.teams[:min(len(facts.Policy.teams), teamsAskedAhead)]
 		}
 		decision.Questions.Pulls = []fact.PullQuestions{asks}
-		return decision.blind()
+		return decision.notLoaded()
 	}
 
 	rules := facts.Policy.Rules
@@ -126,7 +126,7 @@ func Pull(facts *Facts) Decision {
 	decision.Questions.Add(fact.Questions{Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(), Access: people.access, Writers: people.writers})
 	decision.Incomplete = opened && (asks.Diff || people.incomplete || people.roster.Incomplete())
 	if people.objectorUnknown && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
-		decision.Blind, decision.Verdict.Outcome = true, gate.InProgress
+		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress
 	}
 	return decision
 }

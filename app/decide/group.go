@@ -19,8 +19,8 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 	if commit.Policy != nil && commit.Policy.Rules.Preview {
 		decision.Preview = previewMode
 	}
-	if commit.Policy == nil || len(members) == 0 || slices.ContainsFunc(members, func(m Member) bool { return m.Decision.Blind }) {
-		return decision.blind()
+	if commit.Policy == nil || len(members) == 0 || slices.ContainsFunc(members, func(m Member) bool { return m.Decision.NotLoaded }) {
+		return decision.notLoaded()
 	}
 	var verdicts []gate.Member
 	var authors []gate.Account

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -127,7 +128,7 @@ func TestExplicitAttestations(t *testing.T) {
 		{name: "an unlisted admin's signature is not", policy: listed, want: gate.ActionRequired, tell: func(p *pull) { p.attest(admin, gate.SecurityReview) }},
 		{name: "leaving the team outranks a read", policy: listed, want: gate.ActionRequired, tell: func(p *pull) {
 			p.review(guard, fact.Approved)
-			p.Departures = []fact.Departure{{AccessChange: fact.AccessChange{Team: "acme/security", Login: guard.Login}, Until: p.Now.Add(fact.UsualLag)}}
+			p.Revocations = []fact.AccessRevocation{{AccessChange: fact.AccessChange{Team: "acme/security", Login: guard.Login}, Until: p.Now.Add(timing.UsualLag)}}
 		}},
 		{name: "it can be withdrawn", want: gate.ActionRequired, tell: func(p *pull) {
 			p.attest(admin, gate.SecurityReview)
@@ -197,8 +198,8 @@ func TestTooLittleKnownNeverPasses(t *testing.T) {
 			t.Fatal("the fixture does not pass")
 		}
 		forget(p)
-		if decision := decide.Pull(p.Facts); decision.Verdict.Passes() || !decision.Blind || !decision.Incomplete {
-			t.Errorf("%s: %s, blind %t, incomplete %t", name, decision.Verdict.Outcome, decision.Blind, decision.Incomplete)
+		if decision := decide.Pull(p.Facts); decision.Verdict.Passes() || !decision.NotLoaded || !decision.Incomplete {
+			t.Errorf("%s: %s, blind %t, incomplete %t", name, decision.Verdict.Outcome, decision.NotLoaded, decision.Incomplete)
 		}
 	}
 }

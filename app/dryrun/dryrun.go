@@ -16,7 +16,8 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
-	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -44,7 +45,7 @@ type Trial struct {
 	folder string
 	store  *store.Store
 	client *githost.Client
-	reader *reconcile.Reader
+	reader *loader.Loader
 }
 
 // Result is the gate of one pull request.
@@ -85,7 +86,7 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 	if t.store, err = store.Open(ctx, "sqlite:"+filepath.Join(t.folder, "facts.db"), time.Now); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(t.folder))
 	}
-	t.reader = reconcile.NewReader(t.store, host)
+	t.reader = loader.New(t.store, host)
 	t.reader.Draft = options.Draft
 	if err := t.readPolicy(unreserved(ctx)); err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -94,10 +95,10 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 }
 
 // unreserved lets calls use the whole of a token's quota: no gate is waiting to be shut with it.
-func unreserved(ctx context.Context) context.Context { return githost.WithPriority(ctx, fact.Shut) }
+func unreserved(ctx context.Context) context.Context { return githost.WithPriority(ctx, queue.Urgent) }
 
 func (t *Trial) readPolicy(ctx context.Context) error {
-	if err := t.store.NoteRepo(ctx, t.Repo); err != nil {
+	if err := t.store.RecordRepo(ctx, t.Repo); err != nil {
 		return err
 	}
 	if err := t.reader.ReadPolicies(ctx, t.client, store.RepoState{Repo: t.Repo}); err != nil {
@@ -125,7 +126,7 @@ func (t *Trial) Pull(ctx context.Context, number int) (Result, error) {
 }
 
 func (t *Trial) decide(ctx context.Context, pull fact.Pull) (Result, error) {
-	if err := t.store.SavePull(ctx, store.PullNews{Repo: t.Repo, Pull: pull}); err != nil {
+	if err := t.store.SavePull(ctx, store.PullEvent{Repo: t.Repo, Pull: pull}); err != nil {
 		return outline(pull), err
 	}
 	found, err := t.reader.Verify(unreserved(ctx), t.client, t.Repo.ID, pull.Number, nil)

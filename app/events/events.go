@@ -10,6 +10,7 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/reconcile"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
@@ -35,9 +36,9 @@ func (s *Service) RecordMissed() { s.reconciler.Missed() }
 // RecordRun stores a check run.
 func (s *Service) RecordRun(ctx context.Context, repo fact.RepoID, sha gate.SHA, run fact.Run) error {
 	pace := paceOf(run.Conclusion)
-	if pace == store.Advanced && run.Title != "" {
+	if pace == fact.CIPassed && run.Title != "" {
 		// A title may hold counts that turn the pass into a failure.
-		pace = store.Urgent
+		pace = fact.Immediate
 	}
 	return s.store.SaveCI(ctx, repo, sha, run, pace)
 }
@@ -47,33 +48,33 @@ func (s *Service) RecordWorkflow(ctx context.Context, repo fact.RepoID, sha gate
 	return s.store.SaveCI(ctx, repo, sha, workflow, paceOf(workflow.Conclusion))
 }
 
-func paceOf(conclusion fact.Conclusion) store.Pace {
+func paceOf(conclusion fact.Conclusion) fact.Debounce {
 	switch conclusion {
 	case fact.Unfinished:
-		return store.Started
+		return fact.CIStarted
 	case fact.Success:
-		return store.Advanced
+		return fact.CIPassed
 	default:
-		return store.Urgent
+		return fact.Immediate
 	}
 }
 
 // RecordStatus stores a commit status.
 func (s *Service) RecordStatus(ctx context.Context, repo fact.RepoID, sha gate.SHA, status fact.Status) error {
-	pace := store.Urgent
+	pace := fact.Immediate
 	if status.State == "pending" {
-		pace = store.Started
+		pace = fact.CIStarted
 	}
 	return s.store.SaveCI(ctx, repo, sha, status, pace)
 }
 
 // Refresh has a commit read again, after event that only a read can explain.
 func (s *Service) Refresh(ctx context.Context, repo fact.RepoID, sha gate.SHA) error {
-	return s.store.Doubt(ctx, repo, sha)
+	return s.store.Refresh(ctx, repo, sha)
 }
 
 // RecordPull stores a pull request, with its review if any, and the contract in its body.
-func (s *Service) RecordPull(ctx context.Context, event store.PullNews) error {
+func (s *Service) RecordPull(ctx context.Context, event store.PullEvent) error {
 	event.Clauses, _ = decide.Clauses(event.Pull, nil)
 	return s.store.SavePull(ctx, event)
 }
@@ -85,10 +86,10 @@ func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate
 
 // Recheck has a commit read afresh and a new check run published.
 func (s *Service) Recheck(ctx context.Context, repo fact.Repo, sha gate.SHA) error {
-	if err := s.store.NoteRepo(ctx, repo); err != nil {
+	if err := s.store.RecordRepo(ctx, repo); err != nil {
 		return err
 	}
-	return s.store.Request(ctx, store.CommitKey(repo.ID, sha), repo.Installation, store.Wants{Reread: 1, Republish: 1})
+	return s.store.Request(ctx, store.CommitKey(repo.ID, sha), repo.Installation, queue.Pending{Refresh: 1, Republish: 1})
 }
 
 // ButtonPress is someone's press of a button on the check.
@@ -134,18 +135,18 @@ func (p Push) touches(paths []string) bool {
 func (s *Service) RecordPush(ctx context.Context, push Push) error {
 	var failures []error
 	onDefault := push.Branch == push.Repo.DefaultBranch
-	move := store.TipMove{Before: push.Before, Forced: push.Forced}
+	move := store.PolicyPush{Before: push.Before, Forced: push.Forced}
 	if onDefault {
 		move.Layer, move.Relevant = gate.Repository, push.touches(config.RepositoryPaths) || push.touches(gate.CodeOwnersPaths())
-		failures = append(failures, s.store.SaveTipMove(ctx, push.Repo, move))
+		failures = append(failures, s.store.SavePolicyPush(ctx, push.Repo, move))
 	}
 	if onDefault && s.host.HoldsOrganisationPolicy(push.Repo) {
 		move.Layer, move.Relevant = gate.Organisation, push.touches(config.OrganisationPaths)
-		failures = append(failures, s.store.SaveTipMove(ctx, push.Repo, move))
+		failures = append(failures, s.store.SavePolicyPush(ctx, push.Repo, move))
 	}
 	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
-		audience := store.Audience{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
-		failures = append(failures, s.store.Distrust(ctx, audience))
+		audience := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
+		failures = append(failures, s.store.RefreshAfterLag(ctx, audience))
 	}
 	return errors.Join(append(failures, s.store.BranchPushed(ctx, push.Repo, push.Branch))...)
 }
@@ -156,8 +157,8 @@ func (s *Service) RecordAccessChange(ctx context.Context, installation fact.Inst
 }
 
 // RefreshAfterLag has the gates in an audience verified, after a change that only a read can size up.
-func (s *Service) RefreshAfterLag(ctx context.Context, audience store.Audience) error {
-	return s.store.Distrust(ctx, audience)
+func (s *Service) RefreshAfterLag(ctx context.Context, audience store.WorkSelector) error {
+	return s.store.RefreshAfterLag(ctx, audience)
 }
 
 // RecordInstallation stores that the App was installed, suspended, removed or given other permissions.
@@ -166,10 +167,10 @@ func (s *Service) RecordInstallation(ctx context.Context, installation fact.Inst
 		return err
 	}
 	// These webhooks carry no order, so GitHub's own list has the last word.
-	return s.store.Request(ctx, store.DiscoverKey(), 0, store.Wants{})
+	return s.store.Request(ctx, store.DiscoverKey(), 0, queue.Pending{})
 }
 
 // RecordRepositoryChange has an installation swept, after its repositories were added, removed, renamed or transferred.
 func (s *Service) RecordRepositoryChange(ctx context.Context, installation fact.InstallationID) error {
-	return s.store.Request(ctx, store.SweepKey(installation), installation, store.Wants{})
+	return s.store.Request(ctx, store.SweepKey(installation), installation, queue.Pending{})
 }

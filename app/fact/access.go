@@ -16,8 +16,8 @@ type AccessChange struct {
 	Login string         `db:"login"`
 }
 
-// Departure is a change that may have taken something away. Reads can lag it, and have no clock to tell by.
-type Departure struct {
+// AccessRevocation is a change that may have taken something away. Reads can lag it, and have no clock to tell by.
+type AccessRevocation struct {
 	AccessChange
 	// Until is when reads are believed again. Someone who leaves a team may still be in it through a child team.
 	Until time.Time

@@ -184,13 +184,13 @@ type Fingerprint struct {
 	Own    string `db:"own_fingerprint"`
 }
 
-// Sighting is what the sweep sees of an open pull request.
-type Sighting struct {
+// ListedPull is what the sweep sees of an open pull request.
+type ListedPull struct {
 	Number      int
 	Head        gate.SHA
 	Fingerprint Fingerprint
-	// Lets is set when Madebook's own checks there would let a merge through.
-	Lets bool
+	// Passing is set when Madebook's own checks there would let a merge through.
+	Passing bool
 	// Group is its merge group's commit, if it is in a queue.
 	Group   gate.SHA
 	BaseRef string

@@ -8,16 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
-
-// MaxLag is how long a read of GitHub may trail its webhooks. Until a stored
-// fact is this old, a read that contradicts it is taken to be stale.
-const MaxLag = 2 * time.Minute
-
-// UsualLag is how long a webhook outranks a read that nothing else can order it against:
-// one from the same second of GitHub's clock, or one of a team, which has no clock at all.
-const UsualLag = 7 * time.Second
 
 // InstallationID is GitHub's number for an installation of the app.
 type InstallationID int64
@@ -82,7 +75,7 @@ func (s PolicySource) Same(other PolicySource) bool {
 // Lags reports whether a fresh read is known to be older than what is stored.
 func (s PolicySource) Lags(fresh PolicySource) bool {
 	_, replaced := s.Replaced[fresh.Commit]
-	return (replaced || fresh.Commit == "") && fresh.ReadAt.Before(s.PushedAt.Add(MaxLag)) || !s.Same(fresh) && fresh.ReadAt.Before(s.ReadAt)
+	return (replaced || fresh.Commit == "") && fresh.ReadAt.Before(s.PushedAt.Add(timing.MaxLag)) || !s.Same(fresh) && fresh.ReadAt.Before(s.ReadAt)
 }
 
 // Policies are the two policy sources that apply to a repository.
@@ -104,20 +97,6 @@ const (
 
 // CanWrite reports whether the permission is write or above.
 func (p Permission) CanWrite() bool { return p == WriteAccess || p == AdminAccess }
-
-// Priority orders work, and the use of an installation's quota. Lower goes first.
-type Priority int
-
-// The priorities. The database stores their numbers.
-const (
-	// Shut is work that may have to shut a green gate.
-	Shut Priority = iota
-	Live
-	// Backfill also covers the fan-out of a change that affects many pull requests.
-	Backfill
-	// Text is a change to a check's words alone.
-	Text
-)
 
 // Pause is until when GitHub has told an installation to make no calls.
 type Pause struct{ REST, GraphQL time.Time }

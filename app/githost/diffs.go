@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -135,7 +136,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 	older := slices.ContainsFunc(files, func(f restFile) bool {
 		return f.Contents != "" && f.Status != "removed" && !strings.HasSuffix(f.Contents, string(r.sha))
 	}) || len(diff.Commits) == size.Commits && size.Commits > 0 && !slices.ContainsFunc(diff.Commits, func(c gate.Commit) bool { return c.SHA == r.sha })
-	if (odd || older) && r.snapshot.ReadAt.Sub(node.UpdatedAt) < fact.MaxLag {
+	if (odd || older) && r.snapshot.ReadAt.Sub(node.UpdatedAt) < timing.MaxLag {
 		return nil, ErrMoved
 	}
 	diff.PathsCapped = odd || size.Files > listedFiles

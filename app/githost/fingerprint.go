@@ -56,8 +56,8 @@ type glimpse struct {
 }
 
 // sighting keeps the App's own check apart from the rest, or every verdict would cost the next sweep a read.
-func (g *glimpse) sighting(appID int64) fact.Sighting {
-	sighting := fact.Sighting{Number: g.Number, Head: g.HeadRefOID, BaseRef: g.BaseRefName, Group: g.QueueEntry.HeadCommit.OID}
+func (g *glimpse) sighting(appID int64) fact.ListedPull {
+	sighting := fact.ListedPull{Number: g.Number, Head: g.HeadRefOID, BaseRef: g.BaseRefName, Group: g.QueueEntry.HeadCommit.OID}
 	var suites strings.Builder
 	var own suiteGlimpse
 	for _, suite := range g.Rollup.Commit.Suites.Nodes {
@@ -77,7 +77,7 @@ func (g *glimpse) sighting(appID int64) fact.Sighting {
 			runs[counted.State] = counted.Count
 		}
 	}
-	sighting.Lets = Conclusion(own.Status, own.Conclusion).Benign()
+	sighting.Passing = Conclusion(own.Status, own.Conclusion).Benign()
 	sighting.Fingerprint = fact.Fingerprint{
 		Own: own.Status + own.Conclusion + own.UpdatedAt,
 		Others: fact.Digest(

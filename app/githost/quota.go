@@ -15,6 +15,7 @@ import (
 	"github.com/rcrowley/go-metrics"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 )
 
 const (
@@ -27,12 +28,12 @@ const (
 )
 
 // reserve is the share of a quota that work of each priority must leave.
-var reserve = [...]float64{fact.Shut: 0, fact.Live: 0.2, fact.Backfill: 0.3, fact.Text: 0.4}
+var reserve = [...]float64{queue.Urgent: 0, queue.Live: 0.2, queue.Backfill: 0.3, queue.Cosmetic: 0.4}
 
 type priorityKey struct{}
 
 // WithPriority says what the calls made under the context are for. Without it they are Live.
-func WithPriority(ctx context.Context, priority fact.Priority) context.Context {
+func WithPriority(ctx context.Context, priority queue.Priority) context.Context {
 	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
@@ -86,9 +87,9 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	if strings.HasSuffix(request.URL.Path, "/graphql") && request.Method == http.MethodPost {
 		used = graphQLResource
 	}
-	priority, set := ctx.Value(priorityKey{}).(fact.Priority)
+	priority, set := ctx.Value(priorityKey{}).(queue.Priority)
 	if !set {
-		priority = fact.Live
+		priority = queue.Live
 	}
 	release, err := q.admit(request, used, priority)
 	if err != nil {
@@ -121,13 +122,13 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (q *quota) admit(request *http.Request, used resource, priority fact.Priority) (release func(), err error) {
+func (q *quota) admit(request *http.Request, used resource, priority queue.Priority) (release func(), err error) {
 	// Credentials are added above this transport, on redirects too.
 	if !slices.Contains(q.host.origins, origin(request.URL)) {
 		return nil, fmt.Errorf("refusing to follow GitHub to another host, %s", request.URL.Host)
 	}
 	release = func() {}
-	if priority != fact.Shut {
+	if priority != queue.Urgent {
 		select {
 		case q.slots <- struct{}{}:
 			release = func() { <-q.slots }

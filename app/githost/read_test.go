@@ -14,6 +14,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -101,7 +102,7 @@ func TestAFileListThatMayLagIsNotKept(t *testing.T) {
 		if _, err := each.read(t); !errors.Is(err, githost.ErrMoved) {
 			t.Errorf("a list %s, just after a change: %v", name, err)
 		}
-		each.age = fact.MaxLag
+		each.age = timing.MaxLag
 		if diff := each.mustRead(t).Pulls[0].Diff; diff.PathsCapped != each.cappedLater {
 			t.Errorf("a list %s, later: capped is %t", name, diff.PathsCapped)
 		}

@@ -11,7 +11,7 @@ import (
 // Survey is what the sweep sees of one repository.
 type Survey struct {
 	Policies fact.Policies
-	Open     []fact.Sighting
+	Open     []fact.ListedPull
 }
 
 // Survey glimpses the open pull requests of repositories of one account, expecting about

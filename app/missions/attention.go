@@ -27,7 +27,7 @@ func (s *Service) Attention(ctx context.Context, repos []fact.RepoID, dispositio
 	if !slices.Contains([]gate.Disposition{"", gate.Intervene, gate.Review, gate.Inform}, disposition) {
 		return page, apperr.InvalidField("disposition", "must be intervene, review or inform")
 	}
-	below := store.QueuePlace{Urgency: math.MaxInt32}
+	below := store.QueueCursor{Urgency: math.MaxInt32}
 	limit, err := paging.Decode(request, &below)
 	if err != nil {
 		return page, err
@@ -39,7 +39,7 @@ func (s *Service) Attention(ctx context.Context, repos []fact.RepoID, dispositio
 	if len(missions) > limit {
 		missions = missions[:limit]
 		last := missions[limit-1]
-		page.Next = paging.Cursor(store.QueuePlace{Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID})
+		page.Next = paging.Cursor(store.QueueCursor{Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID})
 	}
 	ids := make([]fact.RepoID, len(missions))
 	for i := range missions {

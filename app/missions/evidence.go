@@ -29,7 +29,7 @@ func (s *Service) Evidence(ctx context.Context, view *View, all bool, request pa
 		return page, err
 	}
 	commits := []gate.SHA{view.Mission.Commit}
-	var history []store.Stay
+	var history []store.PastHead
 	if all {
 		if commits, history, err = s.commitsOf(ctx, view.Mission); err != nil {
 			return page, err
@@ -60,8 +60,8 @@ func (s *Service) Evidence(ctx context.Context, view *View, all bool, request pa
 }
 
 // commitsOf lists each commit once: the mission's own, those that it has left, and any others that were reported on.
-func (s *Service) commitsOf(ctx context.Context, mission fact.Mission) ([]gate.SHA, []store.Stay, error) {
-	history, err := s.store.Stays(ctx, mission.ID)
+func (s *Service) commitsOf(ctx context.Context, mission fact.Mission) ([]gate.SHA, []store.PastHead, error) {
+	history, err := s.store.HeadHistory(ctx, mission.ID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) commitsOf(ctx context.Context, mission fact.Mission) ([]gate.S
 }
 
 // evidenceOn lists one commit's records. Reviews belong to the pull request, so they all come with its head.
-func (s *Service) evidenceOn(ctx context.Context, view *View, sha gate.SHA, history []store.Stay) ([]gate.Evidence, error) {
+func (s *Service) evidenceOn(ctx context.Context, view *View, sha gate.SHA, history []store.PastHead) ([]gate.Evidence, error) {
 	if sha == view.Mission.Commit {
 		return view.headEvidence(), nil
 	}
@@ -135,8 +135,8 @@ func (v *View) reported(entries []fact.Entry) []gate.Evidence {
 }
 
 // hasLeft reports whether a commit other than the mission's own once was. The empty one is its branch before the first push.
-func hasLeft(history []store.Stay, sha gate.SHA) bool {
-	return sha == "" || slices.ContainsFunc(history, func(stay store.Stay) bool { return stay.Commit == sha })
+func hasLeft(history []store.PastHead, sha gate.SHA) bool {
+	return sha == "" || slices.ContainsFunc(history, func(stay store.PastHead) bool { return stay.Commit == sha })
 }
 
 // markOtherCommit marks a record on a commit that is not the mission's.

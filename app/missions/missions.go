@@ -15,7 +15,8 @@ import (
 	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
-	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
@@ -38,12 +39,12 @@ var badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|(^|/)[./]|
 // Service finds and views missions, and stores what agents report on them.
 type Service struct {
 	store     *store.Store
-	reader    *reconcile.Reader
+	reader    *loader.Loader
 	publicURL string
 }
 
 // New returns the service. publicURL is the address of this server's pages.
-func New(facts *store.Store, reader *reconcile.Reader, publicURL string) *Service {
+func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
 	return &Service{store: facts, reader: reader, publicURL: publicURL}
 }
 
@@ -113,7 +114,7 @@ func (s *Service) locateFor(ctx context.Context, token fact.Token, ref Ref) (fac
 
 // fetchPull asks GitHub for a pull request that neither a webhook nor the sweep has brought yet: its agent has probably just opened it.
 func (s *Service) fetchPull(ctx context.Context, repo store.RepoState, number int) (fact.Mission, error) {
-	limited, cancel := context.WithTimeout(githost.WithPriority(ctx, fact.Backfill), gitHubTimeout)
+	limited, cancel := context.WithTimeout(githost.WithPriority(ctx, queue.Backfill), gitHubTimeout)
 	defer cancel()
 	pull, err := s.reader.Client(repo).Pull(limited, repo.Repo, number)
 	switch {
@@ -123,7 +124,7 @@ func (s *Service) fetchPull(ctx context.Context, repo store.RepoState, number in
 		return fact.Mission{}, err
 	}
 	// Its contract comes with the read that this causes, which also knows who wrote it.
-	if err := s.store.SavePull(ctx, store.PullNews{Repo: repo.Repo, Pull: pull}); err != nil {
+	if err := s.store.SavePull(ctx, store.PullEvent{Repo: repo.Repo, Pull: pull}); err != nil {
 		return fact.Mission{}, err
 	}
 	return s.store.PullMission(ctx, repo.ID, number)
@@ -253,10 +254,10 @@ func (s *Service) viewBranch(ctx context.Context, mission fact.Mission, repo sto
 func (s *Service) readBranch(ctx context.Context, mission fact.Mission, repo store.RepoState) (read bool, err error) {
 	limited, cancel := context.WithTimeout(ctx, gitHubTimeout)
 	defer cancel()
-	var wants store.Wants
+	var wants queue.Pending
 	if err := s.reader.ReadBranch(limited, repo, mission); err != nil {
 		zerolog.Ctx(ctx).Warn().Err(err).Str("mission", string(mission.ID)).Msg("the mission's branch could not be read")
-		wants.Reread = 1
+		wants.Refresh = 1
 	}
-	return wants.Reread == 0, s.store.Request(context.WithoutCancel(ctx), store.MissionKey(mission), repo.Installation, wants)
+	return wants.Refresh == 0, s.store.Request(context.WithoutCancel(ctx), store.MissionKey(mission), repo.Installation, wants)
 }

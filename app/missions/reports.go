@@ -157,7 +157,7 @@ func (s *Service) ReportCompletion(ctx context.Context, token fact.Token, ref Re
 }
 
 // file stores an entry under the token's name, and returns its record.
-func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit string, entry fact.Entry, nonce string) (record gate.Evidence, filed store.Filed, err error) {
+func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit string, entry fact.Entry, nonce string) (record gate.Evidence, filed store.SavedEntry, err error) {
 	mission, repo, err := s.locateFor(ctx, token, ref)
 	if err != nil {
 		return record, filed, err
@@ -173,14 +173,14 @@ func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit st
 		return record, filed, err
 	}
 	entry.At, entry.Issuer, entry.CodeBook = s.store.Now().UTC(), token.Name, token.Kind == fact.CodeBookToken
-	if filed, err = s.store.FileEntry(ctx, repo.Repo, mission.ID, entry, nonce); err != nil {
+	if filed, err = s.store.SaveEntry(ctx, repo.Repo, mission.ID, entry, nonce); err != nil {
 		return record, filed, explainRefusal(err)
 	}
 	record = decide.Report(repo.Repo, filed.Mission.Number, filed.Entry)
 	if record.Commit == filed.Mission.Commit {
 		return record, filed, nil
 	}
-	history, err := s.store.Stays(ctx, mission.ID)
+	history, err := s.store.HeadHistory(ctx, mission.ID)
 	markOtherCommit(&record, hasLeft(history, record.Commit))
 	return record, filed, err
 }
@@ -193,11 +193,11 @@ func (s *Service) expandHash(ctx context.Context, mission fact.MissionID, commit
 	case !shortHash.MatchString(commit):
 		return "", apperr.InvalidField("commit", "must be a commit's hash, as git rev-parse HEAD prints it")
 	}
-	history, err := s.store.Stays(ctx, mission)
+	history, err := s.store.HeadHistory(ctx, mission)
 	if err != nil {
 		return "", err
 	}
-	history = slices.DeleteFunc(history, func(stay store.Stay) bool { return !strings.HasPrefix(string(stay.Commit), commit) })
+	history = slices.DeleteFunc(history, func(stay store.PastHead) bool { return !strings.HasPrefix(string(stay.Commit), commit) })
 	if len(history) != 1 {
 		return "", apperr.InvalidField("commit", "%s does not single out a commit that this mission has had; send the whole hash, as git rev-parse HEAD prints it", commit)
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/madebook/madebook/app/fact"
-	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
@@ -34,7 +34,7 @@ type View struct {
 	URL  string
 	Repo store.RepoState
 	// Case is the stored facts, with the live decision on them.
-	Case *reconcile.Case
+	Case *loader.Case
 	// Summary is that of Case. The one inside Mission may be older.
 	Summary fact.Summary
 	// Merge is the merge record; nil until the mission has shipped.
@@ -94,7 +94,7 @@ func (v *View) chooseVerdict() {
 	v.Verdict, v.Contract, v.Preview = &decision.Verdict, v.Case.Facts.Clauses, decision.Preview
 	v.Headline, v.Passes = v.Summary.Headline, v.Summary.Outcome == gate.Success
 	switch {
-	case v.Merge == nil && decision.Blind:
+	case v.Merge == nil && decision.NotLoaded:
 		v.Basis = NotLoaded
 	case v.Merge == nil:
 		v.Basis = Live

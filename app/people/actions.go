@@ -11,8 +11,8 @@ import (
 	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/missions"
-	"github.com/madebook/madebook/app/reconcile"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
@@ -117,7 +117,7 @@ func (s *Service) record(ctx context.Context, session Session, target Target, fi
 	if err := fill(facts, decide.PowersOf(facts, account), &entry); err != nil {
 		return err
 	}
-	err = s.store.SaveDeed(ctx, repo.Repo, mission.ID, target.Base, entry)
+	err = s.store.SaveAction(ctx, repo.Repo, mission.ID, target.Base, entry)
 	if errors.Is(err, store.ErrMoved) {
 		return apperr.New(apperr.Conflict, "The change moved while this was being recorded. Look at it again.")
 	}
@@ -130,7 +130,7 @@ func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission f
 	switch {
 	case err != nil:
 		return nil, apperr.FromGitHub(err)
-	case current.Decision.Blind:
+	case current.Decision.NotLoaded:
 		return nil, apperr.FromGitHub(errors.New("the change has not been read yet"))
 	case mission.Number == 0:
 		return withAnswers(current.Facts, ownAccess(account, visible)), nil
@@ -140,7 +140,7 @@ func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission f
 }
 
 // readAfresh also returns the mission as the read leaves it.
-func (s *Service) readAfresh(ctx context.Context, repo store.RepoState, mission fact.Mission, account gate.Account) (fact.Mission, *reconcile.Case, error) {
+func (s *Service) readAfresh(ctx context.Context, repo store.RepoState, mission fact.Mission, account gate.Account) (fact.Mission, *loader.Case, error) {
 	if mission.Number > 0 {
 		current, err := s.reader.Verify(ctx, s.reader.Client(repo), repo.ID, mission.Number, &account)
 		return mission, current, err

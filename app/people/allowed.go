@@ -11,7 +11,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
-	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -34,14 +34,14 @@ type AllowedActions struct {
 // maxRounds bounds the questions in a row about one person: an answer can raise the next.
 const maxRounds = 3
 
-func (s *Service) allowedActions(ctx context.Context, account gate.Account, visible VisibleRepo, current *reconcile.Case) AllowedActions {
+func (s *Service) allowedActions(ctx context.Context, account gate.Account, visible VisibleRepo, current *loader.Case) AllowedActions {
 	var allowed AllowedActions
 	facts, verdict := current.Facts, &current.Decision.Verdict
 	if facts.Mission.State.Ended() || facts.Pull.State != fact.Open {
 		return allowed
 	}
 	allowed.Withdraw = slices.Sorted(maps.Keys(signatures(facts.Entries, account)))
-	if current.Decision.Blind {
+	if current.Decision.NotLoaded {
 		return allowed
 	}
 	missing, overridable := wantedOfPeople(current)
@@ -74,7 +74,7 @@ func (s *Service) allowedActions(ctx context.Context, account gate.Account, visi
 }
 
 // wantedOfPeople lists the reviews that a pull request lacks, and says whether anyone could waive its gate.
-func wantedOfPeople(current *reconcile.Case) (missing []gate.Requirement, overridable bool) {
+func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridable bool) {
 	if current.Facts.Pull.Number == 0 {
 		return nil, false
 	}

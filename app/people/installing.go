@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -43,5 +44,5 @@ func (s *Service) DiscoverInstallations(ctx context.Context) error {
 		return nil
 	}
 	state.soughtAt = s.store.Now()
-	return s.store.Request(ctx, store.DiscoverKey(), 0, store.Wants{})
+	return s.store.Request(ctx, store.DiscoverKey(), 0, queue.Pending{})
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/missions"
-	"github.com/madebook/madebook/app/reconcile"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
@@ -42,7 +42,7 @@ type Service struct {
 
 	store    *store.Store
 	host     *githost.Host
-	reader   *reconcile.Reader
+	reader   *loader.Loader
 	missions *missions.Service
 	admin    *admin.Service
 	tokens   admin.Tokens
@@ -59,7 +59,7 @@ type Options struct {
 	Settings *config.Server
 	Store    *store.Store
 	Host     *githost.Host
-	Reader   *reconcile.Reader
+	Reader   *loader.Loader
 	Missions *missions.Service
 	Admin    *admin.Service
 	Tokens   admin.Tokens

@@ -143,7 +143,7 @@ func (s *Service) policy(ctx context.Context, repo *store.RepoState) (*decide.Po
 }
 
 func (s *Service) newestMissions(ctx context.Context, repo fact.RepoID, cursor string) (page paging.Page[fact.Mission], err error) {
-	below := store.MissionPlace{CreatedMillis: math.MaxInt64}
+	below := store.MissionCursor{CreatedMillis: math.MaxInt64}
 	limit, err := paging.Decode(paging.Request{Cursor: cursor, Limit: missionsPerPage}, &below)
 	if err != nil {
 		return page, err
@@ -152,7 +152,7 @@ func (s *Service) newestMissions(ctx context.Context, repo fact.RepoID, cursor s
 	if len(page.Items) > limit {
 		page.Items = page.Items[:limit]
 		last := page.Items[limit-1]
-		page.Next = paging.Cursor(store.MissionPlace{CreatedMillis: last.CreatedAt.UnixMilli(), Mission: last.ID})
+		page.Next = paging.Cursor(store.MissionCursor{CreatedMillis: last.CreatedAt.UnixMilli(), Mission: last.ID})
 	}
 	return page, err
 }

@@ -6,7 +6,10 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -16,13 +19,13 @@ const explainAfter = 2
 // commitRun is one leased attempt to bring a commit's checks in step with the facts.
 type commitRun struct {
 	*Reconciler
-	job   store.Job
+	job   queue.Job
 	sha   gate.SHA
 	pokes <-chan struct{}
 
 	progress store.Progress
-	view     *view
-	checks   store.Checks
+	view     *loader.View
+	checks   fact.Checks
 	// wrote is set once a check has been written.
 	wrote bool
 	// reads counts this run's reads of GitHub, and last is the latest that got through.
@@ -31,18 +34,18 @@ type commitRun struct {
 	// republished is how many requests for a new run have been served.
 	republished int64
 	// unheard holds, by number, the pull requests whose passing verdict an earlier run may have published without hearing back.
-	unheard map[int]*Case
+	unheard map[int]*loader.Case
 }
 
-func (r *Reconciler) runCommit(ctx context.Context, job store.Job, sha gate.SHA, pokes <-chan struct{}) (store.Result, error) {
+func (r *Reconciler) runCommit(ctx context.Context, job queue.Job, sha gate.SHA, pokes <-chan struct{}) (store.Result, error) {
 	run := &commitRun{Reconciler: r, job: job, sha: sha, pokes: pokes}
 	if err := run.load(ctx); err != nil {
 		return store.Result{Failures: run.progress.Failures}, err
 	}
-	if !run.view.repo.Active {
+	if !run.view.Repo.Active {
 		// Coming back has every gate verified afresh.
-		served := run.progress.Wants
-		served.Unsure = 0
+		served := run.progress.Pending
+		served.WriteUnknown = 0
 		return store.Result{Served: served}, nil
 	}
 	run.checks = run.progress.Checks
@@ -50,7 +53,7 @@ func (r *Reconciler) runCommit(ctx context.Context, job store.Job, sha gate.SHA,
 		return store.Result{Failures: run.progress.Failures}, err
 	}
 	err := run.settle(ctx)
-	if err != nil && !errors.Is(err, store.ErrLeaseLost) && !errors.Is(err, errWrite) {
+	if err != nil && !errors.Is(err, queue.ErrLeaseLost) && !errors.Is(err, errWrite) {
 		err = errors.Join(err, run.publishUnread(ctx, err))
 	}
 	return run.result(ctx, err)
@@ -66,7 +69,7 @@ func (c *commitRun) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	view, err := c.reader.view(ctx, repo, c.sha)
+	view, err := c.reader.View(ctx, repo, c.sha)
 	if err != nil {
 		return err
 	}
@@ -85,8 +88,8 @@ func (c *commitRun) settle(ctx context.Context) error {
 			if err := c.publish(ctx, c.targets()); !errors.Is(err, errOvertaken) {
 				return err
 			}
-		case c.reads == mostReads || c.readIsFutile():
-			return errUnsettled
+		case c.reads == loader.MostReads || c.readIsFutile():
+			return loader.ErrUnsettled
 		default:
 			if err := c.read(ctx); err != nil {
 				return err
@@ -132,13 +135,13 @@ func (c *commitRun) publishUnread(ctx context.Context, cause error) error {
 	}
 	persistent := c.progress.Failures >= explainAfter
 	if wait, ok := errors.AsType[*githost.WaitError](cause); ok {
-		persistent = persistent || !wait.Budget || c.job.Priority <= fact.Live
+		persistent = persistent || !wait.Budget || c.job.Priority <= queue.Live
 	}
 	// Webhooks of one second often cross, and the read then has to wait its turn. That is no reason to take a green check down.
-	crossed := errors.Is(cause, errUnsettled) && c.view.commit.Now.Sub(c.progress.MarkedAt) < 2*fact.UsualLag
+	crossed := errors.Is(cause, loader.ErrUnsettled) && c.view.Commit.Now.Sub(c.progress.MarkedAt) < 2*timing.UsualLag
 	var targets []target
 	for _, each := range c.targets() {
-		unconfirmed := c.opens(each) || each.outcome == gate.ActionRequired && c.view.incomplete() && persistent || each.outcome == gate.Success && c.doubted() && !crossed
+		unconfirmed := c.opens(each) || each.outcome == gate.ActionRequired && c.view.Incomplete() && persistent || each.outcome == gate.Success && c.doubted() && !crossed
 		switch {
 		case !each.blind && !unconfirmed:
 			if each.outcome != gate.Success {

@@ -6,21 +6,17 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
 
-// membersAtOnce bounds the members of a merge group that are read side by side.
-const membersAtOnce = 8
-
 // answer is what a read of GitHub settled. The zero value settles nothing.
 type answer struct {
 	// asked are the row's requests when the read began, which it has served.
-	asked     store.Wants
+	asked     queue.Pending
 	questions fact.Questions
 	store.Applied
 	// membersUnread is set when it only found out who is in a merge group.
@@ -29,23 +25,23 @@ type answer struct {
 
 // confirmed reports whether a read has shown the stored facts, and no news has landed since.
 func (c *commitRun) confirmed() bool {
-	return c.last.Agrees && !c.last.membersUnread && c.last.Wanted == c.progress.Wanted && !c.view.unconfirmable()
+	return c.last.Agrees && !c.last.membersUnread && c.last.Requests == c.progress.Requests && !c.view.Unconfirmable()
 }
 
 // doubted reports whether news has come that the stored facts may be wrong, and no read has answered it.
 func (c *commitRun) doubted() bool {
-	return c.progress.Reread > c.last.asked.Reread || c.progress.Reread > 0 && !c.last.PullsAgree
+	return c.progress.Refresh > c.last.asked.Refresh || c.progress.Refresh > 0 && !c.last.PullsAgree
 }
 
 func (c *commitRun) secondLookDue() bool {
-	return !c.checks.SecondLookAt.IsZero() && !c.view.commit.Now.Before(c.checks.SecondLookAt)
+	return !c.checks.SecondLookAt.IsZero() && !c.view.Commit.Now.Before(c.checks.SecondLookAt)
 }
 
 func (c *commitRun) needsRead() bool {
 	switch {
-	case c.progress.Audit > c.last.asked.Audit, c.progress.Unsure > c.last.asked.Unsure, c.secondLookDue(), c.view.incomplete():
+	case c.progress.Resync > c.last.asked.Resync, c.progress.WriteUnknown > c.last.asked.WriteUnknown, c.secondLookDue(), c.view.Incomplete():
 		return true
-	case c.doubted() && (c.reads == 0 || c.view.mayBeLive()):
+	case c.doubted() && (c.reads == 0 || c.view.MayBeLive()):
 		return true
 	default:
 		return !c.confirmed() && slices.ContainsFunc(c.targets(), c.opens)
@@ -54,28 +50,28 @@ func (c *commitRun) needsRead() bool {
 
 // readIsFutile reports whether another read would go as the last did: no news has come, and it disagreed or asked the same.
 func (c *commitRun) readIsFutile() bool {
-	if c.reads == 0 || c.progress.Wanted != c.last.asked.Wanted {
+	if c.reads == 0 || c.progress.Requests != c.last.asked.Requests {
 		return false
 	}
-	return !c.last.Agrees || !c.last.membersUnread && reflect.DeepEqual(c.last.questions, c.view.questions())
+	return !c.last.Agrees || !c.last.membersUnread && reflect.DeepEqual(c.last.questions, c.view.Questions())
 }
 
 // read asks GitHub about the commit and stores the answer.
 func (c *commitRun) read(ctx context.Context) error {
 	c.reads++
 	view := c.view
-	last := answer{asked: c.progress.Wants, questions: view.questions(), membersUnread: view.group != nil && len(view.group.members) == 0}
-	priority := min(c.job.Priority, fact.Backfill)
-	if c.checks.Enforced.Outcome == gate.Success && last.asked.Reread > 0 {
-		priority = fact.Shut
+	last := answer{asked: c.progress.Pending, questions: view.Questions(), membersUnread: view.Group != nil && len(view.Group.Members) == 0}
+	priority := min(c.job.Priority, queue.Backfill)
+	if c.checks.Enforced.Outcome == gate.Success && last.asked.Refresh > 0 {
+		priority = queue.Urgent
 	}
 
 	var snapshot *fact.Snapshot
 	err := c.await(githost.WithPriority(ctx, priority), func(ctx context.Context) (err error) {
-		snapshot, last.Applied, err = c.refresh(ctx, view, view.questionsFor(last.asked))
+		snapshot, last.Applied, err = c.reader.Refresh(ctx, view, view.QuestionsFor(last.asked))
 		return err
 	}, func() bool {
-		c.publishBadNews(ctx, view.commit.Now)
+		c.publishBadNews(ctx, view.Commit.Now)
 		return false
 	})
 	if err != nil {
@@ -88,7 +84,7 @@ func (c *commitRun) read(ctx context.Context) error {
 		last.Agrees, c.checks.SecondLookAt = false, trusted
 	}
 	// A crashed run's write may still land, and a read made on the heels of news may have lagged it.
-	if last.asked.Unsure > 0 || last.asked.Reread > last.asked.Audit && c.checks.Enforced.Outcome == gate.Success {
+	if last.asked.WriteUnknown > 0 || last.asked.Refresh > last.asked.Resync && c.checks.Enforced.Outcome == gate.Success {
 		c.checks.SecondLookAt = snapshot.ReadAt.Add(secondLookAfter)
 	}
 	c.last = last
@@ -106,51 +102,4 @@ func (c *commitRun) publishBadNews(ctx context.Context, readBegan time.Time) {
 	if c.load(ctx) == nil && c.shut(ctx) == nil && slow {
 		_ = c.publish(ctx, slices.DeleteFunc(c.targets(), func(t target) bool { return t.outcome != gate.Failure }))
 	}
-}
-
-// refresh reads the commit, and for a merge group the heads of its members side by side.
-func (r *Reconciler) refresh(ctx context.Context, v *view, questions fact.Questions) (*fact.Snapshot, store.Applied, error) {
-	client := r.reader.Client(v.repo)
-	var members []member
-	if v.group != nil {
-		members = v.group.members
-	}
-	heads := make([]*fact.Snapshot, len(members))
-	var reads errgroup.Group
-	reads.SetLimit(membersAtOnce)
-	var snapshot *fact.Snapshot
-	reads.Go(func() (err error) {
-		snapshot, err = r.reader.fetch(ctx, client, v.repo, v.commit.SHA, questions)
-		return err
-	})
-	for i, each := range members {
-		if len(each.questions.Pulls) > 0 {
-			reads.Go(func() (err error) {
-				heads[i], err = r.reader.fetch(ctx, client, v.repo, each.Head, each.questions)
-				return err
-			})
-		}
-	}
-	if err := reads.Wait(); err != nil {
-		return nil, store.Applied{}, err
-	}
-	dequeued := v.group != nil && len(snapshot.Reading.Queue) == 0
-	if dequeued && snapshot.ReadAt.Sub(v.group.CreatedAt.Time()) > fact.MaxLag {
-		left := v.group.Group
-		left.State = fact.Closed
-		if err := r.store.SaveGroup(ctx, v.repo.Repo, v.commit.SHA, left); err != nil {
-			return nil, store.Applied{}, err
-		}
-	}
-	applied, err := r.store.SaveSnapshot(ctx, v.repo.Repo, v.commit.SHA, snapshot, true)
-	applied.Agrees = applied.Agrees && !dequeued
-	// Members are stored after the group, so that news of one is either set against its read or moves the group's counter on.
-	for i, head := range heads {
-		if head != nil && err == nil {
-			var stored store.Applied
-			stored, err = r.store.SaveSnapshot(ctx, v.repo.Repo, members[i].Head, head, false)
-			applied.Agrees = applied.Agrees && stored.Agrees
-		}
-	}
-	return snapshot, applied, err
 }

@@ -7,42 +7,16 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
-	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
 
-// Summary is the case in brief, given what is published on its commit. A verdict
-// passes only once the check does, which takes a confirming read.
-func (c *Case) Summary(checks store.Checks) fact.Summary {
-	verdict := &c.Decision.Verdict
-	// A green write without an answer is on record as if it had landed, so that it gets shut.
-	passes := verdict.Passes() && c.check(checks).Outcome == gate.Success && !c.check(checks).Unsure
-	summary := fact.Summary{State: decide.State(c.Facts.Mission, c.Facts.Pull, passes), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
-	switch {
-	case c.Decision.Blind:
-		summary.Headline = "Verifying with GitHub"
-		return summary
-	case verdict.Passes() && c.Facts.Pull.Number == 0:
-		summary.Outcome, summary.Headline = gate.InProgress, "Waiting for a pull request"
-	case verdict.Passes() && !passes:
-		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
-	}
-	summary.Attention = gate.Attend(summary.State, verdict)
-	return summary
-}
-
-func (c *Case) check(checks store.Checks) store.Published {
-	if c.Decision.Preview != "" {
-		return checks.Preview
-	}
-	return checks.Enforced
-}
-
 // missionResults brings the missions at the commit up to date, and freezes the record of one that has merged.
 func (c *commitRun) missionResults(ctx context.Context) ([]store.MissionResult, error) {
 	var results []store.MissionResult
-	for _, open := range c.view.open {
+	for _, open := range c.view.Open {
 		mission, summary := open.Facts.Mission, open.Summary(c.checks)
 		if mission.ID == "" || summary == mission.Summary && !c.wrote && c.checks == c.progress.Checks {
 			continue
@@ -55,7 +29,7 @@ func (c *commitRun) missionResults(ctx context.Context) ([]store.MissionResult, 
 			results = append(results, result)
 		}
 	}
-	for _, pull := range c.view.ended {
+	for _, pull := range c.view.Ended {
 		mission, err := c.store.PullMission(ctx, c.job.Repo, pull.Number)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return results, err
@@ -73,7 +47,7 @@ func (c *commitRun) missionResults(ctx context.Context) ([]store.MissionResult, 
 				result.Decided = c.decided(unheard)
 			}
 			result.Merge = &fact.MergeRecord{
-				Mission: mission.ID, Repository: c.view.repo.FullName(), PullRequest: pull.Number, Title: pull.Title, Author: pull.Author,
+				Mission: mission.ID, Repository: c.view.Repo.FullName(), PullRequest: pull.Number, Title: pull.Title, Author: pull.Author,
 				Base: pull.BaseRef, Head: pull.Head, MergeCommit: pull.MergeCommit, MergedBy: pull.MergedBy, MergedAt: pull.MergedAt.Time(),
 			}
 		}
@@ -83,30 +57,30 @@ func (c *commitRun) missionResults(ctx context.Context) ([]store.MissionResult, 
 }
 
 // decided is a verdict with its check as published; nil if there is none. A green check must be known to have landed, on a verdict that passed.
-func (c *commitRun) decided(each *Case) *fact.Decided {
-	check, decision := each.check(c.checks), &each.Decision
-	if check.Outcome == "" || check.Outcome == gate.Success && (check.Unsure || !decision.Verdict.Passes()) {
+func (c *commitRun) decided(each *loader.Case) *fact.Decided {
+	check, decision := each.Check(c.checks), &each.Decision
+	if check.Outcome == "" || check.Outcome == gate.Success && (check.WriteUnknown || !decision.Verdict.Passes()) {
 		return nil
 	}
 	return &fact.Decided{
 		Commit: c.sha, Since: check.Since, Verdict: decision.Verdict, Check: check.Outcome,
-		Preview: decision.Preview, Contract: decision.Contract.Clauses, Policies: policiesUsed(c.view.repo.Policies),
+		Preview: decision.Preview, Contract: decision.Contract.Clauses, Policies: policiesUsed(c.view.Repo.Policies),
 	}
 }
 
 // findUnheard decides again what a run that died, or got no answer, may have published. A merge often follows that at once.
 // It comes before any read, which would replace the facts that the verdict rested on.
 func (c *commitRun) findUnheard(ctx context.Context) error {
-	if was := c.checks.Enforced; !was.Unsure && (c.progress.Unsure == 0 || was.Outcome == gate.Success) {
+	if was := c.checks.Enforced; !was.WriteUnknown && (c.progress.WriteUnknown == 0 || was.Outcome == gate.Success) {
 		return nil
 	}
 	pulls, err := c.store.PullsAt(ctx, c.job.Repo, c.sha)
 	if err != nil {
 		return err
 	}
-	c.unheard = map[int]*Case{}
+	c.unheard = map[int]*loader.Case{}
 	for _, pull := range pulls {
-		each, err := c.reader.pull(ctx, c.view.commit, pull)
+		each, err := c.reader.PullAt(ctx, c.view.Commit, pull)
 		if err != nil {
 			return err
 		}
@@ -119,7 +93,7 @@ func (c *commitRun) findUnheard(ctx context.Context) error {
 
 // writeInDoubt reports whether a read is still to come that will say what an earlier write did.
 func (c *commitRun) writeInDoubt() bool {
-	return c.progress.Unsure > c.last.asked.Unsure || c.checks.Enforced.Unsure && !c.checks.SecondLookAt.IsZero()
+	return c.progress.WriteUnknown > c.last.asked.WriteUnknown || c.checks.Enforced.WriteUnknown && !c.checks.SecondLookAt.IsZero()
 }
 
 func policiesUsed(policies fact.Policies) []fact.PolicyUsed {
@@ -134,8 +108,8 @@ func policiesUsed(policies fact.Policies) []fact.PolicyUsed {
 }
 
 // runMission decides a mission that has no pull request, and so no check.
-func (r *Reconciler) runMission(ctx context.Context, job store.Job, id fact.MissionID, wants store.Wants) (*store.GateResult, error) {
-	for read := wants.Reread+wants.Audit > 0; ; read = false {
+func (r *Reconciler) runMission(ctx context.Context, job queue.Job, id fact.MissionID, wants queue.Pending) (*store.GateResult, error) {
+	for read := wants.Refresh+wants.Resync > 0; ; read = false {
 		mission, err := r.store.Mission(ctx, id)
 		if errors.Is(err, store.ErrNotFound) || mission.Number > 0 || mission.State.Ended() {
 			return &store.GateResult{}, nil
@@ -156,7 +130,7 @@ func (r *Reconciler) runMission(ctx context.Context, job store.Job, id fact.Miss
 		if err != nil {
 			return nil, err
 		}
-		result := store.MissionResult{ID: id, Repo: job.Repo, Commit: mission.Commit, Summary: current.Summary(store.Checks{})}
+		result := store.MissionResult{ID: id, Repo: job.Repo, Commit: mission.Commit, Summary: current.Summary(fact.Checks{})}
 		return &store.GateResult{Live: true, Missions: []store.MissionResult{result}}, nil
 	}
 }

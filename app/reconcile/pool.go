@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -33,12 +34,12 @@ type lane struct {
 	polled, batch, most int
 }
 
-var lanes = [...]lane{fact.Shut: {24, 8, 48}, fact.Live: {24, 16, 80}, fact.Backfill: {6, 4, 0}, fact.Text: {4, 4, 0}}
+var lanes = [...]lane{queue.Urgent: {24, 8, 48}, queue.Live: {24, 16, 80}, queue.Backfill: {6, 4, 0}, queue.Cosmetic: {4, 4, 0}}
 
 // pool runs leased jobs, each in a goroutine of its own, and keeps their leases alive. It is the store's Runner.
 type pool struct {
 	store *store.Store
-	work  func(context.Context, store.Job, <-chan struct{})
+	work  func(context.Context, queue.Job, <-chan struct{})
 	// missed is set once a webhook could not be stored.
 	missed atomic.Bool
 
@@ -46,7 +47,7 @@ type pool struct {
 	// ctx is nil while the pool takes no jobs.
 	ctx   context.Context
 	jobs  sync.WaitGroup
-	pokes map[store.Key]chan struct{}
+	pokes map[queue.Key]chan struct{}
 	busy  [len(lanes)]map[fact.InstallationID]int
 	total int
 	// alarm rings at alarmAt, for the next poll.
@@ -58,8 +59,8 @@ type pool struct {
 	lookedPast [len(lanes)]time.Time
 }
 
-func newPool(facts *store.Store, work func(context.Context, store.Job, <-chan struct{})) *pool {
-	p := &pool{store: facts, work: work, alarm: time.NewTimer(0), pokes: map[store.Key]chan struct{}{}}
+func newPool(facts *store.Store, work func(context.Context, queue.Job, <-chan struct{})) *pool {
+	p := &pool{store: facts, work: work, alarm: time.NewTimer(0), pokes: map[queue.Key]chan struct{}{}}
 	for i := range p.busy {
 		p.busy[i] = map[fact.InstallationID]int{}
 	}
@@ -74,10 +75,10 @@ func signal(channel chan<- struct{}) {
 }
 
 // HasRoom implements store.Runner.
-func (p *pool) HasRoom(installation fact.InstallationID, priority fact.Priority) bool {
+func (p *pool) HasRoom(installation fact.InstallationID, priority queue.Priority) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.ctx != nil && (p.total < mostJobs || priority == fact.Shut) && p.busy[priority][installation] < lanes[priority].most
+	return p.ctx != nil && (p.total < mostJobs || priority == queue.Urgent) && p.busy[priority][installation] < lanes[priority].most
 }
 
 // Wake implements store.Runner.
@@ -95,14 +96,14 @@ func (p *pool) wake(at time.Time) {
 }
 
 // Poke implements store.Runner.
-func (p *pool) Poke(key store.Key) {
+func (p *pool) Poke(key queue.Key) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	signal(p.pokes[key])
 }
 
 // Start implements store.Runner. A job leased just as the pool stopped is left for its lease to run out.
-func (p *pool) Start(job store.Job) {
+func (p *pool) Start(job queue.Job) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.ctx == nil {
@@ -129,7 +130,7 @@ func (p *pool) Start(job store.Job) {
 }
 
 // hold runs the job, renewing its lease for as long as that takes, and cancels it if the lease is lost.
-func (p *pool) hold(ctx context.Context, job store.Job, pokes chan struct{}) {
+func (p *pool) hold(ctx context.Context, job queue.Job, pokes chan struct{}) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var renew func()
@@ -137,7 +138,7 @@ func (p *pool) hold(ctx context.Context, job store.Job, pokes chan struct{}) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err := p.store.Renew(ctx, job); errors.Is(err, store.ErrLeaseLost) {
+		if err := p.store.Renew(ctx, job); errors.Is(err, queue.ErrLeaseLost) {
 			cancel()
 			return
 		}
@@ -188,7 +189,7 @@ func (p *pool) poll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for priority := range fact.Priority(len(lanes)) {
+	for priority := range queue.Priority(len(lanes)) {
 		if at, ahead := next[priority]; at.After(now) {
 			p.Wake(at)
 		} else if ahead {
@@ -201,7 +202,7 @@ func (p *pool) poll(ctx context.Context) error {
 }
 
 // claim starts as much of a lane's due work as there is room for.
-func (p *pool) claim(ctx context.Context, priority fact.Priority) error {
+func (p *pool) claim(ctx context.Context, priority queue.Priority) error {
 	for batch := lanes[priority].batch; ; {
 		now := p.store.Now()
 		full, room := p.fullIn(priority)
@@ -223,7 +224,7 @@ func (p *pool) claim(ctx context.Context, priority fact.Priority) error {
 }
 
 // fullIn lists the installations that have their share of a lane, and reports whether the process has room for it.
-func (p *pool) fullIn(priority fact.Priority) (full []fact.InstallationID, room bool) {
+func (p *pool) fullIn(priority queue.Priority) (full []fact.InstallationID, room bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for installation, count := range p.busy[priority] {
@@ -231,7 +232,7 @@ func (p *pool) fullIn(priority fact.Priority) (full []fact.InstallationID, room 
 			full = append(full, installation)
 		}
 	}
-	room = p.total < mostJobs/2 || priority == fact.Shut && p.total < mostJobs
+	room = p.total < mostJobs/2 || priority == queue.Urgent && p.total < mostJobs
 	p.crowded = p.crowded || len(full) > 0 || !room
 	return full, room
 }

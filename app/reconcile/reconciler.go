@@ -1,3 +1,4 @@
+// Package reconcile keeps each commit's check in step with the facts.
 package reconcile
 
 import (
@@ -14,7 +15,10 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 )
@@ -54,14 +58,14 @@ type meters struct {
 type Reconciler struct {
 	store   *store.Store
 	host    *githost.Host
-	reader  *Reader
+	reader  *loader.Loader
 	options Options
 	meters  meters
 	pool    *pool
 }
 
 // New returns a Reconciler attached to the store. It does nothing until Run.
-func New(facts *store.Store, host *githost.Host, reader *Reader, options Options) *Reconciler {
+func New(facts *store.Store, host *githost.Host, reader *loader.Loader, options Options) *Reconciler {
 	r := &Reconciler{store: facts, host: host, reader: reader, options: options, meters: meters{
 		timeToVerdict: metrics.GetOrRegisterTimer("madebook.time_to_verdict", options.Metrics),
 		repairs:       metrics.GetOrRegisterCounter("madebook.sweep.repairs", options.Metrics),
@@ -88,10 +92,10 @@ func (r *Reconciler) Run(ctx context.Context) error {
 func (r *Reconciler) Missed() { r.pool.missed.Store(true) }
 
 // run does one job and releases it.
-func (r *Reconciler) run(ctx context.Context, job store.Job, pokes <-chan struct{}) {
-	chore, subject := job.Chore()
+func (r *Reconciler) run(ctx context.Context, job queue.Job, pokes <-chan struct{}) {
+	chore, subject := job.Kind()
 	fields := zerolog.Ctx(ctx).With().Int64("installation", int64(job.Installation)).Int64("repository_id", int64(job.Repo))
-	if chore == store.CommitChore {
+	if chore == store.CommitJob {
 		fields = fields.Str("commit", subject)
 	} else {
 		fields = fields.Str("chore", job.Name)
@@ -104,7 +108,7 @@ func (r *Reconciler) run(ctx context.Context, job store.Job, pokes <-chan struct
 	func() {
 		defer recoverInto(done)
 		var err error
-		if chore == store.CommitChore {
+		if chore == store.CommitJob {
 			result, err = r.runCommit(ctx, job, gate.SHA(subject), pokes)
 		} else {
 			result, err = r.runChore(ctx, job, chore, subject)
@@ -119,7 +123,7 @@ func (r *Reconciler) run(ctx context.Context, job store.Job, pokes <-chan struct
 	}
 	if errors.Is(err, githost.ErrRenamed) {
 		// The sweep finds the new name, and has the repository's gates verified under it.
-		err = errors.Join(err, r.store.Request(ctx, store.SweepKey(job.Installation), job.Installation, store.Wants{}))
+		err = errors.Join(err, r.store.Request(ctx, store.SweepKey(job.Installation), job.Installation, queue.Pending{}))
 	}
 	if err == nil {
 		result.Failures = 0
@@ -140,41 +144,41 @@ func recoverInto(done chan<- error) {
 	}
 }
 
-func (r *Reconciler) runChore(ctx context.Context, job store.Job, chore store.Chore, subject string) (store.Result, error) {
+func (r *Reconciler) runChore(ctx context.Context, job queue.Job, chore queue.Kind, subject string) (store.Result, error) {
 	progress, err := r.store.Progress(ctx, job.Key)
 	if err != nil {
 		return store.Result{}, err
 	}
-	result := store.Result{Failures: progress.Failures, NextPriority: fact.Live}
+	result := store.Result{Failures: progress.Failures, NextPriority: queue.Live}
 	next := r.store.Now().Add(r.options.SweepInterval)
 	switch chore {
-	case store.DiscoverChore:
+	case store.DiscoverJob:
 		result.Next, err = next, r.discover(ctx)
-	case store.SweepChore:
+	case store.SweepJob:
 		var active bool
 		if active, err = r.sweep(ctx, job.Installation, progress.Failures); active {
 			result.Next = next
 		}
-	case store.PolicyChore:
+	case store.PolicyJob:
 		err = r.followPolicy(ctx, job.Repo, progress.Failures)
-	case store.AccessChore:
+	case store.AccessJob:
 		// The first read, on the heels of the news, may have lagged it, and access has no clock to tell by.
-		if _, login, _ := strings.Cut(subject, " "); progress.Wanted > 0 {
-			result.Next = r.store.Now().Add(fact.UsualLag / 2)
+		if _, login, _ := strings.Cut(subject, " "); progress.Requests > 0 {
+			result.Next = r.store.Now().Add(timing.UsualLag / 2)
 		} else {
-			err = r.store.Reverify(ctx, store.Audience{Installation: job.Installation, Watching: store.WatchPerson(login)})
+			err = r.store.RefreshAll(ctx, store.WorkSelector{Installation: job.Installation, Watching: store.WatchPerson(login)})
 		}
-	case store.MissionChore:
-		result.Gate, err = r.runMission(ctx, job, fact.MissionID(subject), progress.Wants)
-	case store.PurgeChore:
+	case store.MissionJob:
+		result.Gate, err = r.runMission(ctx, job, fact.MissionID(subject), progress.Pending)
+	case store.PurgeJob:
 		err = r.purge(ctx)
-		result.Next, result.NextPriority = r.store.Now().Add(purgeEvery), fact.Backfill
+		result.Next, result.NextPriority = r.store.Now().Add(purgeEvery), queue.Backfill
 	default:
 		// A newer replica's chore: leave it for that one.
 		return store.Result{Next: next, NextPriority: job.Priority}, nil
 	}
 	if err == nil {
-		result.Served = progress.Wants
+		result.Served = progress.Pending
 	}
 	return result, err
 }
@@ -185,22 +189,22 @@ func (r *Reconciler) followPolicy(ctx context.Context, id fact.RepoID, failures 
 	if err != nil || !repo.Active {
 		return err
 	}
-	err = r.reader.ReadPolicies(githost.WithPriority(ctx, fact.Shut), r.reader.Client(repo), repo)
+	err = r.reader.ReadPolicies(githost.WithPriority(ctx, queue.Urgent), r.reader.Client(repo), repo)
 	if _, limited := errors.AsType[*githost.WaitError](err); err == nil || !limited && failures != explainAfter {
 		return err
 	}
-	audience := store.Audience{Installation: repo.Installation, Repo: id}
+	audience := store.WorkSelector{Installation: repo.Installation, Repo: id}
 	if r.host.HoldsOrganisationPolicy(repo.Repo) {
 		audience.Repo = 0
 	}
-	return errors.Join(err, r.store.Reverify(ctx, audience))
+	return errors.Join(err, r.store.RefreshAll(ctx, audience))
 }
 
-func (r *Reconciler) scheduleRetry(job store.Job, result *store.Result, cause error, log *zerolog.Logger) {
+func (r *Reconciler) scheduleRetry(job queue.Job, result *store.Result, cause error, log *zerolog.Logger) {
 	now := r.store.Now()
-	result.NextPriority = min(job.Priority, fact.Backfill)
+	result.NextPriority = min(job.Priority, queue.Backfill)
 	if result.Gate != nil && result.Gate.Shown == gate.Success && errors.Is(cause, errWrite) {
-		result.NextPriority = fact.Shut
+		result.NextPriority = queue.Urgent
 	}
 	if wait, ok := errors.AsType[*githost.WaitError](cause); ok {
 		// Spread out, so that the whole backlog does not meet the limit again at once.
@@ -211,16 +215,16 @@ func (r *Reconciler) scheduleRetry(job store.Job, result *store.Result, cause er
 
 	first, ceiling := firstRetry, retryCeiling
 	patient := min(patientRetryCeiling, max(r.options.SweepInterval, retryCeiling))
-	switch chore, _ := job.Chore(); {
-	case chore == store.SweepChore || chore == store.DiscoverChore:
+	switch chore, _ := job.Kind(); {
+	case chore == store.SweepJob || chore == store.DiscoverJob:
 		first, ceiling = firstResweep, r.options.SweepInterval
-	case chore == store.PurgeChore:
+	case chore == store.PurgeJob:
 		first, ceiling = firstRepurge, purgeEvery
 	case errors.Is(cause, githost.ErrRefused) || errors.Is(cause, githost.ErrNotFound):
 		ceiling = patient
-	case (errors.Is(cause, errUnsettled) || errors.Is(cause, store.ErrLagging)) && result.Failures < lagRetries:
+	case (errors.Is(cause, loader.ErrUnsettled) || errors.Is(cause, store.ErrLagging)) && result.Failures < lagRetries:
 		ceiling = time.Second
-	case result.NextPriority == fact.Shut && errors.Is(cause, errWrite):
+	case result.NextPriority == queue.Urgent && errors.Is(cause, errWrite):
 		ceiling = shutRetryCeiling
 	case result.Failures >= eagerRetries:
 		ceiling = patient

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
@@ -42,7 +43,7 @@ func (r *Reconciler) sweep(ctx context.Context, id fact.InstallationID, failed i
 		return true, err
 	}
 	// With no webhooks, this is the only way that a green gate is ever shut.
-	ctx = githost.WithPriority(ctx, fact.Shut)
+	ctx = githost.WithPriority(ctx, queue.Urgent)
 	client, began := r.host.Installation(id, installation.Pause), r.store.Now()
 	listed, err := client.Repos(ctx)
 	if err != nil {
@@ -75,7 +76,7 @@ func (r *Reconciler) sweep(ctx context.Context, id fact.InstallationID, failed i
 		repos = repos[size:]
 	}
 	budget := max(1, int(auditsPerHour*r.options.SweepInterval/time.Hour))
-	return true, errors.Join(append(failures, ctx.Err(), r.store.AuditOldest(ctx, id, began.Add(-r.options.SweepInterval), budget))...)
+	return true, errors.Join(append(failures, ctx.Err(), r.store.ResyncOldest(ctx, id, began.Add(-r.options.SweepInterval), budget))...)
 }
 
 func (r *Reconciler) survey(ctx context.Context, client *githost.Client, repos []store.RepoState, each int, stored map[fact.RepoID][]store.OpenPull) error {
@@ -93,59 +94,59 @@ func (r *Reconciler) survey(ctx context.Context, client *githost.Client, repos [
 		if !shown {
 			continue
 		}
-		if err := r.reader.savePolicies(ctx, client, repo, survey.Policies); err != nil {
+		if err := r.reader.SavePolicies(ctx, client, repo, survey.Policies); err != nil {
 			// That chore keeps trying, and reports why.
-			failures = append(failures, r.store.Request(ctx, store.ChoreKey(store.PolicyChore, repo.ID, ""), repo.Installation, store.Wants{}))
+			failures = append(failures, r.store.Request(ctx, queue.NewKey(store.PolicyJob, repo.ID, ""), repo.Installation, queue.Pending{}))
 		}
 		for _, seen := range survey.Open {
 			if seen.Group != "" {
 				failures = append(failures, r.store.SaveGroup(ctx, repo.Repo, seen.Group, fact.Group{Base: seen.BaseRef, CreatedAt: fact.At(r.store.Now()), State: fact.Open}))
 			}
 		}
-		if audits := differences(survey.Open, stored[repo.ID]); len(audits) > 0 {
-			failures = append(failures, r.store.SaveAudits(ctx, repo.Repo, audits))
+		if resyncs := differences(survey.Open, stored[repo.ID]); len(resyncs) > 0 {
+			failures = append(failures, r.store.SaveResyncs(ctx, repo.Repo, resyncs))
 		}
 	}
 	return errors.Join(failures...)
 }
 
 // lets reports whether the checks on record would let a merge through. A preview always does.
-func lets(checks store.Checks) bool {
+func lets(checks fact.Checks) bool {
 	return checks.Enforced.Outcome == gate.Success || checks.Enforced.Outcome == "" && checks.Preview.Outcome != ""
 }
 
 // differences lists the commits whose pull requests look other than at their last read.
-func differences(seen []fact.Sighting, stored []store.OpenPull) []store.Audit {
+func differences(seen []fact.ListedPull, stored []store.OpenPull) []store.Resync {
 	left := make(map[int]store.OpenPull, len(stored))
 	for _, pull := range stored {
 		left[pull.Number] = pull
 	}
-	var audits []store.Audit
+	var resyncs []store.Resync
 	for _, sighting := range seen {
 		switch pull, known := left[sighting.Number]; {
-		case !known && sighting.Lets:
-			audits = append(audits, store.Audit{Commit: sighting.Head, Priority: fact.Shut, Unknown: sighting.Number})
+		case !known && sighting.Passing:
+			resyncs = append(resyncs, store.Resync{Commit: sighting.Head, Priority: queue.Urgent, Unknown: sighting.Number})
 		case !known:
-			audits = append(audits, store.Audit{Commit: sighting.Head, Priority: fact.Backfill, Unknown: sighting.Number})
+			resyncs = append(resyncs, store.Resync{Commit: sighting.Head, Priority: queue.Backfill, Unknown: sighting.Number})
 		case pull.Others != sighting.Fingerprint.Others:
-		case sighting.Lets == lets(pull.Checks) || pull.Own == sighting.Fingerprint.Own:
+		case sighting.Passing == lets(pull.Checks) || pull.Own == sighting.Fingerprint.Own:
 			delete(left, sighting.Number)
-		case sighting.Lets:
+		case sighting.Passing:
 			// GitHub shows a green check that is not on record.
-			audits = append(audits, store.Audit{Commit: pull.Head, Priority: fact.Shut})
+			resyncs = append(resyncs, store.Resync{Commit: pull.Head, Priority: queue.Urgent})
 		}
 		if sighting.Group != "" {
 			// A group's CI is not in the fingerprint, and a queue is short.
-			audits = append(audits, store.Audit{Commit: sighting.Group, Priority: fact.Live})
+			resyncs = append(resyncs, store.Resync{Commit: sighting.Group, Priority: queue.Live})
 		}
 	}
 	// What is left has changed, moved or closed. The read of its stored head finds out which.
 	for _, pull := range stored {
 		if _, differs := left[pull.Number]; differs && pull.Checks.Enforced.Outcome == gate.Success {
-			audits = append(audits, store.Audit{Commit: pull.Head, Priority: fact.Shut})
+			resyncs = append(resyncs, store.Resync{Commit: pull.Head, Priority: queue.Urgent})
 		} else if differs {
-			audits = append(audits, store.Audit{Commit: pull.Head, Priority: fact.Backfill})
+			resyncs = append(resyncs, store.Resync{Commit: pull.Head, Priority: queue.Backfill})
 		}
 	}
-	return audits
+	return resyncs
 }

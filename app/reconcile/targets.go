@@ -7,6 +7,7 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
@@ -25,7 +26,7 @@ type target struct {
 
 // strictness orders outcomes: where pull requests share a commit, the highest is published.
 func strictness(decision *decide.Decision) int {
-	if decision.Blind {
+	if decision.NotLoaded {
 		return 1
 	}
 	switch decision.Verdict.Outcome {
@@ -40,7 +41,7 @@ func strictness(decision *decide.Decision) int {
 	}
 }
 
-func (c *commitRun) published(preview bool) *store.Published {
+func (c *commitRun) published(preview bool) *fact.Published {
 	if preview {
 		return &c.checks.Preview
 	}
@@ -57,8 +58,8 @@ func (c *commitRun) targets() []target {
 		}
 		// Nothing stands behind it any more. A later pull request must not inherit a green check, nor a running one run for ever.
 		switch was := c.published(preview); {
-		case preview || was.Outcome == "" && !was.Unsure || was.Outcome == gate.Success && c.view.merged(was.Number):
-		case was.Outcome == gate.InProgress || was.Outcome == gate.Success || was.Unsure || c.progress.Republish > c.republished:
+		case preview || was.Outcome == "" && !was.WriteUnknown || was.Outcome == gate.Success && c.view.Merged(was.Number):
+		case was.Outcome == gate.InProgress || was.Outcome == gate.Success || was.WriteUnknown || c.progress.Republish > c.republished:
 			targets = append(targets, target{outcome: gate.ActionRequired, render: report.Orphaned})
 		}
 	}
@@ -69,7 +70,7 @@ func (c *commitRun) strictest(preview bool) (target, bool) {
 	var chosen *decide.Decision
 	var numbers []int
 	var base string
-	subject := report.Subject{Repository: c.view.repo.FullName(), Commit: c.sha}
+	subject := report.Subject{Repository: c.view.Repo.FullName(), Commit: c.sha}
 	stricter := func(decision *decide.Decision) bool {
 		if (decision.Preview != "") != preview || chosen != nil && strictness(decision) <= strictness(chosen) {
 			return false
@@ -77,7 +78,7 @@ func (c *commitRun) strictest(preview bool) (target, bool) {
 		chosen = decision
 		return true
 	}
-	for _, open := range c.view.open {
+	for _, open := range c.view.Open {
 		if (open.Decision.Preview != "") == preview {
 			numbers = append(numbers, open.Facts.Pull.Number)
 		}
@@ -87,9 +88,9 @@ func (c *commitRun) strictest(preview bool) (target, bool) {
 			subject.CanOverride = open.Decision.Rules != nil && len(open.Decision.Rules.Override.By) > 0
 		}
 	}
-	if group := c.view.group; group != nil && stricter(&group.decision) {
+	if group := c.view.Group; group != nil && stricter(&group.Decision) {
 		subject = report.Subject{Repository: subject.Repository, Commit: c.sha, MergeGroup: true}
-		for _, each := range group.members {
+		for _, each := range group.Members {
 			subject.Members = append(subject.Members, each.Number)
 		}
 	}
@@ -99,7 +100,7 @@ func (c *commitRun) strictest(preview bool) (target, bool) {
 	subject.Preview = chosen.Preview
 	subject.SharedWith = slices.DeleteFunc(numbers, func(number int) bool { return number == subject.Number })
 	found := target{preview: preview, outcome: chosen.Verdict.Outcome, subject: subject, base: base, render: func() report.Check { return report.Render(subject, &chosen.Verdict) }}
-	if chosen.Blind {
+	if chosen.NotLoaded {
 		found = found.unread(nil)
 	}
 	if preview && found.outcome != gate.Success {
@@ -125,7 +126,7 @@ func (t target) unread(cause error) target {
 		reason = "The file " + file.Path + " could not be fetched."
 	case errors.Is(cause, githost.ErrRefused):
 		reason = "GitHub refused to show Madebook something. The app may lack a permission; madebook doctor says which."
-	case errors.Is(cause, errUnsettled) || errors.Is(cause, store.ErrLagging) || errors.Is(cause, githost.ErrMoved) || errors.Is(cause, githost.ErrRenamed):
+	case errors.Is(cause, loader.ErrUnsettled) || errors.Is(cause, store.ErrLagging) || errors.Is(cause, githost.ErrMoved) || errors.Is(cause, githost.ErrRenamed):
 		reason = "GitHub's answers do not yet agree with what it has announced."
 	}
 	t.blind, t.render = true, func() report.Check { return report.Verifying(reason) }

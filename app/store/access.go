@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 )
 
 // SaveAccess has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
@@ -14,12 +16,12 @@ func (s *Store) SaveAccess(ctx context.Context, installation fact.InstallationID
 			return err
 		}
 		for _, watch := range []Watch{WatchPerson(change.Login), WatchWriters} {
-			audience := Audience{Installation: installation, Repo: change.Repo, Watching: watch}
-			if err := t.fanOut(audience, Wants{Reread: 1}); err != nil {
+			selector := WorkSelector{Installation: installation, Repo: change.Repo, Watching: watch}
+			if err := t.fanOut(selector, queue.Pending{Refresh: 1}); err != nil {
 				return err
 			}
 		}
-		return t.mark(AccessKey(installation, change.Login), liveMark(installation, Wants{}))
+		return t.mark(AccessKey(installation, change.Login), liveMark(installation, queue.Pending{}))
 	})
 }
 
@@ -30,15 +32,15 @@ func (t *tx) noteDeparture(installation fact.InstallationID, change fact.AccessC
 		t.millis(), installation, change.Repo, team, login); err != nil || !loss {
 		return err
 	}
-	until := t.now.Add(fact.UsualLag).UnixMilli()
+	until := t.now.Add(timing.UsualLag).UnixMilli()
 	return errors.Join(
 		t.do(`UPDATE installations SET departures_until = ? WHERE id = ?`, until, installation),
 		t.do(`INSERT INTO departures (installation_id, repo_id, team, login, until) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, installation, change.Repo, team, login, until),
 	)
 }
 
-// Departures lists those that reads of a repository may still lag.
-func (s *Store) Departures(ctx context.Context, repo RepoState) ([]fact.Departure, error) {
+// Revocations lists those that reads of a repository may still lag.
+func (s *Store) Revocations(ctx context.Context, repo RepoState) ([]fact.AccessRevocation, error) {
 	session := s.read(ctx)
 	if repo.departuresUntil <= session.millis() {
 		return nil, nil
@@ -49,9 +51,9 @@ func (s *Store) Departures(ctx context.Context, repo RepoState) ([]fact.Departur
 	}
 	err := session.list(&rows, `SELECT repo_id, team, login, until FROM departures WHERE installation_id = ? AND repo_id IN (0, ?) AND until > ?`,
 		repo.Installation, repo.ID, session.millis())
-	departures := make([]fact.Departure, len(rows))
+	departures := make([]fact.AccessRevocation, len(rows))
 	for i, row := range rows {
-		departures[i] = fact.Departure{AccessChange: row.AccessChange, Until: fromMillis(row.Until)}
+		departures[i] = fact.AccessRevocation{AccessChange: row.AccessChange, Until: fromMillis(row.Until)}
 	}
 	return departures, err
 }

@@ -113,22 +113,22 @@ func (s session) liveMission(id fact.MissionID) (fact.Mission, error) {
 	return mission, nil
 }
 
-// Filed is a token's entry as it is stored, with its mission at that moment.
-type Filed struct {
+// SavedEntry is a token's entry as it is stored, with its mission at that moment.
+type SavedEntry struct {
 	Mission fact.Mission
 	Entry   fact.Entry
 	// Repeat is set when the nonce had been seen, and Entry is then the first one.
 	Repeat bool
 }
 
-// FileEntry stores a token's report or completion event, on the mission's commit unless it names one.
-func (s *Store) FileEntry(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry, nonce string) (filed Filed, err error) {
+// SaveEntry stores a token's report or completion event, on the mission's commit unless it names one.
+func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry, nonce string) (filed SavedEntry, err error) {
 	err = s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.liveMission(id)
 		if err != nil {
 			return err
 		}
-		filed = Filed{Mission: mission, Entry: entry}
+		filed = SavedEntry{Mission: mission, Entry: entry}
 		if nonce != "" {
 			first, err := listJSON[fact.Entry](t.session, `SELECT data FROM entries WHERE mission_id = ? AND nonce = ? AND nonce <> ''`, id, text(nonce))
 			if err != nil {

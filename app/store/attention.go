@@ -12,8 +12,8 @@ import (
 // fewRepos is how many repositories' items are quicker to sort than to pick out of the whole queue.
 const fewRepos = 20
 
-// QueuePlace is a place in the attention queue, which runs from the highest place to the lowest.
-type QueuePlace struct {
+// QueueCursor is a place in the attention queue, which runs from the highest place to the lowest.
+type QueueCursor struct {
 	Urgency       int64          `json:"u"`
 	ChangedMillis int64          `json:"c"`
 	Mission       fact.MissionID `json:"m"`
@@ -29,7 +29,7 @@ func (s session) inRepos(repos []fact.RepoID) (string, any) {
 
 // AttentionQueue lists the missions in those repositories that need attention, from below a place.
 // An empty disposition stands for any.
-func (s *Store) AttentionQueue(ctx context.Context, repos []fact.RepoID, disposition gate.Disposition, below QueuePlace, limit int) ([]fact.Mission, error) {
+func (s *Store) AttentionQueue(ctx context.Context, repos []fact.RepoID, disposition gate.Disposition, below QueueCursor, limit int) ([]fact.Mission, error) {
 	if len(repos) == 0 {
 		return nil, nil
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -24,10 +26,10 @@ func (t *tx) offer(repo fact.RepoID, subject string, item fact.Item) (bool, erro
 }
 
 // SaveCI stores a check run, workflow run or status from a webhook. A repeat or older news causes nothing.
-func (s *Store) SaveCI(ctx context.Context, repo fact.RepoID, sha gate.SHA, item fact.Item, pace Pace) error {
+func (s *Store) SaveCI(ctx context.Context, repo fact.RepoID, sha gate.SHA, item fact.Item, debounce fact.Debounce) error {
 	return s.write(ctx, repo, func(t *tx) error {
 		news, err := t.offer(repo, string(sha), item)
-		if moved := (movedCI{repo, sha, pace}); news && !slices.Contains(t.moved, moved) {
+		if moved := (movedCI{repo, sha, debounce}); news && !slices.Contains(t.moved, moved) {
 			t.moved = append(t.moved, moved)
 		}
 		return err
@@ -36,33 +38,33 @@ func (s *Store) SaveCI(ctx context.Context, repo fact.RepoID, sha gate.SHA, item
 
 // movedCI is news of a commit's CI. A workflow's jobs come by the dozen, so a transaction marks each commit once, at its end.
 type movedCI struct {
-	repo fact.RepoID
-	sha  gate.SHA
-	pace Pace
+	repo     fact.RepoID
+	sha      gate.SHA
+	debounce fact.Debounce
 }
 
 func (t *tx) markMoved(moved movedCI) error {
-	if moved.pace == Advanced {
+	if moved.debounce == fact.CIPassed {
 		err := t.get(new(int64), `SELECT id FROM facts WHERE repo_id = ? AND subject = ? AND type = 'workflow' AND gist = '`+fact.AwaitedGist+`' LIMIT 1`, moved.repo, moved.sha)
 		if errors.Is(err, ErrNotFound) {
-			moved.pace = Urgent
+			moved.debounce = fact.Immediate
 		} else if err != nil {
 			return err
 		}
 	}
-	return t.markCommit(moved.repo, moved.sha, mark{priority: fact.Live, pace: moved.pace})
+	return t.markCommit(moved.repo, moved.sha, mark{priority: queue.Live, debounce: moved.debounce})
 }
 
 // SaveGroup stores news of a merge group.
 func (s *Store) SaveGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, group fact.Group) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
-		if err := t.noteRepo(repo); err != nil {
+		if err := t.recordRepo(repo); err != nil {
 			return err
 		}
 		if news, err := t.offer(repo.ID, string(sha), group); err != nil || !news {
 			return err
 		}
-		return t.mark(CommitKey(repo.ID, sha), liveMark(repo.Installation, Wants{}))
+		return t.mark(CommitKey(repo.ID, sha), liveMark(repo.Installation, queue.Pending{}))
 	})
 }
 
@@ -140,7 +142,7 @@ func (t *tx) reconcileItems(repo fact.RepoID, subject string, fresh []fact.Item,
 	for _, each := range rows {
 		stored[each.identity] = each
 	}
-	overdue := readAt.Add(-fact.MaxLag).UnixMilli()
+	overdue := readAt.Add(-timing.MaxLag).UnixMilli()
 
 	for _, item := range fresh {
 		version, data := item.Version(), encode(item)
@@ -154,7 +156,7 @@ func (t *tx) reconcileItems(repo fact.RepoID, subject string, fresh []fact.Item,
 			correctable && version.Rank == old.Rank && data != old.Data,
 			correctable && version.Gist != old.Gist && old.SeenAt < overdue,
 			// An app whose clock is behind GitHub's can end a run before it began.
-			version.Type == fact.RunType && old.Gist == "" && version.Gist != "" && old.SeenAt < readAt.Add(-fact.UsualLag).UnixMilli():
+			version.Type == fact.RunType && old.Gist == "" && version.Gist != "" && old.SeenAt < readAt.Add(-timing.UsualLag).UnixMilli():
 			result.changed = true
 			if err := t.do(insertFact, repo, subject, version.Type, version.ID, version.Rank, version.Gist, t.millis(), data); err != nil {
 				return result, err

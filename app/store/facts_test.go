@@ -13,6 +13,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/app/store/storetest"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -52,7 +53,7 @@ func (b *bench) ok(err error) {
 func (b *bench) hook(pull fact.Pull, review *fact.Review) {
 	b.t.Helper()
 	pull.Edited = review == nil
-	b.ok(b.SavePull(b.t.Context(), store.PullNews{Repo: b.repo, Pull: pull, Review: review}))
+	b.ok(b.SavePull(b.t.Context(), store.PullEvent{Repo: b.repo, Pull: pull, Review: review}))
 }
 
 func (b *bench) read(ci fact.CI, pull fact.Pull, reviews ...fact.Review) store.Applied {
@@ -84,7 +85,7 @@ func (b *bench) stored() stored {
 // anyHistory is a pull request's webhooks, in the order that they happened.
 func anyHistory(t *rapid.T, pull fact.Pull) []func(*bench) {
 	ci := func(item fact.Item) func(*bench) {
-		return func(b *bench) { b.ok(b.SaveCI(b.t.Context(), b.repo.ID, firstHead, item, store.Urgent)) }
+		return func(b *bench) { b.ok(b.SaveCI(b.t.Context(), b.repo.ID, firstHead, item, fact.Immediate)) }
 	}
 	hook := func(pull fact.Pull, review *fact.Review) func(*bench) { return func(b *bench) { b.hook(pull, review) } }
 	ending := rapid.SampledFrom([]fact.Conclusion{fact.Success, fact.Failure, fact.Cancelled})
@@ -147,7 +148,7 @@ func TestALaggingReadUndoesNothing(t *testing.T) {
 	labelled.Labels = []string{"hold"}
 	b.hook(b.pull, &fact.Review{ID: 1, State: fact.Dismissed})
 	b.hook(labelled, nil)
-	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, fact.Run{ID: 2, Name: "test", Conclusion: fact.Failure}, store.Urgent))
+	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, fact.Run{ID: 2, Name: "test", Conclusion: fact.Failure}, fact.Immediate))
 
 	applied := b.read(fact.CI{Runs: []fact.Run{passed}}, b.pull, approval)
 	if got := b.stored(); applied.Agrees || len(got.CI.Runs) != 2 || len(got.Pull.Labels) != 1 || got.Reviews[0].State != fact.Dismissed {
@@ -155,7 +156,7 @@ func TestALaggingReadUndoesNothing(t *testing.T) {
 	}
 
 	// No read lags this long, so the run was deleted and the label was the older news. A dismissal stays.
-	b.wait(fact.MaxLag + time.Second)
+	b.wait(timing.MaxLag + time.Second)
 	applied = b.read(fact.CI{Runs: []fact.Run{passed}}, b.pull, approval)
 	if got := b.stored(); !applied.Agrees || len(got.CI.Runs) != 1 || len(got.Pull.Labels) != 0 || got.Reviews[0].State != fact.Dismissed {
 		t.Errorf("after a late read, agrees is %t and the facts are %+v", applied.Agrees, got)
@@ -188,7 +189,7 @@ func TestAReadSettlesATieOnlyBetweenTwoEdits(t *testing.T) {
 			b.hook(b.pull, nil)
 		}
 		b.hook(labelled, nil)
-		b.wait(fact.UsualLag)
+		b.wait(timing.UsualLag)
 		b.read(fact.CI{}, b.pull)
 		if held := len(b.stored().Pull.Labels) == 1; held == crossed {
 			t.Errorf("with crossed edits %t, the label held is %t", crossed, held)
@@ -199,8 +200,8 @@ func TestAReadSettlesATieOnlyBetweenTwoEdits(t *testing.T) {
 func TestAReadFromBeforeAPolicyPushIsRefused(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.ok(b.SaveTipMove(t.Context(), b.repo, store.TipMove{Layer: gate.Repository, Before: firstHead}))
-	b.ok(b.SaveTipMove(t.Context(), b.repo, store.TipMove{Layer: gate.Repository, Before: secondHead, Relevant: true}))
+	b.ok(b.SavePolicyPush(t.Context(), b.repo, store.PolicyPush{Layer: gate.Repository, Before: firstHead}))
+	b.ok(b.SavePolicyPush(t.Context(), b.repo, store.PolicyPush{Layer: gate.Repository, Before: secondHead, Relevant: true}))
 	for tip, lags := range map[gate.SHA]bool{firstHead: true, secondHead: true, "": true, "3333": false} {
 		repo, err := b.Repo(t.Context(), b.repo.ID)
 		b.ok(err)
@@ -214,9 +215,9 @@ func TestAReadFromBeforeAPolicyPushIsRefused(t *testing.T) {
 func TestARepeatOfAnEarlierEditInTheSameSecondChangesNothing(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	labelled, unlabelled := store.PullNews{Repo: b.repo, Pull: b.pull, Delivery: "first"}, store.PullNews{Repo: b.repo, Pull: b.pull, Delivery: "second"}
+	labelled, unlabelled := store.PullEvent{Repo: b.repo, Pull: b.pull, Delivery: "first"}, store.PullEvent{Repo: b.repo, Pull: b.pull, Delivery: "second"}
 	labelled.Pull.Edited, unlabelled.Pull.Edited, labelled.Pull.Labels = true, true, []string{"freeze"}
-	for _, news := range []store.PullNews{labelled, unlabelled, labelled} {
+	for _, news := range []store.PullEvent{labelled, unlabelled, labelled} {
 		b.ok(b.SavePull(t.Context(), news))
 	}
 	if stored := must(b.Pull(t.Context(), b.repo.ID, b.pull.Number)); len(stored.Labels) > 0 {

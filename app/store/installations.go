@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 )
 
 // InstallationState is what is stored about an installation.
@@ -53,10 +55,10 @@ func (s *Store) SaveInstallation(ctx context.Context, installation fact.Installa
 			installation.ID, installation.Account, flag(!installation.Suspended), t.millis()); err != nil || installation.Suspended {
 			return err
 		}
-		if err := t.fanOut(Audience{Installation: installation.ID}, Wants{Reread: 1}); err != nil {
+		if err := t.fanOut(WorkSelector{Installation: installation.ID}, queue.Pending{Refresh: 1}); err != nil {
 			return err
 		}
-		return t.mark(SweepKey(installation.ID), liveMark(installation.ID, Wants{}))
+		return t.mark(SweepKey(installation.ID), liveMark(installation.ID, queue.Pending{}))
 	})
 }
 
@@ -75,7 +77,7 @@ func (s *Store) SyncInstallations(ctx context.Context, listed []fact.Installatio
 			err = s.SaveInstallation(ctx, installation)
 		} else if progress, _ := s.Progress(ctx, SweepKey(installation.ID)); progress.leasedTill == 0 {
 			// It is known from a webhook alone, and has no sweep ahead of it.
-			err = s.Request(ctx, SweepKey(installation.ID), installation.ID, Wants{})
+			err = s.Request(ctx, SweepKey(installation.ID), installation.ID, queue.Pending{})
 		}
 		if err != nil {
 			return err
@@ -86,7 +88,7 @@ func (s *Store) SyncInstallations(ctx context.Context, listed []fact.Installatio
 	}
 	for _, gone := range active {
 		if err := s.write(ctx, 0, func(t *tx) error {
-			return t.do(`UPDATE installations SET active = 0 WHERE id = ? AND seen_at < ?`, gone.ID, listedAt.Add(-fact.MaxLag).UnixMilli())
+			return t.do(`UPDATE installations SET active = 0 WHERE id = ? AND seen_at < ?`, gone.ID, listedAt.Add(-timing.MaxLag).UnixMilli())
 		}); err != nil {
 			return err
 		}

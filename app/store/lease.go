@@ -10,56 +10,43 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
-
-// LeaseFor is how long work stays with a process that has stopped renewing it.
-const LeaseFor = 6 * time.Second
-
-// ErrLeaseLost means that another process has taken the work over.
-var ErrLeaseLost = errors.New("the lease was lost")
-
-// Job is a row of work under lease. The lease is also the record of intent: a
-// row found with an expired one may have been written to GitHub in any way.
-type Job struct {
-	Key
-	Installation fact.InstallationID
-	Priority     fact.Priority
-	lease        int64
-}
 
 // Runner is the local process's workers.
 type Runner interface {
 	// HasRoom reports whether a job could be started at once.
-	HasRoom(fact.InstallationID, fact.Priority) bool
+	HasRoom(fact.InstallationID, queue.Priority) bool
 	// Start is given each job that a commit has leased. It must not block.
-	Start(Job)
+	Start(queue.Job)
 	// Poke says that a running job has been marked again, and Wake when unleased work will be due.
-	Poke(Key)
+	Poke(queue.Key)
 	Wake(at time.Time)
 }
 
 type noRunner struct{}
 
-func (noRunner) HasRoom(fact.InstallationID, fact.Priority) bool { return false }
-func (noRunner) Start(Job)                                       {}
-func (noRunner) Poke(Key)                                        {}
-func (noRunner) Wake(time.Time)                                  {}
+func (noRunner) HasRoom(fact.InstallationID, queue.Priority) bool { return false }
+func (noRunner) Start(queue.Job)                                  {}
+func (noRunner) Poke(queue.Key)                                   {}
+func (noRunner) Wake(time.Time)                                   {}
 
 // Attach hands work to runner from now on. Call it before the store is shared.
 func (s *Store) Attach(runner Runner) { s.runner = runner }
 
 func (t *tx) lease(row *workRow) {
 	if row.Lease != 0 {
-		row.Wants = row.plus(Wants{Wanted: 1, Unsure: 1}, 1)
+		row.Pending = row.Plus(queue.Pending{Requests: 1, WriteUnknown: 1}, 1)
 	}
-	row.Lease, row.Due, row.ReadyAt = 1+rand.Int64N(math.MaxInt64), 0, t.now.Add(LeaseFor).UnixMilli() //nolint:gosec // it need only differ from other leases
-	t.claimed = append(t.claimed, Job{Key: row.Key, Installation: row.Installation, Priority: row.Priority, lease: row.Lease})
+	row.Lease, row.Due, row.ReadyAt = 1+rand.Int64N(math.MaxInt64), 0, t.now.Add(timing.Lease).UnixMilli() //nolint:gosec // it need only differ from other leases
+	t.claimed = append(t.claimed, queue.Job{Key: row.Key, Installation: row.Installation, Priority: row.Priority, Lease: row.Lease})
 }
 
 // Claim leases up to most rows that are due at a priority, leaving out
 // the busy installations, and starts them. It returns how many there were.
-func (s *Store) Claim(ctx context.Context, priority fact.Priority, busy []fact.InstallationID, most int) (int, error) {
+func (s *Store) Claim(ctx context.Context, priority queue.Priority, busy []fact.InstallationID, most int) (int, error) {
 	const due = ` FROM work WHERE ready_at > 0 AND ready_at <= ? AND priority = ? AND ? NOT LIKE '%,' || installation_id || ',%' ORDER BY ready_at LIMIT ?`
 	left := ","
 	for _, id := range busy {
@@ -87,62 +74,37 @@ func (s *Store) Claim(ctx context.Context, priority fact.Priority, busy []fact.I
 }
 
 // NextReady is, for each priority that has work ahead of it, when its first row can be claimed.
-func (s *Store) NextReady(ctx context.Context) (map[fact.Priority]time.Time, error) {
+func (s *Store) NextReady(ctx context.Context) (map[queue.Priority]time.Time, error) {
 	const first = `(SELECT COALESCE(MIN(ready_at), 0) FROM work WHERE ready_at > 0 AND priority = `
 	var row struct{ Shut, Live, Backfill, Text int64 }
 	err := s.read(ctx).get(&row, `SELECT `+first+`0) AS shut, `+first+`1) AS live, `+first+`2) AS backfill, `+first+`3) AS text`)
-	next := map[fact.Priority]time.Time{}
-	for priority, at := range [...]int64{fact.Shut: row.Shut, fact.Live: row.Live, fact.Backfill: row.Backfill, fact.Text: row.Text} {
+	next := map[queue.Priority]time.Time{}
+	for priority, at := range [...]int64{queue.Urgent: row.Shut, queue.Live: row.Live, queue.Backfill: row.Backfill, queue.Cosmetic: row.Text} {
 		if at != 0 {
-			next[fact.Priority(priority)] = time.UnixMilli(at)
+			next[queue.Priority(priority)] = time.UnixMilli(at)
 		}
 	}
 	return next, err
 }
 
 // Renew extends a job's lease. One that has run out is lost even if nobody took it: its holder was frozen, and what it read is stale.
-func (s *Store) Renew(ctx context.Context, job Job) error {
+func (s *Store) Renew(ctx context.Context, job queue.Job) error {
 	var held int64
 	err := s.write(ctx, 0, func(t *tx) (err error) {
 		held, err = t.exec(`UPDATE work SET ready_at = ? WHERE repo_id = ? AND name = ? AND lease = ? AND ready_at > ?`,
-			t.now.Add(LeaseFor).UnixMilli(), job.Repo, job.Name, job.lease, t.millis())
+			t.now.Add(timing.Lease).UnixMilli(), job.Repo, job.Name, job.Lease, t.millis())
 		return err
 	})
 	if err == nil && held == 0 {
-		return ErrLeaseLost
+		return queue.ErrLeaseLost
 	}
 	return err
 }
 
-// Published is one of Madebook's check runs, as last written.
-type Published struct {
-	RunID   int64        `json:"run_id,omitempty"`
-	Outcome gate.Outcome `json:"outcome,omitempty"`
-	// Number is the pull request that it speaks for; 0 for a merge group or for none.
-	Number int `json:"number,omitempty"`
-	// Text is a digest of what it says.
-	Text string `json:"text,omitempty"`
-	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
-	Since     time.Time `json:"since,omitzero"`
-	WrittenAt time.Time `json:"written_at,omitzero"`
-	// TextDue is when a change to its words alone will go out.
-	TextDue time.Time `json:"text_due,omitzero"`
-	// Unsure is set while a write may have happened that this does not show.
-	Unsure bool `json:"unsure,omitempty"`
-}
-
-// Checks are what has been published on a commit.
-type Checks struct {
-	Enforced Published `json:"enforced,omitzero"`
-	Preview  Published `json:"preview,omitzero"`
-	// SecondLookAt is when to read GitHub again, for a write that may have landed late or a read that may have lagged.
-	SecondLookAt time.Time `json:"second_look_at,omitzero"`
-}
-
 // Progress is where a row of work stands.
 type Progress struct {
-	Wants
-	Checks   Checks
+	queue.Pending
+	Checks   fact.Checks
 	Failures int
 	MarkedAt time.Time
 	// FinishedAt is the end of its last run without an error.
@@ -154,8 +116,8 @@ type Progress struct {
 }
 
 // HeldBy reports whether job still has the lease at now.
-func (p Progress) HeldBy(job Job, now time.Time) bool {
-	return p.lease == job.lease && now.UnixMilli() < p.leasedTill
+func (p Progress) HeldBy(job queue.Job, now time.Time) bool {
+	return p.lease == job.Lease && now.UnixMilli() < p.leasedTill
 }
 
 // RenewedSince reports whether a replica has taken or renewed the row's lease since it stood at earlier. A dead one does neither.
@@ -164,9 +126,9 @@ func (p Progress) RenewedSince(earlier Progress) bool {
 }
 
 // Progress returns where a row stands; the zero value if there is none.
-func (s *Store) Progress(ctx context.Context, key Key) (Progress, error) {
+func (s *Store) Progress(ctx context.Context, key queue.Key) (Progress, error) {
 	var row struct {
-		Wants
+		queue.Pending
 		Lease       int64  `db:"lease"`
 		ReadyAt     int64  `db:"ready_at"`
 		MarkedAt    int64  `db:"marked_at"`
@@ -182,7 +144,7 @@ func (s *Store) Progress(ctx context.Context, key Key) (Progress, error) {
 		return Progress{}, err
 	}
 	progress := Progress{
-		Wants: row.Wants, Failures: row.Failures, MarkedAt: fromMillis(row.MarkedAt), FinishedAt: fromMillis(row.FinishedAt),
+		Pending: row.Pending, Failures: row.Failures, MarkedAt: fromMillis(row.MarkedAt), FinishedAt: fromMillis(row.FinishedAt),
 		TrustedFrom: fromMillis(row.TrustedFrom), lease: row.Lease, leasedTill: row.ReadyAt,
 	}
 	err = decode(row.State, &progress.Checks)
@@ -192,10 +154,10 @@ func (s *Store) Progress(ctx context.Context, key Key) (Progress, error) {
 // Result is how a run ended.
 type Result struct {
 	// Served are the requests that it dealt with.
-	Served Wants
+	Served queue.Pending
 	// Next is when to run again unprompted, at NextPriority; zero for never.
 	Next         time.Time
-	NextPriority fact.Priority
+	NextPriority queue.Priority
 	// Failures counts the runs in a row, this one included, that did not get through.
 	Failures int
 	// Gate is nil for a chore, and for a run that never got as far as the facts.
@@ -204,7 +166,7 @@ type Result struct {
 
 // GateResult is what a run found out about a commit or a mission.
 type GateResult struct {
-	Checks Checks
+	Checks fact.Checks
 	// Shown is the outcome that news is weighed against: a green one is hurried.
 	Shown gate.Outcome
 	// Live is set while an open pull request, merge group or mission is behind it.
@@ -214,19 +176,19 @@ type GateResult struct {
 }
 
 // Finish releases a job's lease and stores its result. If the lease was lost, it has the row checked against GitHub instead.
-func (s *Store) Finish(ctx context.Context, job Job, result Result) error {
+func (s *Store) Finish(ctx context.Context, job queue.Job, result Result) error {
 	lost := false
 	err := s.write(ctx, job.Repo, func(t *tx) error {
 		row, err := t.lockWork(job.Key)
 		if err != nil {
 			return err
 		}
-		if lost = row.Lease != job.lease; lost {
-			return t.mark(job.Key, liveMark(job.Installation, Wants{Unsure: 1}))
+		if lost = row.Lease != job.Lease; lost {
+			return t.mark(job.Key, liveMark(job.Installation, queue.Pending{WriteUnknown: 1}))
 		}
 		marked := row.Due != 0
-		row.Wants, row.Lease = row.plus(result.Served, -1), 0
-		if row.Wanted == 0 {
+		row.Pending, row.Lease = row.Plus(result.Served, -1), 0
+		if row.Requests == 0 {
 			row.MarkedAt, row.Due, marked = 0, 0, false
 		}
 		if result.Gate != nil {
@@ -235,9 +197,9 @@ func (s *Store) Finish(ctx context.Context, job Job, result Result) error {
 				row.Due = t.millis()
 			}
 			if marked && result.Gate.Shown == gate.Success {
-				row.Priority = fact.Shut
+				row.Priority = queue.Urgent
 			}
-			if err := t.saveGate(job.Key, result.Gate, row.Wanted > 0 && row.Live == 1); err != nil {
+			if err := t.saveGate(job.Key, result.Gate, row.Requests > 0 && row.Live == 1); err != nil {
 				return err
 			}
 		}
@@ -246,7 +208,7 @@ func (s *Store) Finish(ctx context.Context, job Job, result Result) error {
 			result.Next = result.Next.Add(time.Millisecond - 1).Truncate(time.Millisecond)
 		}
 		switch next := toMillis(result.Next); {
-		case !marked && next == 0 && row.Wanted > 0:
+		case !marked && next == 0 && row.Requests > 0:
 			row.Due = t.millis()
 		case !marked:
 			row.Due, row.Priority = next, result.NextPriority
@@ -260,12 +222,12 @@ func (s *Store) Finish(ctx context.Context, job Job, result Result) error {
 		return t.saveWork(&row, true)
 	})
 	if err == nil && lost {
-		return ErrLeaseLost
+		return queue.ErrLeaseLost
 	}
 	return err
 }
 
-func (t *tx) saveGate(key Key, result *GateResult, wanted bool) error {
+func (t *tx) saveGate(key queue.Key, result *GateResult, wanted bool) error {
 	var watch strings.Builder
 	for _, each := range result.Watch {
 		watch.WriteString(" " + string(each) + " ")
@@ -291,7 +253,7 @@ func (t *tx) saveGate(key Key, result *GateResult, wanted bool) error {
 }
 
 // dependOn has key marked whenever one of these commits is, and no other.
-func (t *tx) dependOn(key Key, commits []gate.SHA) error {
+func (t *tx) dependOn(key queue.Key, commits []gate.SHA) error {
 	if err := t.do(`DELETE FROM dependents WHERE repo_id = ? AND name = ?`, key.Repo, key.Name); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -102,7 +103,7 @@ func (t *tx) followPull(repo fact.Repo, pull fact.Pull) error {
 	mission, err := t.pullMission(repo.ID, pull.Number)
 	if errors.Is(err, ErrNotFound) && pull.State == fact.Open {
 		if mission, err = t.branchMission(repo.ID, branch); err == nil {
-			err = t.mark(MissionKey(mission), mark{priority: fact.Live})
+			err = t.mark(MissionKey(mission), mark{priority: queue.Live})
 		}
 	}
 	if errors.Is(err, ErrNotFound) {
@@ -137,7 +138,7 @@ func (s *Store) BranchPushed(ctx context.Context, repo fact.Repo, branch string)
 	} else if err != nil {
 		return err
 	}
-	return s.Request(ctx, MissionKey(mission), repo.Installation, Wants{Reread: 1})
+	return s.Request(ctx, MissionKey(mission), repo.Installation, queue.Pending{Refresh: 1})
 }
 
 // SaveBranch stores where the branch of a mission without a pull request stands. diff is nil where it is not pushed.
@@ -204,9 +205,9 @@ func (t *tx) addEntry(mission fact.Mission, installation fact.InstallationID, en
 
 func (t *tx) markMission(mission fact.Mission, installation fact.InstallationID) error {
 	if mission.Number > 0 {
-		return t.markCommit(mission.Repo, mission.Commit, liveMark(installation, Wants{}))
+		return t.markCommit(mission.Repo, mission.Commit, liveMark(installation, queue.Pending{}))
 	}
-	return t.mark(MissionKey(mission), liveMark(installation, Wants{}))
+	return t.mark(MissionKey(mission), liveMark(installation, queue.Pending{}))
 }
 
 // SavePress records a press of an attest button on a pull request's check, once for each delivery.
@@ -223,22 +224,22 @@ func (s *Store) SavePress(ctx context.Context, repo fact.Repo, number int, entry
 	})
 }
 
-// Stay is a commit that has been a mission's, with when it last became so.
-type Stay struct {
+// PastHead is a commit that has been a mission's, with when it last became so.
+type PastHead struct {
 	Commit gate.SHA
 	At     time.Time
 }
 
-// Stays lists the commits that a mission has had, newest first.
-func (s *Store) Stays(ctx context.Context, mission fact.MissionID) ([]Stay, error) {
+// HeadHistory lists the commits that a mission has had, newest first.
+func (s *Store) HeadHistory(ctx context.Context, mission fact.MissionID) ([]PastHead, error) {
 	var rows []struct {
 		Commit gate.SHA `db:"sha"`
 		At     int64    `db:"at"`
 	}
 	err := s.read(ctx).list(&rows, `SELECT sha, at FROM mission_commits WHERE mission_id = ? ORDER BY at DESC, sha`, mission)
-	stays := make([]Stay, len(rows))
+	stays := make([]PastHead, len(rows))
 	for i, row := range rows {
-		stays[i] = Stay{row.Commit, fromMillis(row.At)}
+		stays[i] = PastHead{row.Commit, fromMillis(row.At)}
 	}
 	return stays, err
 }

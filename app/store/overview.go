@@ -6,14 +6,14 @@ import (
 	"github.com/madebook/madebook/app/fact"
 )
 
-// MissionPlace is a place in a repository's missions, newest first.
-type MissionPlace struct {
+// MissionCursor is a place in a repository's missions, newest first.
+type MissionCursor struct {
 	CreatedMillis int64          `json:"c"`
 	Mission       fact.MissionID `json:"m"`
 }
 
 // NewestMissions lists a repository's missions, from below a place.
-func (s *Store) NewestMissions(ctx context.Context, repo fact.RepoID, below MissionPlace, limit int) ([]fact.Mission, error) {
+func (s *Store) NewestMissions(ctx context.Context, repo fact.RepoID, below MissionCursor, limit int) ([]fact.Mission, error) {
 	return s.read(ctx).missions(` WHERE m.repo_id = ? AND (m.created_at, m.id) < (?, ?) ORDER BY m.created_at DESC, m.id DESC LIMIT ?`,
 		repo, below.CreatedMillis, text(string(below.Mission)), limit)
 }

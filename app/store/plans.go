@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/config"
 )
 
@@ -69,12 +70,12 @@ func (s *Store) DefaultPlan(ctx context.Context) (config.Plan, error) {
 
 // SchedulePurge records a starting server's default plan, and has the purge run at first, unless it is scheduled already.
 func (s *Store) SchedulePurge(ctx context.Context, plan config.Plan, first time.Time) error {
-	key := ChoreKey(PurgeChore, 0, "")
+	key := queue.NewKey(PurgeJob, 0, "")
 	return s.write(ctx, 0, func(t *tx) error {
 		if err := t.do(`INSERT INTO settings (name, value) VALUES ('default_plan', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, plan); err != nil {
 			return err
 		}
 		return t.do(`INSERT INTO work (repo_id, name, installation_id, priority, due, ready_at) VALUES (?, ?, 0, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			key.Repo, key.Name, fact.Backfill, first.UnixMilli(), first.UnixMilli())
+			key.Repo, key.Name, queue.Backfill, first.UnixMilli(), first.UnixMilli())
 	})
 }

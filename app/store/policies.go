@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -20,14 +22,14 @@ var ErrLagging = errors.New("GitHub's answer is older than what it has already a
 type policySlot struct {
 	load, save string
 	id         int64
-	audience   Audience
+	selector   WorkSelector
 }
 
 func slotOf(repo fact.Repo, layer gate.Layer) policySlot {
 	if layer == gate.Organisation {
-		return policySlot{`SELECT policy FROM installations WHERE id = ?`, `UPDATE installations SET policy = ? WHERE id = ?`, int64(repo.Installation), Audience{Installation: repo.Installation}}
+		return policySlot{`SELECT policy FROM installations WHERE id = ?`, `UPDATE installations SET policy = ? WHERE id = ?`, int64(repo.Installation), WorkSelector{Installation: repo.Installation}}
 	}
-	return policySlot{`SELECT policy FROM repos WHERE id = ?`, `UPDATE repos SET policy = ? WHERE id = ?`, int64(repo.ID), Audience{Installation: repo.Installation, Repo: repo.ID}}
+	return policySlot{`SELECT policy FROM repos WHERE id = ?`, `UPDATE repos SET policy = ? WHERE id = ?`, int64(repo.ID), WorkSelector{Installation: repo.Installation, Repo: repo.ID}}
 }
 
 // changePolicy stores what change makes of a source, unless it returns false.
@@ -59,7 +61,7 @@ func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer
 		return nil
 	}
 	slot := slotOf(repo, layer)
-	return s.write(ctx, slot.audience.Repo, func(t *tx) error {
+	return s.write(ctx, slot.selector.Repo, func(t *tx) error {
 		return t.changePolicy(slot, func(stored *fact.PolicySource) (bool, error) {
 			if stored.Lags(fresh) {
 				return false, ErrLagging
@@ -79,21 +81,21 @@ func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer
 					replaced := append(slices.Clone(before.Files), fact.File{})[0]
 					stored.Earlier = slices.Insert(stored.Earlier[:min(len(stored.Earlier), earlierPolicies)], 0, replaced)
 				}
-				if err := t.fanOut(slot.audience, Wants{}); err != nil {
+				if err := t.fanOut(slot.selector, queue.Pending{}); err != nil {
 					return false, err
 				}
 			}
 			if before.CodeOwners != fresh.CodeOwners {
-				slot.audience.Watching = WatchCodeOwners(repo.DefaultBranch)
-				return true, t.fanOut(slot.audience, Wants{Reread: 1})
+				slot.selector.Watching = WatchCodeOwners(repo.DefaultBranch)
+				return true, t.fanOut(slot.selector, queue.Pending{Refresh: 1})
 			}
 			return true, nil
 		})
 	})
 }
 
-// TipMove is a push to the branch that a layer of policy is read from.
-type TipMove struct {
+// PolicyPush is a push to the branch that a layer of policy is read from.
+type PolicyPush struct {
 	Layer  gate.Layer
 	Before gate.SHA
 	Forced bool
@@ -101,10 +103,10 @@ type TipMove struct {
 	Relevant bool
 }
 
-// SaveTipMove remembers the tip that a push replaced, by which a lagging read is known, and has a changed policy read again.
-func (s *Store) SaveTipMove(ctx context.Context, repo fact.Repo, move TipMove) error {
+// SavePolicyPush remembers the tip that a push replaced, by which a lagging read is known, and has a changed policy read again.
+func (s *Store) SavePolicyPush(ctx context.Context, repo fact.Repo, move PolicyPush) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
-		if err := t.noteRepo(repo); err != nil {
+		if err := t.recordRepo(repo); err != nil {
 			return err
 		}
 		slot := slotOf(repo, move.Layer)
@@ -112,7 +114,7 @@ func (s *Store) SaveTipMove(ctx context.Context, repo fact.Repo, move TipMove) e
 			replaced := map[gate.SHA]time.Time{move.Before: t.now}
 			for tip, at := range stored.Replaced {
 				// A forced push can go back to any of them.
-				if !move.Forced && t.now.Sub(at) < fact.MaxLag {
+				if !move.Forced && t.now.Sub(at) < timing.MaxLag {
 					replaced[tip] = at
 				}
 			}
@@ -124,13 +126,13 @@ func (s *Store) SaveTipMove(ctx context.Context, repo fact.Repo, move TipMove) e
 			return err
 		}
 		// A confirming read that is under way shows the old policy.
-		slot.audience.Watching = watchNothing
-		if err := t.fanOut(slot.audience, Wants{Reread: 1}); err != nil {
+		slot.selector.Watching = watchNothing
+		if err := t.fanOut(slot.selector, queue.Pending{Refresh: 1}); err != nil {
 			return err
 		}
-		request := liveMark(repo.Installation, Wants{})
-		request.priority = fact.Shut
-		return t.mark(ChoreKey(PolicyChore, repo.ID, ""), request)
+		request := liveMark(repo.Installation, queue.Pending{})
+		request.priority = queue.Urgent
+		return t.mark(queue.NewKey(PolicyJob, repo.ID, ""), request)
 	})
 }
 

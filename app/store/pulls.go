@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
-// PullNews is what a webhook says about a pull request.
-type PullNews struct {
+// PullEvent is what a webhook says about a pull request.
+type PullEvent struct {
 	Repo fact.Repo
 	Pull fact.Pull
 	// Before is the head that the event, if it is a push, replaced.
@@ -62,10 +64,10 @@ func (s *Store) RecentPulls(ctx context.Context, repo fact.RepoID, most int) ([]
 }
 
 // SavePull stores a webhook's news of a pull request, its review and its contract.
-func (s *Store) SavePull(ctx context.Context, news PullNews) error {
+func (s *Store) SavePull(ctx context.Context, news PullEvent) error {
 	repo, pull := news.Repo, news.Pull
 	return s.write(ctx, repo.ID, func(t *tx) error {
-		if err := t.noteRepo(repo); err != nil {
+		if err := t.recordRepo(repo); err != nil {
 			return err
 		}
 		stored, err := t.pull(repo.ID, pull.Number)
@@ -76,20 +78,20 @@ func (s *Store) SavePull(ctx context.Context, news PullNews) error {
 		if pull.UpdatedAt == stored.UpdatedAt && slices.Contains(strings.Fields(stored.deliveries), news.Delivery) {
 			return nil
 		}
-		touched := map[gate.SHA]Wants{}
+		touched := map[gate.SHA]queue.Pending{}
 		head := stored.Head
 		tie := pull.UpdatedAt == stored.UpdatedAt && !pull.Same(stored.Pull)
 		if tie {
 			// GitHub's clock cannot order the two, so a read must.
-			touched[stored.Head], touched[pull.Head] = Wants{Reread: 1}, Wants{Reread: 1}
+			touched[stored.Head], touched[pull.Head] = queue.Pending{Refresh: 1}, queue.Pending{Refresh: 1}
 		}
 		winsTie := tie && pull.Edited && (news.Before == stored.Head || news.Before == "" && pull.Head == stored.Head)
 		announces := pull.UpdatedAt == stored.UpdatedAt && !tie && pull.Edited && !stored.Edited
 		if stored.State != fact.Merged && (pull.UpdatedAt > stored.UpdatedAt || winsTie || announces || pull.State == fact.Merged) {
 			// Two edits of one second may have crossed. An edit after anything else is the later, so a read without it lags.
-			grace := fact.UsualLag
+			grace := timing.UsualLag
 			if winsTie && !stored.Edited {
-				grace = fact.MaxLag
+				grace = timing.MaxLag
 			}
 			head = pull.Head
 			if err := t.replacePull(repo, stored.Pull, pull, t.now.Add(grace), touched); err != nil {
@@ -110,14 +112,14 @@ func (s *Store) SavePull(ctx context.Context, news PullNews) error {
 			return err
 		}
 		if _, marked := touched[head]; added && !marked {
-			touched[head] = Wants{}
+			touched[head] = queue.Pending{}
 		}
-		return t.markTouched(repo, touched, fact.Live)
+		return t.markTouched(repo, touched, queue.Live)
 	})
 }
 
 // noteDelivery remembers the edits of a pull request's latest second.
-func (t *tx) noteDelivery(stored storedPull, news PullNews) error {
+func (t *tx) noteDelivery(stored storedPull, news PullEvent) error {
 	deliveries := text(news.Delivery)
 	switch {
 	case !news.Pull.Edited || news.Pull.UpdatedAt < stored.UpdatedAt:
@@ -128,9 +130,9 @@ func (t *tx) noteDelivery(stored storedPull, news PullNews) error {
 	return t.do(`UPDATE pulls SET deliveries = ? WHERE repo_id = ? AND number = ?`, deliveries, news.Repo.ID, news.Pull.Number)
 }
 
-func (t *tx) markTouched(repo fact.Repo, touched map[gate.SHA]Wants, priority fact.Priority) error {
+func (t *tx) markTouched(repo fact.Repo, touched map[gate.SHA]queue.Pending, priority queue.Priority) error {
 	for sha, wants := range touched {
-		if err := t.markCommit(repo.ID, sha, mark{Wants: wants, priority: priority, installation: &repo.Installation}); err != nil {
+		if err := t.markCommit(repo.ID, sha, mark{Pending: wants, priority: priority, installation: &repo.Installation}); err != nil {
 			return err
 		}
 	}
@@ -138,7 +140,7 @@ func (t *tx) markTouched(repo fact.Repo, touched map[gate.SHA]Wants, priority fa
 }
 
 // replacePull stores a newer version of a pull request, keeps its mission in step, and notes the commits that this touches.
-func (t *tx) replacePull(repo fact.Repo, old, pull fact.Pull, settledAt time.Time, touched map[gate.SHA]Wants) error {
+func (t *tx) replacePull(repo fact.Repo, old, pull fact.Pull, settledAt time.Time, touched map[gate.SHA]queue.Pending) error {
 	pull.HeadSince = pull.UpdatedAt
 	if old.Head == pull.Head && old.State == pull.State && old.HeadSince != 0 {
 		pull.HeadSince = old.HeadSince
@@ -149,17 +151,17 @@ func (t *tx) replacePull(repo fact.Repo, old, pull fact.Pull, settledAt time.Tim
 		return err
 	}
 	if old.Head != "" && old.Head != pull.Head {
-		touched[old.Head] = Wants{}
+		touched[old.Head] = queue.Pending{}
 	}
 	// What was read about the commit may date from an earlier stay there, or miss an issue that the body now closes.
 	arrived := old.Head != pull.Head || old.State != fact.Open || old.BaseRef != pull.BaseRef
 	relinked := old.Body.Digest != pull.Body.Digest && (old.Body.Closes || pull.Body.Closes)
-	touched[pull.Head] = touched[pull.Head].plus(Wants{Reread: flag(pull.State == fact.Open && (arrived || relinked))}, 1)
+	touched[pull.Head] = touched[pull.Head].Plus(queue.Pending{Refresh: flag(pull.State == fact.Open && (arrived || relinked))}, 1)
 	return t.followPull(repo, pull)
 }
 
 // reconcilePull sets a read's version of a pull request against the stored one.
-func (t *tx) reconcilePull(repo fact.Repo, pull fact.Pull, readAt time.Time, touched map[gate.SHA]Wants) (merge, error) {
+func (t *tx) reconcilePull(repo fact.Repo, pull fact.Pull, readAt time.Time, touched map[gate.SHA]queue.Pending) (merge, error) {
 	stored, err := t.pull(repo.ID, pull.Number)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return merge{}, err
@@ -167,7 +169,7 @@ func (t *tx) reconcilePull(repo fact.Repo, pull fact.Pull, readAt time.Time, tou
 	same := pull.Same(stored.Pull)
 	newer := pull.UpdatedAt > stored.UpdatedAt ||
 		pull.UpdatedAt == stored.UpdatedAt && readAt.UnixMilli() >= stored.settledAt ||
-		readAt.Add(-fact.MaxLag).UnixMilli() >= stored.settledAt
+		readAt.Add(-timing.MaxLag).UnixMilli() >= stored.settledAt
 	switch {
 	case same && pull.UpdatedAt <= stored.UpdatedAt:
 		return merge{}, nil
@@ -179,14 +181,14 @@ func (t *tx) reconcilePull(repo fact.Repo, pull fact.Pull, readAt time.Time, tou
 }
 
 // closeMissing closes a pull request that GitHub no longer has, once that cannot be lag.
-func (t *tx) closeMissing(repo fact.Repo, number int, readAt time.Time, touched map[gate.SHA]Wants) (merge, error) {
+func (t *tx) closeMissing(repo fact.Repo, number int, readAt time.Time, touched map[gate.SHA]queue.Pending) (merge, error) {
 	stored, err := t.pull(repo.ID, number)
 	switch {
 	case errors.Is(err, ErrNotFound):
 		return merge{disputed: true}, nil
 	case err != nil || stored.State != fact.Open:
 		return merge{}, err
-	case readAt.Add(-fact.MaxLag).UnixMilli() < stored.settledAt:
+	case readAt.Add(-timing.MaxLag).UnixMilli() < stored.settledAt:
 		return merge{disputed: true}, nil
 	}
 	closed := stored.Pull

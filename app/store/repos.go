@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 )
 
 // RepoState is a repository with what is stored about it and its installation.
@@ -89,9 +91,9 @@ func (s *Store) Repos(ctx context.Context, installation fact.InstallationID) ([]
 	return s.read(ctx).repos(` WHERE r.installation_id = ? AND r.active = 1 AND i.active = 1 ORDER BY r.lower_name`, installation)
 }
 
-// noteRepo records a repository that a webhook names. A webhook may be late, so one
+// recordRepo records a repository that a webhook names. A webhook may be late, so one
 // that differs from what is stored has GitHub asked as well.
-func (t *tx) noteRepo(repo fact.Repo) error {
+func (t *tx) recordRepo(repo fact.Repo) error {
 	stored, err := t.repo(repo.ID)
 	switch {
 	case errors.Is(err, ErrNotFound):
@@ -100,10 +102,10 @@ func (t *tx) noteRepo(repo fact.Repo) error {
 	case stored.Active && stored.sameAs(repo):
 		return nil
 	default:
-		if err := t.mark(DiscoverKey(), liveMark(0, Wants{})); err != nil {
+		if err := t.mark(DiscoverKey(), liveMark(0, queue.Pending{})); err != nil {
 			return err
 		}
-		if err := t.mark(SweepKey(repo.Installation), liveMark(repo.Installation, Wants{})); err != nil || repo.Installation < stored.Installation || !stored.Active {
+		if err := t.mark(SweepKey(repo.Installation), liveMark(repo.Installation, queue.Pending{})); err != nil || repo.Installation < stored.Installation || !stored.Active {
 			return err
 		}
 	}
@@ -127,12 +129,12 @@ func (t *tx) saveRepo(repo fact.Repo, before RepoState) error {
 	if err := t.do(`UPDATE work SET installation_id = ? WHERE repo_id = ? AND installation_id <> ?`, repo.Installation, repo.ID, repo.Installation); err != nil {
 		return err
 	}
-	return t.fanOut(Audience{Installation: repo.Installation, Repo: repo.ID}, Wants{Reread: 1})
+	return t.fanOut(WorkSelector{Installation: repo.Installation, Repo: repo.ID}, queue.Pending{Refresh: 1})
 }
 
-// NoteRepo records a repository of an installation that may not have been seen before.
-func (s *Store) NoteRepo(ctx context.Context, repo fact.Repo) error {
-	return s.write(ctx, repo.ID, func(t *tx) error { return t.noteRepo(repo) })
+// RecordRepo records a repository of an installation that may not have been seen before.
+func (s *Store) RecordRepo(ctx context.Context, repo fact.Repo) error {
+	return s.write(ctx, repo.ID, func(t *tx) error { return t.recordRepo(repo) })
 }
 
 // SyncRepos stores an installation's repositories as GitHub listed them from listedAt on, and retires the rest
@@ -163,7 +165,7 @@ func (s *Store) SyncRepos(ctx context.Context, installation fact.InstallationID,
 	}
 	for id := range left {
 		if err := s.write(ctx, id, func(t *tx) error {
-			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`, id, installation, listedAt.Add(-fact.MaxLag).UnixMilli())
+			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`, id, installation, listedAt.Add(-timing.MaxLag).UnixMilli())
 		}); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -13,15 +14,15 @@ import (
 type Applied struct {
 	// Agrees is set when GitHub showed everything that is stored, and PullsAgree when it did of the pull requests at least.
 	Agrees, PullsAgree bool
-	// Wanted is the commit's counter at that moment. While it stands, the stored facts are those of the read.
-	Wanted int64
+	// Requests is the commit's counter at that moment. While it stands, the stored facts are those of the read.
+	Requests int64
 }
 
 // SaveSnapshot stores a read of a commit. leased is set when the caller holds that commit's lease, and so needs no mark.
 func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, snapshot *fact.Snapshot, leased bool) (Applied, error) {
 	var applied Applied
 	err := s.write(ctx, repo.ID, func(t *tx) error {
-		touched := map[gate.SHA]Wants{}
+		touched := map[gate.SHA]queue.Pending{}
 		var result merge
 		ci, err := t.reconcileItems(repo.ID, string(sha), snapshot.CI.Items(), snapshot.ReadAt)
 		if err != nil {
@@ -65,12 +66,12 @@ func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, 
 		case result.changed && leased:
 			err = t.markDependents(repo.ID, sha)
 		case result.changed:
-			touched[sha] = Wants{}
+			touched[sha] = queue.Pending{}
 		}
-		if err = errors.Join(err, t.markTouched(repo, touched, fact.Live)); err != nil {
+		if err = errors.Join(err, t.markTouched(repo, touched, queue.Live)); err != nil {
 			return err
 		}
-		if err = t.get(&applied.Wanted, `UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ? RETURNING wanted`, t.millis(), repo.ID, sha); errors.Is(err, ErrNotFound) {
+		if err = t.get(&applied.Requests, `UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ? RETURNING wanted`, t.millis(), repo.ID, sha); errors.Is(err, ErrNotFound) {
 			return nil
 		}
 		return err
@@ -78,7 +79,7 @@ func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, 
 	return applied, err
 }
 
-func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snapshot *fact.Snapshot, touched map[gate.SHA]Wants) (merge, error) {
+func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snapshot *fact.Snapshot, touched map[gate.SHA]queue.Pending) (merge, error) {
 	result, err := t.reconcilePull(repo, fresh.Pull, snapshot.ReadAt, touched)
 	if err != nil {
 		return result, err
@@ -94,7 +95,7 @@ func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snap
 	result.add(reviews)
 	result.changed = result.changed || added || fresh.Diff != nil
 	if _, marked := touched[fresh.Pull.Head]; result.changed && !marked {
-		touched[fresh.Pull.Head] = Wants{}
+		touched[fresh.Pull.Head] = queue.Pending{}
 	}
 	if fresh.Diff == nil {
 		return result, nil

@@ -70,7 +70,7 @@ type sqliteWriter struct {
 	store      *Store
 	conn       *sqlx.Conn
 	statements *statements
-	queue      *queue
+	batcher    *batcher
 }
 
 func newSQLiteWriter(ctx context.Context, s *Store) (*sqliteWriter, error) {
@@ -78,7 +78,7 @@ func newSQLiteWriter(ctx context.Context, s *Store) (*sqliteWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sqliteWriter{store: s, conn: conn, statements: newStatements(conn, conn.Rebind), queue: newQueue()}, nil
+	return &sqliteWriter{store: s, conn: conn, statements: newStatements(conn, conn.Rebind), batcher: newBatcher()}, nil
 }
 
 // transact uses plain statements: database/sql's transactions cost a goroutine each, and would prepare every query anew.
@@ -106,8 +106,8 @@ func (w *sqliteWriter) transact(change func(*tx) error) error {
 }
 
 func (w *sqliteWriter) close() {
-	w.queue.turn <- struct{}{}
-	defer func() { <-w.queue.turn }()
+	w.batcher.turn <- struct{}{}
+	defer func() { <-w.batcher.turn }()
 	w.statements.close()
 	_ = w.conn.Close()
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -15,7 +16,7 @@ type OpenPull struct {
 	Head   gate.SHA    `db:"head"`
 	// Fingerprint is as of the last read.
 	fact.Fingerprint
-	Checks Checks `db:"-"`
+	Checks fact.Checks `db:"-"`
 }
 
 // OpenPulls lists the pull requests of an installation that are stored as open.
@@ -39,26 +40,26 @@ func (s *Store) OpenPulls(ctx context.Context, installation fact.InstallationID)
 	return pulls, nil
 }
 
-// Audit is a commit that the sweep wants read.
-type Audit struct {
+// Resync is a commit that the sweep wants read.
+type Resync struct {
 	Commit   gate.SHA
-	Priority fact.Priority
+	Priority queue.Priority
 	// Unknown is the number of a pull request there that is not stored; 0 if there is none.
 	Unknown int
 }
 
-// SaveAudits has commits of a repository read again.
-func (s *Store) SaveAudits(ctx context.Context, repo fact.Repo, audits []Audit) error {
+// SaveResyncs has commits of a repository read again.
+func (s *Store) SaveResyncs(ctx context.Context, repo fact.Repo, resyncs []Resync) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
-		for _, audit := range audits {
+		for _, audit := range resyncs {
 			if audit.Unknown != 0 {
 				if err := t.sight(repo.ID, audit.Unknown, audit.Commit); err != nil {
 					return err
 				}
 			}
 			// A green gate that looks different is in doubt until a read gets through.
-			wants := Wants{Audit: 1, Reread: flag(audit.Priority == fact.Shut)}
-			if err := t.mark(CommitKey(repo.ID, audit.Commit), mark{Wants: wants, priority: audit.Priority, installation: &repo.Installation}); err != nil {
+			wants := queue.Pending{Resync: 1, Refresh: flag(audit.Priority == queue.Urgent)}
+			if err := t.mark(CommitKey(repo.ID, audit.Commit), mark{Pending: wants, priority: audit.Priority, installation: &repo.Installation}); err != nil {
 				return err
 			}
 		}
@@ -74,9 +75,9 @@ func (t *tx) sight(repo fact.RepoID, number int, head gate.SHA) error {
 		repo, number, head, encode(fact.Pull{Number: number, State: fact.Open, Head: head}))
 }
 
-// AuditOldest has up to most gates of an installation read again that have not been since before, green ones sooner.
-func (s *Store) AuditOldest(ctx context.Context, installation fact.InstallationID, before time.Time, most int) error {
-	var keys []Key
+// ResyncOldest has up to most gates of an installation read again that have not been since before, green ones sooner.
+func (s *Store) ResyncOldest(ctx context.Context, installation fact.InstallationID, before time.Time, most int) error {
+	var keys []queue.Key
 	if err := s.read(ctx).list(&keys, `SELECT w.repo_id, w.name FROM work w JOIN repos r ON r.id = w.repo_id AND r.active = 1
 		WHERE w.live = 1 AND w.installation_id = ? AND w.wanted = 0 AND w.read_at < ?
 		ORDER BY (? - w.read_at) * CASE WHEN w.shown = 'success' THEN 4 ELSE 1 END DESC LIMIT ?`,
@@ -85,7 +86,7 @@ func (s *Store) AuditOldest(ctx context.Context, installation fact.InstallationI
 	}
 	for _, key := range keys {
 		if err := s.write(ctx, key.Repo, func(t *tx) error {
-			return t.mark(key, mark{Wants: Wants{Audit: 1}, priority: fact.Backfill})
+			return t.mark(key, mark{Pending: queue.Pending{Resync: 1}, priority: queue.Backfill})
 		}); err != nil {
 			return err
 		}
@@ -100,11 +101,11 @@ func (s *Store) RequestSweep(ctx context.Context) error {
 		return err
 	}
 	return s.write(ctx, 0, func(t *tx) error {
-		if err := t.mark(DiscoverKey(), liveMark(0, Wants{})); err != nil {
+		if err := t.mark(DiscoverKey(), liveMark(0, queue.Pending{})); err != nil {
 			return err
 		}
 		for _, installation := range installations {
-			if err := t.mark(SweepKey(installation.ID), liveMark(installation.ID, Wants{})); err != nil {
+			if err := t.mark(SweepKey(installation.ID), liveMark(installation.ID, queue.Pending{})); err != nil {
 				return err
 			}
 		}

@@ -7,38 +7,40 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/app/store/storetest"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
 // jobs is a Runner that only collects what it is given.
 type jobs struct {
 	sync.Mutex
-	started []store.Job
+	started []queue.Job
 }
 
-func (*jobs) HasRoom(fact.InstallationID, fact.Priority) bool { return false }
-func (*jobs) Poke(store.Key)                                  {}
-func (*jobs) Wake(time.Time)                                  {}
-func (j *jobs) Start(job store.Job) {
+func (*jobs) HasRoom(fact.InstallationID, queue.Priority) bool { return false }
+func (*jobs) Poke(queue.Key)                                   {}
+func (*jobs) Wake(time.Time)                                   {}
+func (j *jobs) Start(job queue.Job) {
 	j.Lock()
 	defer j.Unlock()
 	j.started = append(j.started, job)
 }
 
-func (b *bench) claim(busy ...fact.InstallationID) []store.Job {
+func (b *bench) claim(busy ...fact.InstallationID) []queue.Job {
 	b.t.Helper()
 	runner := &jobs{}
 	b.Attach(runner)
-	for _, priority := range []fact.Priority{fact.Shut, fact.Live} {
+	for _, priority := range []queue.Priority{queue.Urgent, queue.Live} {
 		_, err := b.Claim(b.t.Context(), priority, busy, 10)
 		b.ok(err)
 	}
 	return runner.started
 }
 
-func (b *bench) claimOne() (store.Job, store.Progress) {
+func (b *bench) claimOne() (queue.Job, store.Progress) {
 	b.t.Helper()
 	claimed := b.claim()
 	if len(claimed) != 1 {
@@ -49,11 +51,11 @@ func (b *bench) claimOne() (store.Job, store.Progress) {
 	return claimed[0], progress
 }
 
-func (b *bench) finish(job store.Job, served store.Wants, shown gate.Outcome) error {
+func (b *bench) finish(job queue.Job, served queue.Pending, shown gate.Outcome) error {
 	return b.Finish(b.t.Context(), job, store.Result{Served: served, Gate: &store.GateResult{Live: true, Shown: shown}})
 }
 
-func (b *bench) run(id int64, pace store.Pace) {
+func (b *bench) run(id int64, pace fact.Debounce) {
 	b.t.Helper()
 	b.ok(b.SaveCI(b.t.Context(), b.repo.ID, firstHead, fact.Run{ID: id}, pace))
 }
@@ -63,14 +65,14 @@ func TestAFactThatLandsDuringARunCausesAnother(t *testing.T) {
 	b := newBench(t)
 	b.hook(b.pull, nil)
 	job, progress := b.claimOne()
-	if b.run(1, store.Urgent); len(b.claim()) != 0 {
+	if b.run(1, fact.Immediate); len(b.claim()) != 0 {
 		t.Fatal("a leased commit was claimed again")
 	}
-	b.ok(b.finish(job, progress.Wants, gate.InProgress))
+	b.ok(b.finish(job, progress.Pending, gate.InProgress))
 
 	job, progress = b.claimOne()
-	b.run(1, store.Urgent)
-	if b.ok(b.finish(job, progress.Wants, gate.InProgress)); len(b.claim()) != 0 {
+	b.run(1, fact.Immediate)
+	if b.ok(b.finish(job, progress.Pending, gate.InProgress)); len(b.claim()) != 0 {
 		t.Error("a repeated fact caused a run")
 	}
 }
@@ -80,17 +82,17 @@ func TestCalmNewsWaitsOnlyWhileTheCheckIsRunning(t *testing.T) {
 	b := newBench(t)
 	b.hook(b.pull, nil)
 	job, progress := b.claimOne()
-	b.ok(b.finish(job, progress.Wants, gate.InProgress))
-	if b.run(1, store.Started); len(b.claim()) != 0 {
+	b.ok(b.finish(job, progress.Pending, gate.InProgress))
+	if b.run(1, fact.CIStarted); len(b.claim()) != 0 {
 		t.Fatal("a queued job was hurried")
 	}
-	b.wait(store.TextDelay)
+	b.wait(timing.Debounce)
 	job, progress = b.claimOne()
 
 	// This one lands while a green check is going out.
-	b.run(2, store.Started)
-	b.ok(b.finish(job, progress.Wants, gate.Success))
-	if job, _ = b.claimOne(); job.Priority != fact.Shut {
+	b.run(2, fact.CIStarted)
+	b.ok(b.finish(job, progress.Pending, gate.Success))
+	if job, _ = b.claimOne(); job.Priority != queue.Urgent {
 		t.Errorf("news on a green gate has priority %d", job.Priority)
 	}
 }
@@ -100,14 +102,14 @@ func TestAPassIsHurriedOnlyOnceNoWorkflowIsAwaited(t *testing.T) {
 	b := newBench(t)
 	b.hook(b.pull, nil)
 	workflow := fact.Workflow{ID: 1, Trigger: "pull_request"}
-	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, workflow, store.Started))
+	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, workflow, fact.CIStarted))
 	job, progress := b.claimOne()
-	b.ok(b.finish(job, progress.Wants, gate.InProgress))
-	if b.run(1, store.Advanced); len(b.claim()) != 0 {
+	b.ok(b.finish(job, progress.Pending, gate.InProgress))
+	if b.run(1, fact.CIPassed); len(b.claim()) != 0 {
 		t.Fatal("a pass in a running workflow was hurried")
 	}
 	workflow.Conclusion = fact.Success
-	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, workflow, store.Advanced))
+	b.ok(b.SaveCI(t.Context(), b.repo.ID, firstHead, workflow, fact.CIPassed))
 	b.claimOne()
 }
 
@@ -116,26 +118,26 @@ func TestAnExpiredLeaseIsTakenOverAsUnsure(t *testing.T) {
 	b := newBench(t)
 	b.hook(b.pull, nil)
 	crashed, before := b.claimOne()
-	b.wait(store.LeaseFor - time.Second)
+	b.wait(timing.Lease - time.Second)
 	b.ok(b.Renew(t.Context(), crashed))
-	if b.wait(store.LeaseFor - time.Second); len(b.claim()) != 0 {
+	if b.wait(timing.Lease - time.Second); len(b.claim()) != 0 {
 		t.Fatal("a renewed lease was taken over")
 	}
 	b.wait(time.Second)
 	heir, after := b.claimOne()
-	if after.Unsure == 0 || after.HeldBy(crashed, b.Now()) || !after.HeldBy(heir, b.Now()) {
+	if after.WriteUnknown == 0 || after.HeldBy(crashed, b.Now()) || !after.HeldBy(heir, b.Now()) {
 		t.Errorf("after the take-over: %+v", after)
 	}
-	if err := b.Renew(t.Context(), crashed); !errors.Is(err, store.ErrLeaseLost) {
+	if err := b.Renew(t.Context(), crashed); !errors.Is(err, queue.ErrLeaseLost) {
 		t.Errorf("renewing a lost lease: %v", err)
 	}
 
 	// The old holder may have written after its heir, so the commit is checked once more.
-	if err := b.finish(crashed, before.Wants, gate.Success); !errors.Is(err, store.ErrLeaseLost) {
+	if err := b.finish(crashed, before.Pending, gate.Success); !errors.Is(err, queue.ErrLeaseLost) {
 		t.Errorf("finishing a lost lease: %v", err)
 	}
-	b.ok(b.finish(heir, after.Wants, gate.Failure))
-	if _, again := b.claimOne(); again.Unsure == 0 {
+	b.ok(b.finish(heir, after.Pending, gate.Failure))
+	if _, again := b.claimOne(); again.WriteUnknown == 0 {
 		t.Errorf("the late finish left no doubt: %+v", again)
 	}
 }
@@ -147,7 +149,7 @@ func TestALeaseThatRanOutCannotBeRenewedThoughNobodyTookIt(t *testing.T) {
 	frozen, _ := b.claimOne()
 	b.wait(time.Hour)
 	// Its run would go on to open the gate on a read from before the freeze.
-	if err := b.Renew(t.Context(), frozen); !errors.Is(err, store.ErrLeaseLost) {
+	if err := b.Renew(t.Context(), frozen); !errors.Is(err, queue.ErrLeaseLost) {
 		t.Errorf("renewing after an hour: %v", err)
 	}
 }
@@ -182,15 +184,15 @@ func TestReplicasMigrateTogetherAndClaimEachRowOnce(t *testing.T) {
 		replicas.Go(func() {
 			own := open()
 			for row := 0; own != nil && row < rows; row++ {
-				err := own.Request(t.Context(), store.SweepKey(fact.InstallationID(replica*rows+row)), 1, store.Wants{})
-				if _, claimErr := own.Claim(t.Context(), fact.Live, nil, 3*rows); errors.Join(err, claimErr) != nil {
+				err := own.Request(t.Context(), store.SweepKey(fact.InstallationID(replica*rows+row)), 1, queue.Pending{})
+				if _, claimErr := own.Claim(t.Context(), queue.Live, nil, 3*rows); errors.Join(err, claimErr) != nil {
 					t.Error(err, claimErr)
 				}
 			}
 		})
 	}
 	replicas.Wait()
-	seen := map[store.Key]bool{}
+	seen := map[queue.Key]bool{}
 	for _, job := range runner.started {
 		seen[job.Key] = true
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
 )
 
 // tx is a session inside a transaction, with what must happen once that commits.
@@ -15,8 +16,8 @@ type tx struct {
 	session
 	runner  Runner
 	moved   []movedCI
-	claimed []Job
-	poked   []Key
+	claimed []queue.Job
+	poked   []queue.Key
 	// wake is the earliest time for which unleased work was scheduled; 0 if none was.
 	wake int64
 }
@@ -52,7 +53,7 @@ func (t *tx) committed() {
 // one that belongs to none. change may be run again after a rollback.
 func (s *Store) write(ctx context.Context, repo fact.RepoID, change func(*tx) error) error {
 	if !s.postgres {
-		return s.sqlite.queue.run(change, s.sqlite.transact)
+		return s.sqlite.batcher.run(change, s.sqlite.transact)
 	}
 	transact := func(change func(*tx) error) error { return s.transactPostgres(ctx, repo, change) }
 	if repo == 0 {
@@ -60,13 +61,13 @@ func (s *Store) write(ctx context.Context, repo fact.RepoID, change func(*tx) er
 	}
 	found, known := s.queues.Load(repo)
 	if !known {
-		found, _ = s.queues.LoadOrStore(repo, newQueue())
+		found, _ = s.queues.LoadOrStore(repo, newBatcher())
 	}
-	return found.(*queue).run(change, transact)
+	return found.(*batcher).run(change, transact)
 }
 
-// queue holds changes that must take turns. Those that wait together are committed together, with one sync of the disk.
-type queue struct {
+// batcher holds changes that must take turns. Those that wait together are committed together, with one sync of the disk.
+type batcher struct {
 	turn    chan struct{}
 	mutex   sync.Mutex
 	waiting []*queued
@@ -77,10 +78,10 @@ type queued struct {
 	done   chan error
 }
 
-func newQueue() *queue { return &queue{turn: make(chan struct{}, 1)} }
+func newBatcher() *batcher { return &batcher{turn: make(chan struct{}, 1)} }
 
 // run commits change. Whoever gets the turn commits for everyone, which saves a hand-over when nobody else is waiting.
-func (q *queue) run(change func(*tx) error, transact func(func(*tx) error) error) error {
+func (q *batcher) run(change func(*tx) error, transact func(func(*tx) error) error) error {
 	own := &queued{change: change, done: make(chan error, 1)}
 	q.mutex.Lock()
 	q.waiting = append(q.waiting, own)

@@ -9,12 +9,12 @@ import (
 
 	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/report"
-	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/config"
 )
 
 // serverAnswersWithin leaves time for a replica to take over from one that died holding the sweep.
-const serverAnswersWithin = store.LeaseFor + 2*time.Second
+const serverAnswersWithin = timing.Lease + 2*time.Second
 
 type syncCommand struct {
 	Timeout time.Duration `default:"5m" placeholder:"DURATION" help:"How long to wait for the sweep, and for the gates that it finds changed. The default is 5m."`

@@ -58,7 +58,7 @@ func TestTheStoreRefusesADeedThatAPushOvertook(t *testing.T) {
 	id, seen := fact.MissionID(strings.TrimPrefix(mission, "/missions/")), gate.SHA(pull.Head().SHA)
 	repo, _ := s.Store.RepoNamed(t.Context(), "acme/shop")
 	save := func(base string) error {
-		return s.Store.SaveDeed(t.Context(), repo.Repo, id, base, fact.Entry{Commit: seen, Override: &fact.Override{Reason: "why", Base: base}})
+		return s.Store.SaveAction(t.Context(), repo.Repo, id, base, fact.Entry{Commit: seen, Override: &fact.Override{Reason: "why", Base: base}})
 	}
 	if err := save("other"); !errors.Is(err, store.ErrMoved) {
 		t.Errorf("on another base: %v", err)

@@ -7,7 +7,6 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/report"
-	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/gate/completion"
 )
@@ -141,7 +140,7 @@ func (c *change) store(rows *loader) fact.Mission {
 		rows.add("mission_commits mission_id sha at", mission.ID, sha, millis+int64(i))
 		rows.add("readings repo_id sha read_at data", repo, sha, millis, encode(c.Reading))
 		rows.add("work repo_id name installation_id live shown read_at finished_at state",
-			repo, sha, Installation, live, shown, millis, millis, encode(store.Checks{Enforced: store.Published{Outcome: shown, Since: c.at}}))
+			repo, sha, Installation, live, shown, millis, millis, encode(fact.Checks{Enforced: fact.Published{Outcome: shown, Since: c.at}}))
 	}
 
 	decided := &fact.Decided{Commit: c.SHA, Since: c.at, Verdict: *verdict, Check: verdict.Outcome, Contract: decision.Contract.Clauses}

@@ -11,9 +11,9 @@ import (
 // ErrMoved means that a mission is no longer open at the commit and base that a person saw.
 var ErrMoved = errors.New("the mission has moved")
 
-// SaveDeed records what a person did, if the mission is still open at the entry's commit and
+// SaveAction records what a person did, if the mission is still open at the entry's commit and
 // aims at base. An entry that removes a clause takes it out of the contract wherever it was written.
-func (s *Store) SaveDeed(ctx context.Context, repo fact.Repo, id fact.MissionID, base string, entry fact.Entry) error {
+func (s *Store) SaveAction(ctx context.Context, repo fact.Repo, id fact.MissionID, base string, entry fact.Entry) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.mission(id)
 		if err != nil {

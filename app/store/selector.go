@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
-// Audience is the live work that some news concerns.
-type Audience struct {
+// WorkSelector is the live work that some news concerns.
+type WorkSelector struct {
 	Installation fact.InstallationID
 	// Repo narrows it to one repository, and Watching to the work that rests on one thing.
 	Repo     fact.RepoID
@@ -34,7 +36,7 @@ func WatchTeam(team gate.Principal) Watch { return Watch(team.String()) }
 // WatchIssue is the body of an issue, by its node id.
 func WatchIssue(nodeID string) Watch { return Watch("#" + nodeID) }
 
-// watchNothing narrows an audience to the runs in flight.
+// watchNothing narrows an selector to the runs in flight.
 const watchNothing Watch = "nothing"
 
 const (
@@ -43,7 +45,7 @@ const (
 	inAudience = inScope + ` AND (watch LIKE ? OR lease <> 0)`
 )
 
-func (a Audience) args() []any {
+func (a WorkSelector) args() []any {
 	pattern := "%"
 	if a.Watching != "" {
 		// An underscore in a name matches a little more than it should, which costs one read.
@@ -53,27 +55,27 @@ func (a Audience) args() []any {
 }
 
 // fanOut marks many rows in one statement: green gates first, the rest behind live work.
-func (t *tx) fanOut(audience Audience, wants Wants) error {
+func (t *tx) fanOut(selector WorkSelector, wants queue.Pending) error {
 	now := t.millis()
 	t.wakeBy(now)
 	return t.do(`UPDATE work SET wanted = wanted + 1, reread = reread + ?, due = ?,
 			priority = CASE WHEN shown = 'success' THEN 0 WHEN wanted > 0 AND priority < 2 THEN priority ELSE 2 END,
 			marked_at = CASE WHEN marked_at = 0 THEN ? ELSE marked_at END,
 			ready_at = CASE WHEN lease = 0 THEN ? ELSE ready_at END
-		WHERE`+inAudience, append([]any{wants.Reread, now, now, now}, audience.args()...)...)
+		WHERE`+inAudience, append([]any{wants.Refresh, now, now, now}, selector.args()...)...)
 }
 
-// Reverify has every gate in the audience read GitHub again.
-func (s *Store) Reverify(ctx context.Context, audience Audience) error {
-	return s.write(ctx, audience.Repo, func(t *tx) error { return t.fanOut(audience, Wants{Reread: 1}) })
+// RefreshAll has every gate in the selector read GitHub again.
+func (s *Store) RefreshAll(ctx context.Context, selector WorkSelector) error {
+	return s.write(ctx, selector.Repo, func(t *tx) error { return t.fanOut(selector, queue.Pending{Refresh: 1}) })
 }
 
-// Distrust is Reverify for news that may tighten a gate, where a read that lags it cannot be told from one that does not.
-func (s *Store) Distrust(ctx context.Context, audience Audience) error {
-	return s.write(ctx, audience.Repo, func(t *tx) error {
-		if err := t.fanOut(audience, Wants{Reread: 1}); err != nil {
+// RefreshAfterLag is RefreshAll for news that may tighten a gate, where a read that lags it cannot be told from one that does not.
+func (s *Store) RefreshAfterLag(ctx context.Context, selector WorkSelector) error {
+	return s.write(ctx, selector.Repo, func(t *tx) error {
+		if err := t.fanOut(selector, queue.Pending{Refresh: 1}); err != nil {
 			return err
 		}
-		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, append([]any{t.now.Add(fact.UsualLag).UnixMilli()}, audience.args()...)...)
+		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, append([]any{t.now.Add(timing.UsualLag).UnixMilli()}, selector.args()...)...)
 	})
 }

@@ -1,7 +1,5 @@
-// Package reconcile keeps each commit's check in step with the facts: it leases
-// the commit, decides from what is stored, confirms a green verdict with a fresh
-// read of GitHub, and publishes what changed. It also runs the sweep.
-package reconcile
+// Package loader gathers the facts that a decision rests on: from the store, and when asked from GitHub.
+package loader
 
 import (
 	"context"
@@ -29,8 +27,8 @@ const (
 // errNoBlob means that a file's content is not stored; the next read fetches it.
 var errNoBlob = errors.New("a file has not been fetched")
 
-// Reader gathers the facts that a decision rests on, from the store and when asked from GitHub. It publishes nothing.
-type Reader struct {
+// Loader gathers the facts that a decision rests on, from the store and when asked from GitHub. It publishes nothing.
+type Loader struct {
 	store *store.Store
 	host  *githost.Host
 	// Draft, if set before use, stands in for the policy file of its layer.
@@ -42,9 +40,9 @@ type Reader struct {
 	diffs    *lru.Cache[string, *decide.Diff]
 }
 
-// NewReader returns a Reader with empty caches.
-func NewReader(facts *store.Store, host *githost.Host) *Reader {
-	return &Reader{
+// New returns a Loader with empty caches.
+func New(facts *store.Store, host *githost.Host) *Loader {
+	return &Loader{
 		store: facts, host: host,
 		files: newCache[fact.File, *decide.PolicyFile](cachedFiles), owners: newCache[gate.SHA, *gate.CodeOwners](cachedFiles),
 		policies: newCache[string, *decide.Policy](cachedPolicies), diffs: newCache[string, *decide.Diff](cachedDiffs),
@@ -74,11 +72,11 @@ type Case struct {
 }
 
 // Mission decides a mission from stored facts, with no call to GitHub.
-func (r *Reader) Mission(ctx context.Context, repo store.RepoState, mission fact.Mission) (*Case, error) {
+func (l *Loader) Mission(ctx context.Context, repo store.RepoState, mission fact.Mission) (*Case, error) {
 	if mission.Number > 0 {
-		return r.Pull(ctx, repo, mission.Number)
+		return l.Pull(ctx, repo, mission.Number)
 	}
-	commit, _, err := r.commit(ctx, repo, mission.Commit)
+	commit, _, err := l.commit(ctx, repo, mission.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -86,99 +84,100 @@ func (r *Reader) Mission(ctx context.Context, repo store.RepoState, mission fact
 		State: fact.Open, Title: mission.Title, Head: mission.Commit, HeadRef: mission.Branch, BaseRef: repo.DefaultBranch, HeadSince: fact.At(commit.Now),
 	}
 	facts := &decide.Facts{Commit: commit, Pull: pull, Mission: mission}
-	if facts.Diff, err = r.diff(ctx, repo.ID, fact.DiffKey{Head: pull.Head, BaseRef: pull.BaseRef}); err != nil {
+	if facts.Diff, err = l.diff(ctx, repo.ID, fact.DiffKey{Head: pull.Head, BaseRef: pull.BaseRef}); err != nil {
 		return nil, err
 	}
 	if facts.Diff == nil {
 		facts.Diff = &decide.Diff{}
 	}
-	return r.decide(ctx, facts)
+	return l.decide(ctx, facts)
 }
 
 // Pull decides a pull request, open or not, from stored facts, with no call to GitHub.
-func (r *Reader) Pull(ctx context.Context, repo store.RepoState, number int) (*Case, error) {
-	pull, err := r.store.Pull(ctx, repo.ID, number)
+func (l *Loader) Pull(ctx context.Context, repo store.RepoState, number int) (*Case, error) {
+	pull, err := l.store.Pull(ctx, repo.ID, number)
 	if err != nil {
 		return nil, err
 	}
-	commit, _, err := r.commit(ctx, repo, pull.Head)
+	commit, _, err := l.commit(ctx, repo, pull.Head)
 	if err != nil {
 		return nil, err
 	}
-	return r.pull(ctx, commit, pull)
+	return l.PullAt(ctx, commit, pull)
 }
 
 // Commit loads what is stored about any commit, such as one that a mission has left behind.
-func (r *Reader) Commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, error) {
-	commit, _, err := r.commit(ctx, repo, sha)
+func (l *Loader) Commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, error) {
+	commit, _, err := l.commit(ctx, repo, sha)
 	return commit, err
 }
 
-func (r *Reader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, *fact.Group, error) {
-	commit := &decide.Commit{Repo: repo.Repo, SHA: sha, Now: r.store.Now()}
-	facts, err := r.store.CommitFacts(ctx, repo.ID, sha)
+func (l *Loader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, *fact.Group, error) {
+	commit := &decide.Commit{Repo: repo.Repo, SHA: sha, Now: l.store.Now()}
+	facts, err := l.store.CommitFacts(ctx, repo.ID, sha)
 	if err != nil {
 		return nil, nil, err
 	}
 	commit.CI = facts.CI
-	if commit.Departures, err = r.store.Departures(ctx, repo); err != nil {
+	if commit.Revocations, err = l.store.Revocations(ctx, repo); err != nil {
 		return nil, nil, err
 	}
-	if commit.Reading, err = r.store.Reading(ctx, repo.ID, sha); err != nil {
+	if commit.Reading, err = l.store.Reading(ctx, repo.ID, sha); err != nil {
 		return nil, nil, err
 	}
-	commit.Policy, err = r.Policy(ctx, repo)
+	commit.Policy, err = l.Policy(ctx, repo)
 	return commit, facts.Group, err
 }
 
-func (r *Reader) pull(ctx context.Context, commit *decide.Commit, pull fact.Pull) (*Case, error) {
+// PullAt decides a pull request on a commit that is already loaded.
+func (l *Loader) PullAt(ctx context.Context, commit *decide.Commit, pull fact.Pull) (*Case, error) {
 	repo := commit.Repo.ID
 	facts := &decide.Facts{Commit: commit, Pull: pull, Seen: map[fact.DiffKey]*decide.Diff{}}
 	var err error
 	// A pull request that the sweep has only glimpsed has no mission yet.
-	if facts.Mission, err = r.store.PullMission(ctx, repo, pull.Number); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if facts.Mission, err = l.store.PullMission(ctx, repo, pull.Number); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	if facts.Reviews, err = r.store.Reviews(ctx, repo, pull.Number); err != nil {
+	if facts.Reviews, err = l.store.Reviews(ctx, repo, pull.Number); err != nil {
 		return nil, err
 	}
-	if facts.Diff, err = r.diff(ctx, repo, fact.DiffKey{Number: pull.Number, Head: pull.Head, BaseRef: pull.BaseRef}); err != nil {
+	if facts.Diff, err = l.diff(ctx, repo, fact.DiffKey{Number: pull.Number, Head: pull.Head, BaseRef: pull.BaseRef}); err != nil {
 		return nil, err
 	}
-	if err := r.changedFiles(ctx, facts); errors.Is(err, errNoBlob) {
+	if err := l.changedFiles(ctx, facts); errors.Is(err, errNoBlob) {
 		unread := *commit
 		unread.Reading, facts.Commit = nil, &unread
 	} else if err != nil {
 		return nil, err
 	}
-	return r.decide(ctx, facts)
+	return l.decide(ctx, facts)
 }
 
 // changedFiles loads the files, beyond the policy itself, whose content a decision needs.
-func (r *Reader) changedFiles(ctx context.Context, facts *decide.Facts) (err error) {
+func (l *Loader) changedFiles(ctx context.Context, facts *decide.Facts) (err error) {
 	if facts.Reading == nil || facts.Policy == nil || facts.Diff == nil {
 		return nil
 	}
 	if owners := facts.Reading.Pulls[facts.Pull.Number].CodeOwners; owners != nil && owners.Blob != "" {
-		if facts.CodeOwners, err = r.codeOwners(ctx, owners.Blob); err != nil {
+		if facts.CodeOwners, err = l.codeOwners(ctx, owners.Blob); err != nil {
 			return err
 		}
 	}
 	if facts.Policy.Edits(facts.Diff) {
-		facts.Drafts, err = r.policyFiles(ctx, facts.Reading.PolicyFiles)
+		facts.Drafts, err = l.policyFiles(ctx, facts.Reading.PolicyFiles)
 	}
 	return err
 }
 
-func (r *Reader) decide(ctx context.Context, facts *decide.Facts) (_ *Case, err error) {
-	if facts.Clauses, err = r.store.Clauses(ctx, facts.Mission.ID); err != nil {
+func (l *Loader) decide(ctx context.Context, facts *decide.Facts) (_ *Case, err error) {
+	if facts.Clauses, err = l.store.Clauses(ctx, facts.Mission.ID); err != nil {
 		return nil, err
 	}
-	if facts.Entries, err = r.store.Entries(ctx, facts.Mission.ID, facts.SHA); err != nil {
+	if facts.Entries, err = l.store.Entries(ctx, facts.Mission.ID, facts.SHA); err != nil {
 		return nil, err
 	}
 	for _, key := range facts.SeenDiffs() {
-		if facts.Seen[key], err = r.diff(ctx, facts.Repo.ID, key); err != nil {
+		if facts.Seen[key], err = l.diff(ctx, facts.Repo.ID, key); err != nil {
 			return nil, err
 		}
 	}
@@ -186,39 +185,39 @@ func (r *Reader) decide(ctx context.Context, facts *decide.Facts) (_ *Case, err 
 }
 
 // diff is nil where none is stored.
-func (r *Reader) diff(ctx context.Context, repo fact.RepoID, key fact.DiffKey) (*decide.Diff, error) {
-	digest, err := r.store.DiffDigest(ctx, repo, key)
-	if diff, found := r.diffs.Get(digest); found || errors.Is(err, store.ErrNotFound) {
+func (l *Loader) diff(ctx context.Context, repo fact.RepoID, key fact.DiffKey) (*decide.Diff, error) {
+	digest, err := l.store.DiffDigest(ctx, repo, key)
+	if diff, found := l.diffs.Get(digest); found || errors.Is(err, store.ErrNotFound) {
 		return diff, nil
 	} else if err != nil {
 		return nil, err
 	}
-	stored, digest, err := r.store.Diff(ctx, repo, key)
+	stored, digest, err := l.store.Diff(ctx, repo, key)
 	if err != nil {
 		return nil, err
 	}
 	diff := &decide.Diff{Diff: stored, Files: gate.NewFiles(stored.Paths)}
-	r.diffs.Add(digest, diff)
+	l.diffs.Add(digest, diff)
 	return diff, nil
 }
 
 // Policy is a repository's effective policy as last read; nil if it has not been.
-func (r *Reader) Policy(ctx context.Context, repo store.RepoState) (*decide.Policy, error) {
+func (l *Loader) Policy(ctx context.Context, repo store.RepoState) (*decide.Policy, error) {
 	organisation, own := repo.Policies.Organisation, repo.Policies.Repository
 	if organisation.ReadAt.IsZero() || own.ReadAt.IsZero() {
 		return nil, nil //nolint:nilnil // an unread policy makes a blind decision, not an error
 	}
 	key := fmt.Sprint(repo.FullName(), organisation.Files, first(organisation.Earlier), own.Files, first(own.Earlier))
-	policy, err := cached(r.policies, key, func() (*decide.Policy, error) {
-		floor, err := r.source(ctx, organisation, config.OrganisationPaths)
+	policy, err := cached(l.policies, key, func() (*decide.Policy, error) {
+		floor, err := l.source(ctx, organisation, config.OrganisationPaths)
 		if err != nil {
 			return nil, err
 		}
-		file, err := r.source(ctx, own, config.RepositoryPaths)
+		file, err := l.source(ctx, own, config.RepositoryPaths)
 		if err != nil {
 			return nil, err
 		}
-		return decide.NewPolicy(repo.Repo, floor, file, r.host.HoldsOrganisationPolicy(repo.Repo)), nil
+		return decide.NewPolicy(repo.Repo, floor, file, l.host.HoldsOrganisationPolicy(repo.Repo)), nil
 	})
 	if errors.Is(err, errNoBlob) {
 		err = nil
@@ -228,15 +227,15 @@ func (r *Reader) Policy(ctx context.Context, repo store.RepoState) (*decide.Poli
 
 func first(files []fact.File) []fact.File { return files[:min(len(files), 1)] }
 
-func (r *Reader) source(ctx context.Context, stored fact.PolicySource, paths []string) (source decide.Source, err error) {
-	if r.Draft != nil && slices.Contains(paths, r.Draft.Path) {
-		return decide.Source{Files: []*decide.PolicyFile{r.Draft}}, nil
+func (l *Loader) source(ctx context.Context, stored fact.PolicySource, paths []string) (source decide.Source, err error) {
+	if l.Draft != nil && slices.Contains(paths, l.Draft.Path) {
+		return decide.Source{Files: []*decide.PolicyFile{l.Draft}}, nil
 	}
-	if source.Files, err = r.policyFiles(ctx, stored.Files); err != nil || len(source.Problems()) == 0 {
+	if source.Files, err = l.policyFiles(ctx, stored.Files); err != nil || len(source.Problems()) == 0 {
 		return source, err
 	}
 	for _, earlier := range stored.Earlier {
-		files, err := r.policyFiles(ctx, []fact.File{earlier})
+		files, err := l.policyFiles(ctx, []fact.File{earlier})
 		if errors.Is(err, errNoBlob) {
 			break
 		} else if err != nil {
@@ -249,12 +248,12 @@ func (r *Reader) source(ctx context.Context, stored fact.PolicySource, paths []s
 	return source, nil
 }
 
-func (r *Reader) policyFiles(ctx context.Context, files []fact.File) ([]*decide.PolicyFile, error) {
+func (l *Loader) policyFiles(ctx context.Context, files []fact.File) ([]*decide.PolicyFile, error) {
 	parsed := make([]*decide.PolicyFile, len(files))
 	for i, file := range files {
 		var err error
-		if parsed[i], err = cached(r.files, file, func() (*decide.PolicyFile, error) {
-			content, err := r.blob(ctx, file.Blob)
+		if parsed[i], err = cached(l.files, file, func() (*decide.PolicyFile, error) {
+			content, err := l.blob(ctx, file.Blob)
 			return decide.ParsePolicy(file.Path, content), err
 		}); err != nil {
 			return nil, err
@@ -263,15 +262,15 @@ func (r *Reader) policyFiles(ctx context.Context, files []fact.File) ([]*decide.
 	return parsed, nil
 }
 
-func (r *Reader) codeOwners(ctx context.Context, sha gate.SHA) (*gate.CodeOwners, error) {
-	return cached(r.owners, sha, func() (*gate.CodeOwners, error) {
-		content, err := r.blob(ctx, sha)
+func (l *Loader) codeOwners(ctx context.Context, sha gate.SHA) (*gate.CodeOwners, error) {
+	return cached(l.owners, sha, func() (*gate.CodeOwners, error) {
+		content, err := l.blob(ctx, sha)
 		return gate.ParseCodeOwners(content), err
 	})
 }
 
-func (r *Reader) blob(ctx context.Context, sha gate.SHA) ([]byte, error) {
-	content, err := r.store.Blob(ctx, sha)
+func (l *Loader) blob(ctx context.Context, sha gate.SHA) ([]byte, error) {
+	content, err := l.store.Blob(ctx, sha)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, errNoBlob
 	}

@@ -1,0 +1,32 @@
+package fact
+
+import (
+	"time"
+
+	"github.com/madebook/madebook/gate"
+)
+
+// Published is one of Madebook's check runs, as last written.
+type Published struct {
+	RunID   int64        `json:"run_id,omitempty"`
+	Outcome gate.Outcome `json:"outcome,omitempty"`
+	// Number is the pull request that it speaks for; 0 for a merge group or for none.
+	Number int `json:"number,omitempty"`
+	// Text is a digest of what it says.
+	Text string `json:"text,omitempty"`
+	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
+	Since     time.Time `json:"since,omitzero"`
+	WrittenAt time.Time `json:"written_at,omitzero"`
+	// TextDue is when a change to its words alone will go out.
+	TextDue time.Time `json:"text_due,omitzero"`
+	// WriteUnknown is set while a write may have happened that this does not show.
+	WriteUnknown bool `json:"unsure,omitempty"`
+}
+
+// Checks are what has been published on a commit.
+type Checks struct {
+	Enforced Published `json:"enforced,omitzero"`
+	Preview  Published `json:"preview,omitzero"`
+	// SecondLookAt is when to read GitHub again, for a write that may have landed late or a read that may have lagged.
+	SecondLookAt time.Time `json:"second_look_at,omitzero"`
+}

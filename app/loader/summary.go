@@ -1,0 +1,36 @@
+package loader
+
+import (
+	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/gate"
+)
+
+// Summary is the case in brief, given what is published on its commit. A verdict
+// passes only once the check does, which takes a confirming read.
+func (c *Case) Summary(checks fact.Checks) fact.Summary {
+	verdict := &c.Decision.Verdict
+	// A green write without an answer is on record as if it had landed, so that it gets shut.
+	passes := verdict.Passes() && c.Check(checks).Outcome == gate.Success && !c.Check(checks).WriteUnknown
+	summary := fact.Summary{State: decide.State(c.Facts.Mission, c.Facts.Pull, passes), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
+	switch {
+	case c.Decision.NotLoaded:
+		summary.Headline = "Verifying with GitHub"
+		return summary
+	case verdict.Passes() && c.Facts.Pull.Number == 0:
+		summary.Outcome, summary.Headline = gate.InProgress, "Waiting for a pull request"
+	case verdict.Passes() && !passes:
+		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
+	}
+	summary.Attention = gate.Attend(summary.State, verdict)
+	return summary
+}
+
+// Check is the one of a commit's two checks that speaks for the case.
+func (c *Case) Check(checks fact.Checks) fact.Published {
+	if c.Decision.Preview != "" {
+		return checks.Preview
+	}
+	return checks.Enforced
+}
