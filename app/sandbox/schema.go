@@ -154,18 +154,6 @@ func (s schema) ref(r *Repo, branch string) object {
 	}
 }
 
-func (s schema) gitObject(r *Repo, expression string) object {
-	revision, path, isFile := strings.Cut(expression, ":")
-	switch commit := r.revision(revision); {
-	case commit == nil || isFile && commit.tree[path] == "":
-		return nil
-	case isFile:
-		return object{"__typename": "Blob", "oid": hash(commit.tree[path]), "text": commit.tree[path]}
-	default:
-		return s.commit(r, commit)
-	}
-}
-
 func (s schema) commit(r *Repo, c *Commit) object {
 	if c == nil {
 		return nil
