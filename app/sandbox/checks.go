@@ -105,6 +105,7 @@ type CheckRun struct {
 
 	suite                  *suite
 	startedAt, completedAt time.Time
+	failedStep             string
 }
 
 func (r *Repo) startRun(s *suite, name string) *CheckRun {

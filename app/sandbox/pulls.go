@@ -274,8 +274,10 @@ type Review struct {
 	State  ReviewState
 	Commit *Commit
 	At     time.Time
+	Body   string
 
-	pull *Pull
+	pull     *Pull
+	comments []Annotation
 }
 
 // Approve approves the head.
