@@ -29,80 +29,93 @@ linters:
 
   settings:
     depguard:
-      # Each layer is denied the whole module, and then allowed itself and what lies below it.
+      # Each rule bars a layer's packages from that layer and from every layer below it.
       rules:
-        gate:
-          list-mode: lax
-          files: ["${base-path}/gate/**", "!$test"]
-          deny: &upwards
-            - pkg: github.com/madebook/madebook/
-              desc: imports point one way, cmd > handlers > app > config > classify > gate
-          allow:
-            - github.com/madebook/madebook/gate
-        classify:
-          list-mode: lax
-          files: ["${base-path}/classify/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-            - github.com/madebook/madebook/classify
-        config:
-          list-mode: lax
-          files: ["${base-path}/config/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-            - github.com/madebook/madebook/classify
-            - github.com/madebook/madebook/config
-        report:
-          list-mode: lax
-          files: ["${base-path}/app/report/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-        decide:
-          list-mode: lax
-          files: ["${base-path}/app/decide/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-            - github.com/madebook/madebook/classify
-            - github.com/madebook/madebook/config
-            - github.com/madebook/madebook/app/fact
-        fact:
-          list-mode: lax
-          files: ["${base-path}/app/fact/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-        app:
-          list-mode: lax
-          files: ["${base-path}/app/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-            - github.com/madebook/madebook/classify
-            - github.com/madebook/madebook/config
-            - github.com/madebook/madebook/app
-        handlers:
-          list-mode: lax
-          files: ["${base-path}/handlers/**", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/madebook/madebook/gate
-            - github.com/madebook/madebook/classify
-            - github.com/madebook/madebook/config
-            - github.com/madebook/madebook/app
-            - github.com/madebook/madebook/handlers
-        reconcile:
-          files: ["${base-path}/app/reconcile/**", "!$test"]
+        # Begin import order: go test . -update writes it from docs/architecture.md.
+        manifest:
+          files: [&manifest "${base-path}/*.go", "!$test"]
           deny:
-            - {pkg: github.com/madebook/madebook/app$, desc: app is built on reconcile}
+            - {pkg: github.com/madebook/madebook$, desc: &order see the order of packages in docs/architecture.md}
+        core:
+          files: [&core "${base-path}/{gate/,app/apperr/,app/timing/}*.go", *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/gate$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/apperr$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/timing$, desc: *order}
+        analysis:
+          files: [&analysis "${base-path}/{classify/,classify/junit/,gate/completion/}*.go", *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/classify$, desc: *order}
+            - {pkg: github.com/madebook/madebook/classify/junit$, desc: *order}
+            - {pkg: github.com/madebook/madebook/gate/completion$, desc: *order}
+        settings:
+          files: [&settings "${base-path}/config/*.go", *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/config$, desc: *order}
+        facts:
+          files: [&facts "${base-path}/{app/fact/,app/paging/}*.go", *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/fact$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/paging$, desc: *order}
+        queue:
+          files: [&queue "${base-path}/app/queue/*.go", *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/queue$, desc: *order}
         adapters:
-          files: ["${base-path}/app/store/**", "${base-path}/app/githost/**", "!$test"]
+          files: [&adapters "${base-path}/{app/decide/,app/store/,app/githost/,app/report/,app/sandbox/}*.go", *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
           deny:
-            - {pkg: github.com/madebook/madebook/app$, desc: that is built on this package}
-            - {pkg: github.com/madebook/madebook/app/reconcile, desc: that is built on this package}
+            - {pkg: github.com/madebook/madebook/app/decide$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/store$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/githost$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/report$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/sandbox$, desc: *order}
+        loading:
+          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/loader$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/store/storetest$, desc: *order}
+        reconciling:
+          files: [&reconciling "${base-path}/app/reconcile/*.go", *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/reconcile$, desc: *order}
+        services:
+          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/dryrun/}*.go", *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/events$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/missions$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/admin$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/audit$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/dryrun$, desc: *order}
+        pages:
+          files: [&pages "${base-path}/app/people/*.go", *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/people$, desc: *order}
+        replica:
+          files: [&replica "${base-path}/{app/,handlers/wire/}*.go", *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app$, desc: *order}
+            - {pkg: github.com/madebook/madebook/handlers/wire$, desc: *order}
+        admission:
+          files: [&admission "${base-path}/handlers/bearer/*.go", *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/handlers/bearer$, desc: *order}
+        interfaces:
+          files: [&interfaces "${base-path}/{handlers/api/,handlers/mcp/,handlers/web/}*.go", *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/handlers/api$, desc: *order}
+            - {pkg: github.com/madebook/madebook/handlers/mcp$, desc: *order}
+            - {pkg: github.com/madebook/madebook/handlers/web$, desc: *order}
+        routes:
+          files: [&routes "${base-path}/handlers/*.go", *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/handlers$, desc: *order}
+        programs:
+          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/cmd/madebook$, desc: *order}
+            - {pkg: github.com/madebook/madebook/handlers/servertest$, desc: *order}
+            - {pkg: github.com/madebook/madebook/handlers/simulation$, desc: *order}
+        # End import order
         pure:
           files: ["${base-path}/gate/**", "${base-path}/classify/**", "${base-path}/app/decide/**", "!$test"]
           deny:
