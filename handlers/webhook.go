@@ -1,5 +1,5 @@
 // Package handlers takes what comes in over HTTP. Each of GitHub's events has a
-// file here; api, mcp and web are the other doors onto the same use cases.
+// file here; api, mcp and web serve agents and people.
 package handlers
 
 import (
@@ -21,9 +21,6 @@ import (
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/gate"
 )
-
-// maxPayloadBytes is the most that GitHub sends.
-const maxPayloadBytes = 25 << 20
 
 var errMalformed = errors.New("malformed payload")
 
@@ -97,7 +94,12 @@ func (hook) Handles() []string { return slices.Sorted(maps.Keys(eventTypes)) }
 func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte) error {
 	decoded := eventTypes[name]()
 	common := decoded.common()
-	err := fastjson.Unmarshal(payload, decoded)
+	var err error
+	if tooDeep(payload) {
+		err = fmt.Errorf("it is nested more than %d levels deep", maxPayloadDepth)
+	} else {
+		err = fastjson.Unmarshal(payload, decoded)
+	}
 	switch common.delivery = delivery; {
 	case err != nil:
 		err = fmt.Errorf("%w: %w", errMalformed, err)
@@ -131,6 +133,10 @@ func (h hook) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	case oversized:
 		h.count("unknown", "oversized")
 		http.Error(w, "The payload is over 25 MB.", http.StatusRequestEntityTooLarge)
+	case errors.Is(invalid.Cause, errBusy):
+		h.count("unknown", "busy")
+		h.log.Warn().Err(errBusy).Str("delivery", r.Header.Get("X-GitHub-Delivery")).Msg("webhook refused")
+		http.Error(w, "Too many webhooks are being read. Deliver it again.", http.StatusServiceUnavailable)
 	case unverified:
 		h.count("unknown", "unverified")
 		h.log.Warn().Err(invalid.Cause).Str("delivery", r.Header.Get("X-GitHub-Delivery")).Msg("webhook refused")
@@ -149,7 +155,7 @@ func Webhook(madebook *app.App, log zerolog.Logger) http.Handler {
 			http.Error(w, "The hook is closed: GITHUB_APP_WEBHOOK_SECRET is not set.", http.StatusForbidden)
 		})
 	}
-	h := hook{app: madebook, log: log}
+	h, budget := hook{app: madebook, log: log}, newPayloadBudget()
 	dispatcher := githubapp.NewEventDispatcher([]githubapp.EventHandler{h}, madebook.Settings.WebhookSecret, githubapp.WithErrorCallback(h.refuse))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
@@ -158,9 +164,12 @@ func Webhook(madebook *app.App, log zerolog.Logger) http.Handler {
 		case r.Header.Get("X-Hub-Signature-256") == "":
 			h.refuse(w, r, githubapp.ValidationError{Cause: errors.New("it has no SHA-256 signature")})
 		default:
-			r.Body = http.MaxBytesReader(w, r.Body, maxPayloadBytes)
+			body := budget.meter(w, r)
+			defer body.release()
 			// A delivery that GitHub has given up on is still worth storing.
-			dispatcher.ServeHTTP(w, r.WithContext(context.WithoutCancel(r.Context())))
+			r = r.WithContext(context.WithoutCancel(r.Context()))
+			r.Body = body
+			dispatcher.ServeHTTP(w, r)
 		}
 	})
 }

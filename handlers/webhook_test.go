@@ -45,6 +45,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		"of the wrong type":  signed(`"state":"open"`, `"state":7`),
 		"of no installation": signed(`"installation"`, `"other"`),
 		"of no repository":   signed(`"repository"`, `"other"`),
+		"nested too deeply":  signed(`"state":"open"`, `"state":"open","x":`+strings.Repeat("[", 2000)+strings.Repeat("]", 2000)),
 		"of no commit":       signed(pull.Head().SHA, "main"),
 	} {
 		if status != http.StatusBadRequest {

@@ -1,4 +1,4 @@
-// Package mcp is the Model Context Protocol's door onto the agents' use cases.
+// Package mcp serves the missions service as Model Context Protocol tools.
 package mcp
 
 import (
@@ -28,14 +28,14 @@ func Handler(madebook *app.App, guard *bearer.Guard) http.Handler {
 	server := sync.OnceValue(func() *sdk.Server { return newServer(madebook) })
 	streamable := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server() }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: wire.MaxBodyBytes, PropagateRequestCancellation: true,
-		// The SDK would refuse a reverse proxy on the same machine, for fear of DNS rebinding. A rebound page has no token.
+		// The SDK would refuse a reverse proxy on the same machine, for fear of DNS rebinding. checkOrigin prevents that.
 		DisableLocalhostProtection: true,
 	})
-	return guard.Admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return checkOrigin(madebook.Settings.PublicURL, guard.Admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Every answer is JSON, so a client that cannot take a stream need not be refused.
 		r.Header.Add("Accept", "text/event-stream")
 		streamable.ServeHTTP(w, r)
-	}))
+	})))
 }
 
 func newServer(madebook *app.App) *sdk.Server {
