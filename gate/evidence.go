@@ -163,6 +163,8 @@ type Evidence struct {
 	NotCounted string `json:"not_counted,omitempty"`
 	// Provisional labels what a linked CodeBook reported about its own checks.
 	Provisional bool `json:"provisional,omitempty"`
+	// Dirty marks a report of a run on a checkout with uncommitted changes, which were no part of the commit.
+	Dirty bool `json:"dirty,omitempty"`
 	// SelfSigned marks an admin's attestation where nobody independent could give one.
 	SelfSigned bool `json:"self_signed,omitempty"`
 }

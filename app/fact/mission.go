@@ -66,6 +66,8 @@ type Report struct {
 	ArtifactURL       string       `json:"artifact_url,omitempty"`
 	Detail            string       `json:"detail,omitempty"`
 	UnavailableReason string       `json:"unavailable_reason,omitempty"`
+	// Dirty is set where it ran with uncommitted changes.
+	Dirty bool `json:"dirty,omitempty"`
 }
 
 // Attestation is a person's explicit signature, or its withdrawal.

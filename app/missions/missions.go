@@ -56,12 +56,13 @@ func (s *Service) URL(id fact.MissionID) string {
 	return s.publicURL + "/missions/" + string(id)
 }
 
-// Ref names a mission: by ID, or by Repository with either Number or Branch.
+// Ref names a mission: by ID, or by Repository with Number, Branch or the Commit at the head of a pull request.
 type Ref struct {
 	ID         fact.MissionID
 	Repository string
 	Number     int
 	Branch     string
+	Commit     gate.SHA
 }
 
 // View views a mission in an active repository. The caller decides who may see it.
@@ -143,16 +144,19 @@ func (s *Service) Locate(ctx context.Context, ref Ref) (mission fact.Mission, re
 		return mission, repo, err
 	case ref.Repository == "":
 		return mission, repo, apperr.InvalidField("mission_id", "is needed, or else repository with branch or pull_request")
-	case ref.Number == 0 && ref.Branch == "":
+	case ref.Number == 0 && ref.Branch == "" && ref.Commit == "":
 		return mission, repo, apperr.InvalidField("branch", "is needed with repository, or else pull_request")
 	}
 	if repo, err = s.repoNamed(ctx, ref.Repository); err != nil {
 		return mission, repo, err
 	}
-	if ref.Number != 0 {
+	switch {
+	case ref.Number != 0:
 		mission, err = s.store.PullMission(ctx, repo.ID, ref.Number)
-	} else {
-		mission, err = s.store.OpenMission(ctx, repo.ID, branchName(ref.Branch))
+	case ref.Branch != "":
+		mission, err = s.store.BranchMission(ctx, repo.ID, branchName(ref.Branch))
+	default:
+		mission, err = s.store.CommitMission(ctx, repo.ID, ref.Commit)
 	}
 	return mission, repo, err
 }

@@ -38,6 +38,8 @@ type ReportRequest struct {
 	UnavailableReason string
 	// Commit is the mission's where empty. It may be abbreviated if the mission has had it.
 	Commit string
+	// Dirty is set where it ran with uncommitted changes.
+	Dirty bool
 }
 
 // Tally is counts as they were sent: any of them may be absent.
@@ -76,7 +78,7 @@ func (t Tally) complete(status gate.Status) (*gate.Counts, error) {
 
 func (n ReportRequest) report() (*fact.Report, error) {
 	report := &fact.Report{
-		Kind: n.Kind, Label: strings.TrimSpace(n.Label), Status: n.Status,
+		Kind: n.Kind, Label: strings.TrimSpace(n.Label), Status: n.Status, Dirty: n.Dirty,
 		ArtifactURL: strings.TrimSpace(n.ArtifactURL), Detail: n.Detail, UnavailableReason: strings.TrimSpace(n.UnavailableReason),
 	}
 	switch {
@@ -124,11 +126,18 @@ type Completion struct {
 	Repeat bool
 }
 
-// ReportCompletion judges and stores an RFC-0001a event, on the mission's commit unless one is named.
+// ReportCompletion judges and stores an RFC-0001a event, on the mission's commit unless the caller or the event names one.
 func (s *Service) ReportCompletion(ctx context.Context, token fact.Token, ref Ref, commit string, raw []byte) (Completion, error) {
 	event, err := completion.Parse(raw)
 	if err != nil {
 		return Completion{}, apperr.InvalidField("event", "%v", err)
+	}
+	commit = strings.ToLower(strings.TrimSpace(commit))
+	if !strings.HasPrefix(commit, event.Commit) && !strings.HasPrefix(event.Commit, commit) {
+		return Completion{}, apperr.InvalidField("commit", "is not the event's evidence.worktree_sha, %s", event.Commit)
+	}
+	if len(event.Commit) > len(commit) {
+		commit = event.Commit
 	}
 	if event.Time.IsZero() {
 		event.Time = s.store.Now().UTC()
@@ -163,13 +172,20 @@ func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit st
 		return record, filed, err
 	}
 	commit = strings.ToLower(strings.TrimSpace(commit))
-	if mission.Commit == "" && (commit == "" || shortHash.MatchString(commit)) && !mission.State.Ended() {
+	needsHead := commit == "" || shortHash.MatchString(commit)
+	if mission.Commit == "" && needsHead && !mission.State.Ended() {
 		// The first push may be ahead of its webhook, and would supersede this at once.
 		if _, err := s.readBranch(ctx, mission, repo); err != nil {
 			return record, filed, err
 		}
 	}
-	if entry.Commit, err = s.expandHash(ctx, mission.ID, commit); err != nil {
+	entry.Commit, err = s.expandHash(ctx, mission.ID, commit)
+	namedByEvent := entry.Completion != nil && entry.Completion.Commit != ""
+	if namedByEvent && apperr.CodeOf(err) == apperr.Invalid {
+		// The RFC abbreviates, and a stage often ends before its push. The store completes the hash at the push.
+		entry.Commit, err = gate.SHA(gate.SHA(commit).Short()), nil
+	}
+	if err != nil {
 		return record, filed, err
 	}
 	entry.At, entry.Issuer, entry.CodeBook = s.store.Now().UTC(), token.Name, token.Kind == fact.CodeBookToken

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
@@ -37,9 +39,43 @@ func (s session) openMission(repo fact.RepoID, branch string) (fact.Mission, err
 		OR (SELECT p.state FROM pulls p WHERE p.repo_id = m.repo_id AND p.number = m.number) = 'open') ORDER BY m.number + 0 DESC`, repo, text(branch)))
 }
 
-// OpenMission finds the mission that is under way on a branch, with or without a pull request.
-func (s *Store) OpenMission(ctx context.Context, repo fact.RepoID, branch string) (fact.Mission, error) {
-	return s.read(ctx).openMission(repo, branch)
+// BranchMission finds the mission that is under way on a branch or, failing that, the one of its latest pull request.
+// A fork's branch is "AUTHOR:BRANCH".
+func (s *Store) BranchMission(ctx context.Context, repo fact.RepoID, branch string) (fact.Mission, error) {
+	read := s.read(ctx)
+	mission, err := read.openMission(repo, branch)
+	if !errors.Is(err, ErrNotFound) {
+		return mission, err
+	}
+	if author, name, forked := strings.Cut(branch, ":"); forked {
+		// Logins have no letter case, and a remote's address is typed in any.
+		mission, err = only(read.missions(` JOIN pulls p ON p.repo_id = m.repo_id AND p.number = m.number
+			WHERE p.repo_id = ? AND p.state = 'open' AND LOWER(m.branch) = LOWER(?) AND SUBSTR(m.branch, CAST(? AS INTEGER)) = ? ORDER BY p.number DESC LIMIT 1`,
+			repo, text(branch), len(author)+2, text(name)))
+		if !errors.Is(err, ErrNotFound) {
+			return mission, err
+		}
+	}
+	return only(read.missions(` WHERE m.repo_id = ? AND m.branch = ? AND m.number + 0 > 0 ORDER BY m.number + 0 DESC LIMIT 1`, repo, text(branch)))
+}
+
+// CommitMission finds the mission of the one open pull request whose head is that commit.
+func (s *Store) CommitMission(ctx context.Context, repo fact.RepoID, sha gate.SHA) (fact.Mission, error) {
+	pulls, err := s.PullsAt(ctx, repo, gate.SHA(text(string(sha))))
+	if err != nil {
+		return fact.Mission{}, err
+	}
+	open := slices.DeleteFunc(pulls, func(pull fact.Pull) bool { return pull.State != fact.Open })
+	if len(open) != 1 {
+		return fact.Mission{}, ErrNotFound
+	}
+	return s.PullMission(ctx, repo, open[0].Number)
+}
+
+// completeHashes moves the entries that were filed under a commit's abbreviation to the commit.
+func (t *tx) completeHashes(mission fact.MissionID, sha gate.SHA) error {
+	return t.do(`UPDATE entries SET sha = ?, data = REPLACE(data, ?, ?) WHERE mission_id = ? AND sha = ?`,
+		sha, `{"commit":"`+sha.Short()+`"`, `{"commit":"`+string(sha)+`"`, mission, sha.Short())
 }
 
 // StartMission starts a mission for a branch unless one is under way there, and tightens its contract.
@@ -139,7 +175,7 @@ func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID
 				return nil
 			}
 		}
-		if entry.Commit == "" {
+		if strings.HasPrefix(string(mission.Commit), string(entry.Commit)) {
 			filed.Entry.Commit = mission.Commit
 		}
 		if err := t.fewerThan(MaxEntriesPerMission, ErrMissionFull, `SELECT COUNT(*) FROM entries WHERE mission_id = ?`, id); err != nil {

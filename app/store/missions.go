@@ -122,6 +122,11 @@ func (t *tx) moveMission(mission fact.Mission, sha gate.SHA) error {
 	if mission.Commit == sha {
 		return nil
 	}
+	if mission.Reported {
+		if err := t.completeHashes(mission.ID, sha); err != nil {
+			return err
+		}
+	}
 	// The summary spoke of the old commit, and must not call the new one ready.
 	if err := t.do(`UPDATE missions SET sha = ?, changed_at = ?, outcome = '', headline = '', attention = '', disposition = '', urgency = 0, body = '',
 		state = CASE WHEN state = 'ready_to_ship' THEN 'verifying' ELSE state END WHERE id = ?`, sha, t.millis(), mission.ID); err != nil {

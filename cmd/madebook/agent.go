@@ -2,16 +2,13 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"time"
@@ -22,23 +19,27 @@ import (
 )
 
 const (
-	serverTimeout  = 30 * time.Second
+	// serverTimeout is above the longest that the server holds a wait.
+	serverTimeout  = 75 * time.Second
 	maxAnswerBytes = 16 << 20
 )
-
-// remotePath takes OWNER/REPO from the end of any form of git URL.
-var remotePath = regexp.MustCompile(`[:/]([\w-]+/[\w.-]+?)(\.git)?/*$`)
 
 // serverPath is what follows the server's address where it was copied from an API or MCP client's settings.
 var serverPath = regexp.MustCompile(`(` + api.Prefix + `|\b/mcp)?/*$`)
 
 // agentFlags say how the commands that act as an agent reach the server and find their mission.
 type agentFlags struct {
-	URL        string `env:"MADEBOOK_URL,MADEBOOK_PUBLIC_URL" placeholder:"URL" help:"The Madebook server. The token is read from MADEBOOK_TOKEN."`
-	Mission    string `env:"MADEBOOK_MISSION" placeholder:"ID" help:"The mission. The default is the one on the branch, which is started if there is none."`
-	Repository string `placeholder:"OWNER/REPO" help:"The repository. The default is that of the branch's remote, or of origin."`
-	Branch     string `placeholder:"NAME" help:"The branch. The default is the one checked out."`
-	JSON       bool   `help:"Print the server's answer as JSON."`
+	URL         string `env:"MADEBOOK_URL,MADEBOOK_PUBLIC_URL" placeholder:"URL" help:"The Madebook server. The token is read from MADEBOOK_TOKEN."`
+	Mission     string `env:"MADEBOOK_MISSION" placeholder:"ID" help:"The mission. The default is the one on the branch, which is started if there is none."`
+	Repository  string `placeholder:"OWNER/REPO" help:"The repository. The default is whichever remote has the mission, or else the one that the branch is pushed to."`
+	Branch      string `placeholder:"NAME" help:"The branch. The default is GITHUB_HEAD_REF, or else the one checked out or the one that it tracks."`
+	PullRequest int    `placeholder:"N" help:"The pull request, in place of a branch."`
+	JSON        bool   `help:"Print the server's answer as JSON."`
+}
+
+// fromCheckout reports whether the flags leave it to the checkout to say which work is meant.
+func (f *agentFlags) fromCheckout() bool {
+	return f.Mission == "" && f.Branch == "" && f.PullRequest == 0
 }
 
 // callServer makes one call to the REST API. A nil body sends none.
@@ -85,41 +86,18 @@ func callAPI[Out any](ctx context.Context, server, token, method, path string, b
 		if response.StatusCode == http.StatusUnauthorized {
 			return out, errors.New("the server does not accept MADEBOOK_TOKEN: it is mistyped, expired, revoked or from another database; make one with madebook token create")
 		}
-		return out, errors.New(problem.Detail)
+		return out, &refusedError{problem}
 	default:
 		return out, fmt.Errorf("MADEBOOK_URL answered with status %d, and not as a Madebook server does: check the address", response.StatusCode)
 	}
 }
 
-// mission finds the mission that the flags or the checkout point to, or starts it.
-func (f *agentFlags) mission(ctx context.Context) (wire.Mission, error) {
-	if f.Mission != "" {
-		return callServer[wire.Mission](ctx, f, http.MethodGet, "/missions/"+url.PathEscape(f.Mission), nil)
-	}
-	if _, err := exec.LookPath("git"); err != nil && (f.Branch == "" || f.Repository == "") {
-		return wire.Mission{}, errors.New("git is not installed, so the checkout cannot be read: give --repository and --branch, or --mission")
-	}
-	branch := cmp.Or(f.Branch, git(ctx, "branch", "--show-current"))
-	if branch == "" {
-		return wire.Mission{}, errors.New("no branch is checked out here: give --branch, or --mission")
-	}
-	repository := f.Repository
-	if repository == "" {
-		remote := git(ctx, "config", "--get", "branch."+branch+".remote")
-		found := remotePath.FindStringSubmatch(cmp.Or(git(ctx, "remote", "get-url", "--", remote), git(ctx, "remote", "get-url", "origin")))
-		if found == nil {
-			return wire.Mission{}, errors.New("this checkout has no remote that names a repository: give --repository OWNER/REPO")
-		}
-		repository = found[1]
-	}
-	return callServer[wire.Mission](ctx, f, http.MethodPost, "/missions", wire.Start{Repository: repository, Branch: branch})
-}
+// refusedError is the server's own refusal of a call.
+type refusedError struct{ wire.Problem }
 
-// git is what a git command prints, or empty if it fails. Each caller says what is then missing.
-func git(ctx context.Context, args ...string) string {
-	out, err := exec.CommandContext(ctx, "git", args...).Output() //nolint:gosec // no shell, and users' words never begin an argument that git reads as an option
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(out))
+func (e *refusedError) Error() string { return e.Detail }
+
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[*refusedError](err)
+	return ok && refusal.Status == http.StatusNotFound
 }

@@ -27,7 +27,9 @@ func enterBranch(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("MADEBOOK_MISSION", "")
+	for _, name := range []string{"MADEBOOK_MISSION", "GITHUB_HEAD_REF", "GITHUB_REF", "GITHUB_EVENT_PATH"} {
+		t.Setenv(name, "")
+	}
 	runGit(t, "init -q -b cart")
 	runGit(t, "remote add origin git@github.example:acme/shop.git")
 	runGit(t, "commit -q --allow-empty -m Cart")

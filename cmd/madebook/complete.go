@@ -25,12 +25,12 @@ func (c *completeCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	err = printResult(term, c.JSON, answer, describeReadiness(answer))
-	switch head := git(ctx, "rev-parse", "--verify", "HEAD"); {
+	switch head := workedOnCommit(ctx, string(answer.Commit)); {
 	case err != nil:
 		return err
 	case answer.EvidenceGate.Unknown:
 		return errors.New("the server has not been able to read this commit from GitHub: try again")
-	case c.Mission == "" && c.Branch == "" && head != "" && head != string(answer.Commit):
+	case c.fromCheckout() && head != "" && head != string(answer.Commit):
 		_, _ = fmt.Fprintln(term.err, "The commit checked out here is not the mission's, so this answer is not about it. Push it, and ask again.")
 		return errDoesNotHold
 	case !answer.ReadyForPullRequest:

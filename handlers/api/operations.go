@@ -30,7 +30,7 @@ func (e endpoints) register(api huma.API) {
 		OperationID: "get-pull-request-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/pulls/{number}/mission", Summary: "Get a pull request's mission",
 	}, e.byPull)
 	route(api, huma.Operation{
-		OperationID: "get-branch-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/mission", Summary: "Get the mission that is open on a branch",
+		OperationID: "get-branch-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/mission", Summary: "Get a branch's open mission, or else its last",
 	}, e.byBranch)
 	route(api, huma.Operation{
 		OperationID: "report-evidence", Method: http.MethodPost, Path: "/missions/{id}/evidence", Errors: ended, Summary: "Report evidence",
@@ -114,11 +114,12 @@ func (e endpoints) byPull(ctx context.Context, token fact.Token, in *pullInput) 
 
 type branchInput struct {
 	InRepository
-	Branch string `query:"branch" required:"true"`
+	Branch string   `query:"branch" doc:"A fork's is AUTHOR:BRANCH."`
+	Commit gate.SHA `query:"commit" doc:"In place of a branch: the whole hash at the head of an open pull request."`
 }
 
 func (e endpoints) byBranch(ctx context.Context, token fact.Token, in *branchInput) (*answer[wire.Mission], error) {
-	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Branch: in.Branch})
+	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Branch: in.Branch, Commit: in.Commit})
 }
 
 type reportInput struct {

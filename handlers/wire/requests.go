@@ -53,6 +53,7 @@ type Report struct {
 	Detail            string      `json:"detail,omitempty" doc:"Anything else that a reviewer should know, as plain text of at most 4,000 characters."`
 	UnavailableReason string      `json:"unavailable_reason,omitempty" doc:"Why it could not be run, when the status is unavailable."`
 	Commit            string      `json:"commit,omitempty" doc:"The commit that it ran on, from git rev-parse HEAD. It may be one not yet pushed. The default is the mission's commit, and the next push supersedes that."`
+	Dirty             bool        `json:"dirty,omitempty" doc:"It ran with uncommitted changes or untracked files in the checkout. Reviewers are shown that."`
 
 	// These too are read only to be refused, so that a misplaced count cannot hide a failure.
 	Passed json.RawMessage `json:"passed,omitempty" hidden:"true"`
@@ -75,6 +76,6 @@ func (r Report) Request() (missions.ReportRequest, error) {
 	}
 	return missions.ReportRequest{
 		Kind: r.Kind, Label: r.Label, Status: r.Status, ArtifactURL: r.ArtifactURL, Detail: r.Detail, UnavailableReason: r.UnavailableReason, Commit: r.Commit,
-		Counts: missions.Tally(r.Counts),
+		Counts: missions.Tally(r.Counts), Dirty: r.Dirty,
 	}, nil
 }
