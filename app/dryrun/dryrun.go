@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
@@ -24,22 +21,20 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// sideBySide is how many pull requests a replay reads at once, well within GitHub's secondary limits.
-const sideBySide = 4
-
 // Options say what to try, and with whose eyes.
 type Options struct {
-	GitHub      config.GitHub
-	Token       string
+	GitHub config.GitHub
+	Token  string
+	// Name is empty for all of the repositories of Owner.
 	Owner, Name string
 	// Draft, if set, stands in for the policy file of its layer.
 	Draft *decide.PolicyFile
 }
 
-// Trial is the gate of one repository, tried from outside.
+// Trial is the gate of one repository, or of all of an account's, tried from outside.
 type Trial struct {
-	Repo fact.Repo
-	// Policy is the one in force today, or with the draft in its place.
+	Repos []fact.Repo
+	// Policy is the one in force today, or with the draft in its place. It is nil for an account.
 	Policy *decide.Policy
 
 	folder string
@@ -50,12 +45,13 @@ type Trial struct {
 
 // Result is the gate of one pull request.
 type Result struct {
-	Number   int            `json:"number"`
-	Title    string         `json:"title"`
-	State    fact.PullState `json:"state"`
-	Commit   gate.SHA       `json:"commit"`
-	MergedAt time.Time      `json:"merged_at,omitzero"`
-	Passes   bool           `json:"passes"`
+	Repository string         `json:"repository"`
+	Number     int            `json:"number"`
+	Title      string         `json:"title"`
+	State      fact.PullState `json:"state"`
+	Commit     gate.SHA       `json:"commit"`
+	MergedAt   time.Time      `json:"merged_at,omitzero"`
+	Passes     bool           `json:"passes"`
 	// Headline is the title that the check would have.
 	Headline string `json:"headline,omitempty"`
 	// Preview, when set, says why the gate would not be enforced.
@@ -65,7 +61,7 @@ type Result struct {
 	Error   string        `json:"error,omitempty"`
 }
 
-// Open finds the repository and reads its policy. The caller must Close the Trial.
+// Open finds the repository and reads its policy, or lists the account's repositories. The caller must Close the Trial.
 func Open(ctx context.Context, options Options) (*Trial, error) {
 	host, err := githost.New(githost.Options{
 		RESTURL: options.GitHub.RESTURL, GraphQLURL: options.GitHub.GraphQLURL, PolicyRepository: options.GitHub.PolicyRepository, Now: time.Now,
@@ -74,11 +70,8 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 		return nil, err
 	}
 	t := &Trial{client: host.WithToken(options.Token)}
-	t.Repo, err = t.client.Repo(unreserved(ctx), options.Owner, options.Name)
-	if errors.Is(err, githost.ErrNotFound) {
-		return nil, fmt.Errorf("there is no repository %s/%s that the token may read", options.Owner, options.Name)
-	} else if err != nil {
-		return nil, fmt.Errorf("reading %s/%s with the token: %w", options.Owner, options.Name, err)
+	if t.Repos, err = findRepos(unreserved(ctx), t.client, options); err != nil {
+		return nil, err
 	}
 	if t.folder, err = os.MkdirTemp("", "madebook-check-"); err != nil {
 		return nil, err
@@ -88,7 +81,10 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 	}
 	t.reader = loader.New(t.store, host)
 	t.reader.Draft = options.Draft
-	if err := t.readPolicy(unreserved(ctx)); err != nil {
+	if options.Name == "" {
+		return t, nil
+	}
+	if t.Policy, err = t.policyOf(unreserved(ctx), t.Repos[0]); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
@@ -97,83 +93,60 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 // unreserved lets calls use the whole of a token's quota: no gate is waiting to be shut with it.
 func unreserved(ctx context.Context) context.Context { return githost.WithPriority(ctx, queue.Urgent) }
 
-func (t *Trial) readPolicy(ctx context.Context) error {
-	if err := t.store.RecordRepo(ctx, t.Repo); err != nil {
-		return err
+// policyOf reads a repository's policy from GitHub, unless it has been read.
+func (t *Trial) policyOf(ctx context.Context, repo fact.Repo) (*decide.Policy, error) {
+	if t.Policy != nil {
+		return t.Policy, nil
 	}
-	if err := t.reader.ReadPolicies(ctx, t.client, store.RepoState{Repo: t.Repo}); err != nil {
-		return err
+	if err := t.store.RecordRepo(ctx, repo); err != nil {
+		return nil, err
 	}
-	repo, err := t.store.Repo(ctx, t.Repo.ID)
-	if err == nil {
-		t.Policy, err = t.reader.Policy(ctx, repo)
+	if err := t.reader.ReadPolicies(ctx, t.client, store.RepoState{Repo: repo}); err != nil {
+		return nil, err
 	}
-	return err
+	stored, err := t.store.Repo(ctx, repo.ID)
+	if err != nil {
+		return nil, err
+	}
+	return t.reader.Policy(ctx, stored)
 }
 
 // Close removes all that the Trial has stored.
 func (t *Trial) Close() error { return errors.Join(t.store.Close(), os.RemoveAll(t.folder)) }
 
-// Pull decides one pull request: as it stands, or if it is merged as it stood then.
+// Pull decides one pull request of the one repository: as it stands, or if it is merged as it stood then.
 func (t *Trial) Pull(ctx context.Context, number int) (Result, error) {
-	pull, err := t.client.Pull(unreserved(ctx), t.Repo, number)
+	repo := t.Repos[0]
+	pull, err := t.client.Pull(unreserved(ctx), repo, number)
 	if errors.Is(err, githost.ErrNotFound) {
-		return Result{}, fmt.Errorf("%s has no pull request %d", t.Repo.FullName(), number)
+		return Result{}, fmt.Errorf("%s has no pull request %d", repo.FullName(), number)
 	} else if err != nil {
 		return Result{}, err
 	}
-	return t.decide(ctx, pull)
+	return t.decide(ctx, repo, pull)
 }
 
-func (t *Trial) decide(ctx context.Context, pull fact.Pull) (Result, error) {
-	if err := t.store.SavePull(ctx, store.PullEvent{Repo: t.Repo, Pull: pull}); err != nil {
-		return outline(pull), err
+func (t *Trial) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Result, error) {
+	if err := t.store.SavePull(ctx, store.PullEvent{Repo: repo, Pull: pull}); err != nil {
+		return outline(repo, pull), err
 	}
-	found, err := t.reader.Verify(unreserved(ctx), t.client, t.Repo.ID, pull.Number, nil)
+	found, err := t.reader.Verify(unreserved(ctx), t.client, repo.ID, pull.Number, nil)
 	if err != nil {
-		return outline(pull), err
+		return outline(repo, pull), err
 	}
 	decision := found.Decision
 	if found.Facts.Pull.State == fact.Merged {
 		decision = decide.Pull(atMerge(found.Facts))
 	}
-	result := outline(found.Facts.Pull)
+	result := outline(repo, found.Facts.Pull)
 	result.Verdict, result.Passes = &decision.Verdict, decision.Verdict.Passes()
 	result.Headline, result.Preview = report.Title(&decision.Verdict), decision.Preview
 	return result, nil
 }
 
-func outline(pull fact.Pull) Result {
-	return Result{Number: pull.Number, Title: pull.Title, State: pull.State, Commit: pull.Head, MergedAt: pull.MergedAt.Time()}
-}
-
-// Replay decides the pull requests merged last, newest first. progress is called at the start and after each, one call at a time.
-func (t *Trial) Replay(ctx context.Context, last int, progress func(done, total int)) ([]Result, error) {
-	pulls, err := t.client.LastMerged(unreserved(ctx), t.Repo, last)
-	if err != nil {
-		return nil, err
+func outline(repo fact.Repo, pull fact.Pull) Result {
+	return Result{
+		Repository: repo.FullName(), Number: pull.Number, Title: pull.Title,
+		State: pull.State, Commit: pull.Head, MergedAt: pull.MergedAt.Time(),
 	}
-	results := make([]Result, len(pulls))
-	var counting sync.Mutex
-	done := 0
-	progress(done, len(pulls))
-	var group errgroup.Group
-	group.SetLimit(sideBySide)
-	for i, pull := range pulls {
-		group.Go(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			// One that cannot be read does not spoil the rest. Once a rate limit is met, they fail without a call.
-			if results[i], err = t.decide(ctx, pull); err != nil {
-				results[i].Error = err.Error()
-			}
-			counting.Lock()
-			defer counting.Unlock()
-			done++
-			progress(done, len(pulls))
-			return ctx.Err()
-		})
-	}
-	return results, group.Wait()
 }

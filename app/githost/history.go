@@ -38,8 +38,8 @@ func (c *Client) NewestPulls(ctx context.Context, repo fact.Repo, most int) ([]f
 	return pulls, err
 }
 
-// LastMerged lists the pull requests merged last, newest first.
-func (c *Client) LastMerged(ctx context.Context, repo fact.Repo, most int) ([]fact.Pull, error) {
+// LastMerged lists the pull requests merged last, newest first. It may leave out those merged before since.
+func (c *Client) LastMerged(ctx context.Context, repo fact.Repo, most int, since fact.Second) ([]fact.Pull, error) {
 	var merged []fact.Pull
 	for page := 1; page <= mostPages; page++ {
 		pulls, more, err := c.pullsPage(ctx, repo, "state=closed&sort=updated", pageSize, page)
@@ -54,8 +54,11 @@ func (c *Client) LastMerged(ctx context.Context, repo fact.Repo, most int) ([]fa
 		}
 		slices.SortFunc(merged, func(a, b fact.Pull) int { return cmp.Or(cmp.Compare(b.MergedAt, a.MergedAt), b.Number-a.Number) })
 		merged = merged[:min(len(merged), most)]
+		if len(merged) == most {
+			since = max(since, merged[most-1].MergedAt)
+		}
 		// GitHub cannot sort by merge, but nothing was merged after its last update.
-		if !more || len(pulls) == 0 || len(merged) == most && pulls[len(pulls)-1].UpdatedAt <= merged[most-1].MergedAt {
+		if !more || len(pulls) == 0 || pulls[len(pulls)-1].UpdatedAt <= since {
 			break
 		}
 	}

@@ -42,7 +42,8 @@ func (s schema) query() object {
 			}
 			return unresolved("an Organization with the login of '" + a.text("login") + "'")
 		},
-		"node": func(a arguments) any { return s.node(a.text("id")) },
+		"repositoryOwner": func(a arguments) any { return s.owner(s.github.account(a.text("login"))) },
+		"node":            func(a arguments) any { return s.node(a.text("id")) },
 		"nodes": func(a arguments) any {
 			ids, _ := a["ids"].([]any)
 			nodes := make([]any, len(ids))
@@ -54,7 +55,18 @@ func (s schema) query() object {
 	}
 }
 
+func (s schema) owner(account *Account) object {
+	if account == nil {
+		return nil
+	}
+	owned := where(s.github.repos, func(r *Repo) bool { return r.owner == account && s.sees(r) })
+	return object{"__typename": string(account.kind), "id": "Owner:" + account.Login, "login": account.Login, "repositories": paged(owned, s.repository)}
+}
+
 func (s schema) node(id string) any {
+	if login, isOwner := strings.CutPrefix(id, "Owner:"); isOwner {
+		return s.owner(s.github.account(login))
+	}
 	for _, repo := range where(s.github.repos, s.sees) {
 		kind, _, _ := strings.Cut(id, ":")
 		key, inside := strings.CutPrefix(id, repo.nodeID(kind, ""))
@@ -97,6 +109,7 @@ func team(owner *Account, slug string) object {
 func (s schema) repository(r *Repo) object {
 	return object{
 		"__typename": "Repository", "id": r.nodeID("Repository", ""), "databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": true,
+		"name": r.name, "isArchived": false,
 		"defaultBranchRef": s.needs("contents", func(arguments) any { return s.ref(r, DefaultBranch) }),
 		"ref":              s.needs("contents", func(a arguments) any { return s.ref(r, strings.TrimPrefix(a.text("qualifiedName"), "refs/heads/")) }),
 		"object":           s.needs("contents", func(a arguments) any { return s.gitObject(r, a.text("oid")+a.text("expression")) }),

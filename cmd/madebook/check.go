@@ -29,9 +29,9 @@ const (
 )
 
 type checkCommand struct {
-	Target string     `arg:"" name:"pull-request" help:"OWNER/REPO#NUMBER or its address; with --last, OWNER/REPO. It is read with GITHUB_TOKEN or GH_TOKEN."`
+	Target string     `arg:"" name:"pull-request" help:"OWNER/REPO#NUMBER or its address; with --last, OWNER/REPO or a whole OWNER. It is read with GITHUB_TOKEN or GH_TOKEN."`
 	Policy string     `placeholder:"FILE" help:"A draft to try in place of the policy file, or - for standard input."`
-	Layer  gate.Layer `enum:"auto,repository,organisation" default:"auto" help:"Whose policy the draft is: repository or organisation. With auto, its place and its keys decide."`
+	Layer  gate.Layer `enum:"auto,repository,organisation" default:"auto" help:"Whose policy the draft is: repository or organisation. With auto, its place and its keys decide, but for a whole OWNER it is the organisation's."`
 	Last   *int       `placeholder:"N" help:"Replay the last N merged pull requests, and show which would have been held."`
 	JSON   bool       `help:"Print the result as JSON."`
 
@@ -40,7 +40,9 @@ type checkCommand struct {
 
 // checkContext is what a result says of the run that it came from.
 type checkContext struct {
-	Repository string   `json:"repository"`
+	// Repository is set for one repository, and Owner for a replay over all of an account's.
+	Repository string   `json:"repository,omitempty"`
+	Owner      string   `json:"owner,omitempty"`
 	Policy     string   `json:"policy"`
 	Notes      []string `json:"notes"`
 }
@@ -62,7 +64,10 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) (err error) {
 	}
 	defer func() { err = cmp.Or(tried.Close(), err) }()
 
-	about := checkContext{Repository: tried.Repo.FullName(), Policy: admin.PolicyInForce(tried.Policy), Notes: []string{serverOnlyNote}}
+	about := checkContext{Owner: tried.Repos[0].Owner, Policy: "each repository's own, under the organisation's", Notes: []string{serverOnlyNote}}
+	if asked.name != "" {
+		about.Owner, about.Repository, about.Policy = "", tried.Repos[0].FullName(), admin.PolicyInForce(tried.Policy)
+	}
 	if options.Draft != nil {
 		about.Policy += ", with the draft " + c.Policy + " as " + options.Draft.Path
 	}
@@ -79,7 +84,7 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) (err error) {
 	return holdsIf(result.Passes)
 }
 
-// target is one pull request, or with --last a repository.
+// target is one pull request, or with --last a repository or an account.
 func (c *checkCommand) target() (target, error) {
 	if err := c.Resolve(); err != nil {
 		return target{}, err
@@ -89,8 +94,8 @@ func (c *checkCommand) target() (target, error) {
 	switch {
 	case err != nil:
 		return asked, err
-	case asked.name == "" || onePull == replays:
-		return asked, errors.New("give either OWNER/REPO#NUMBER for one pull request, or OWNER/REPO --last N for a replay")
+	case onePull == replays:
+		return asked, errors.New("give either OWNER/REPO#NUMBER for one pull request, or for a replay OWNER/REPO or OWNER with --last N")
 	case replays && (*c.Last < 1 || *c.Last > mostReplayed):
 		return asked, fmt.Errorf("--last must be from 1 to %d", mostReplayed)
 	default:
@@ -102,6 +107,9 @@ func (c *checkCommand) options(term *terminal, asked target) (dryrun.Options, er
 	token := strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")))
 	if token == "" {
 		return dryrun.Options{}, errors.New("GITHUB_TOKEN is not set: give a token that can read the repository, as in GITHUB_TOKEN=$(gh auth token)")
+	}
+	if asked.name == "" && c.Layer == "auto" {
+		c.Layer = gate.Organisation
 	}
 	draft, err := c.draft(term)
 	return dryrun.Options{GitHub: c.GitHub, Owner: asked.owner, Name: asked.name, Token: token, Draft: draft}, err
@@ -130,9 +138,10 @@ func (c *checkCommand) print(term *terminal, about checkContext, result dryrun.R
 	}
 	if c.JSON {
 		return printJSON(term, struct {
-			checkContext
 			dryrun.Result
-		}{about, result})
+			Policy string   `json:"policy"`
+			Notes  []string `json:"notes"`
+		}{result, about.Policy, about.Notes})
 	}
 	subject := report.Subject{Repository: about.Repository, Number: result.Number, Commit: result.Commit, Preview: result.Preview}
 	if err := report.Terminal(term.out, subject, result.Verdict, isTerminal(term.out) && os.Getenv("NO_COLOR") == ""); err != nil {

@@ -38,7 +38,7 @@ func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *dryrun
 		return err
 	}
 	if len(results) == 0 {
-		return fmt.Errorf("%s has no merged pull request to replay", about.Repository)
+		return fmt.Errorf("%s has no merged pull request to replay", cmp.Or(about.Repository, about.Owner))
 	}
 	about.Notes = append(about.Notes, atMergeNote)
 	result := replay{checkContext: about, Pulls: results}
@@ -64,13 +64,14 @@ func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *dryrun
 
 func (r replay) text() string {
 	var out strings.Builder
-	reasons := map[string]int{}
+	reasons, heldIn := map[string]int{}, map[string]int{}
 	for _, each := range r.Pulls {
 		word, why := "passed", []string(nil)
 		if each.Verdict == nil {
 			word, why = "UNREAD", []string{each.Error}
 		} else if !each.Passes {
 			word, why = "HELD", holding(each.Verdict)
+			heldIn[each.Repository]++
 			for _, reason := range why {
 				reasons[reason]++
 			}
@@ -78,16 +79,30 @@ func (r replay) text() string {
 				why = append(why, "Not enforced. "+each.Preview)
 			}
 		}
-		fmt.Fprintf(&out, "%-6s  #%-6d %s  %s\n", word, each.Number, each.MergedAt.Format(time.DateOnly), report.Plain(each.Title))
+		name := fmt.Sprintf("#%d", each.Number)
+		if r.Owner != "" {
+			name = report.Plain(each.Repository) + name
+		}
+		fmt.Fprintf(&out, "%-6s  %-7s %s  %s\n", word, name, each.MergedAt.Format(time.DateOnly), report.Plain(each.Title))
 		for _, reason := range why {
 			fmt.Fprintf(&out, "%16s%s\n", "", report.Plain(reason))
 		}
 	}
 	fmt.Fprintf(&out, "\n%d of %s would have been held.\n", r.Held, counted(len(r.Pulls)-r.Unread, "merged pull request", "merged pull requests"))
-	for _, reason := range slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(reasons[b]-reasons[a], cmp.Compare(a, b)) }) {
-		fmt.Fprintf(&out, "%6d  %s\n", reasons[reason], report.Plain(reason))
+	writeTally(&out, reasons)
+	if r.Owner != "" && r.Held > 0 {
+		out.WriteString("\nHeld, by repository:\n")
+		writeTally(&out, heldIn)
 	}
 	return out.String() + r.footer()
+}
+
+// writeTally lists what was counted, the commonest first.
+func writeTally(out *strings.Builder, counts map[string]int) {
+	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+		fmt.Fprintf(out, "%6d  %s\n", counts[name], report.Plain(name))
+	}
 }
 
 // holding lists what keeps a gate shut, in words that are the same for the same cause.

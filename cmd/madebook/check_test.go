@@ -166,3 +166,25 @@ func TestReplayJudgesEachOnWhatExistedAtItsMerge(t *testing.T) {
 	world.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: func(call sandbox.Call) bool { return strings.Contains(call.Body, `"pull0":7`) }})
 	expectOutput(t, "check acme/shop --last 3", exitCouldNotTell, "UNREAD #7", "passed #8", "1 of 3 could not be read")
 }
+
+func TestReplayOverAnOrganisationTakesItsNewestMerges(t *testing.T) {
+	world := worldWithToken(t)
+	world.SetPolicy("policies: [{name: Own, require_unit_test: true}]")
+	docs := world.NewRepo(world.Org, "docs")
+	world.NewRepo(world.Org, "idle")
+	for _, repo := range []*sandbox.Repo{docs, world.Repo, docs, world.NewRepo(world.Author, "elsewhere")} {
+		pull := repo.Open(sandbox.Proposal{Author: world.Author})
+		pull.Head().Run("CI", sandbox.Jobs{"unit tests": sandbox.Success})
+		world.Clock.Advance(time.Minute)
+		pull.Merge(world.Admin)
+	}
+	out := expectOutput(t, "check acme --last 2", exitDoesNotHold, "HELD acme/docs#2", "passed acme/shop#1", "1 of 2", "by repository: 1 acme/docs")
+	if strings.Contains(out, "docs#1") || strings.Contains(out, "elsewhere") {
+		t.Errorf("an older merge, or another account's, was replayed:\n%s", out)
+	}
+	putFile(t, "floor.yml", "policies: [{name: Floor, require_lint: true}]")
+	expectOutput(t, "check acme --last 9 --policy floor.yml", exitDoesNotHold, "3 of 3", "3 missing: lint. Floor requires lint.")
+	expectOutput(t, "check acme --last 9 --json", exitDoesNotHold, `"owner": "acme"`, `"repository": "acme/shop"`)
+	expectOutput(t, "check nobody --last 9", exitCouldNotTell, "nobody has no repository")
+	expectOutput(t, "check acme", exitCouldNotTell, "--last N")
+}
