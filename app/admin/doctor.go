@@ -44,6 +44,16 @@ type Finding struct {
 type Diagnosis struct {
 	Name     string    `json:"name"`
 	Findings []Finding `json:"findings"`
+	// OffersRuleset is set on an organisation where one ruleset would mend several repositories.
+	OffersRuleset bool `json:"-"`
+}
+
+// IsRepository reports whether it is of a repository.
+func (d Diagnosis) IsRepository() bool { return strings.Contains(d.Name, "/") }
+
+// lacksRuleset reports whether importing a ruleset is among its remedies.
+func (d Diagnosis) lacksRuleset() bool {
+	return slices.ContainsFunc(d.Findings, func(finding Finding) bool { return strings.HasSuffix(finding.Remedy, printRuleset) })
 }
 
 // Diagnose says what is and is not wired: for the App, then each account with its repositories.
@@ -53,15 +63,14 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 	if err != nil {
 		return nil, err
 	}
-	grants, err := s.host.Grants(ctx)
+	grants, err := s.grants(ctx, owner)
 	if err != nil {
-		return nil, fmt.Errorf("asking GitHub for the App's installations (check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w", err)
+		return nil, err
 	}
-	grants = slices.DeleteFunc(grants, func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) })
 	slices.SortFunc(grants, func(a, b githost.Grant) int {
 		return cmp.Compare(strings.ToLower(a.Account), strings.ToLower(b.Account))
 	})
-	own := Diagnosis{fmt.Sprintf("App %d", s.settings.AppID), []Finding{s.examineWebhooks(ctx)}}
+	own := Diagnosis{Name: fmt.Sprintf("App %d", s.settings.AppID), Findings: []Finding{s.examineWebhooks(ctx)}}
 	if len(grants) == 0 {
 		own.Findings = append(own.Findings, Finding{Problem, "installation", "The App is not installed on " + cmp.Or(owner, "any account") + ".", "Choose Install App in the App's settings on GitHub."})
 	}
@@ -70,6 +79,15 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 		examined = append(examined, s.examineAccount(ctx, manifest, grant, name, owner != "")...)
 	}
 	return examined, ctx.Err()
+}
+
+// grants lists the App's installations, or with an owner that account's.
+func (s *Service) grants(ctx context.Context, owner string) ([]githost.Grant, error) {
+	grants, err := s.host.Grants(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("asking GitHub for the App's installations (check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w", err)
+	}
+	return slices.DeleteFunc(grants, func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) }), nil
 }
 
 func (s *Service) examineWebhooks(ctx context.Context) Finding {
@@ -100,7 +118,7 @@ func (s *Service) examineWebhooks(ctx context.Context) Finding {
 func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, grant githost.Grant, name string, asked bool) []Diagnosis {
 	const topic = "installation"
 	settings := cmp.Or(grant.SettingsURL, "the installation's settings")
-	only := func(findings ...Finding) []Diagnosis { return []Diagnosis{{grant.Account, findings}} }
+	only := func(findings ...Finding) []Diagnosis { return []Diagnosis{{Name: grant.Account, Findings: findings}} }
 	if !s.settings.Serves(grant.Account) {
 		finding := Finding{Warning, topic, "It has installed the App, but MADEBOOK_OWNERS leaves it out, so it gets no checks.", "Add it to MADEBOOK_OWNERS if it is yours."}
 		if asked {
@@ -129,12 +147,15 @@ func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, gran
 	for i, repo := range repos {
 		group.Go(func() error {
 			// The server shares this quota, and its work comes first.
-			examined[i] = Diagnosis{repo.FullName(), s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, repo)}
+			examined[i] = Diagnosis{Name: repo.FullName(), Findings: s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, repo)}
 			return nil
 		})
 	}
 	_ = group.Wait() // Each failure is a finding.
-	return append(only(findings...), examined...)
+	account := only(findings...)
+	lacking := slices.DeleteFunc(slices.Clone(examined), func(each Diagnosis) bool { return !each.lacksRuleset() })
+	account[0].OffersRuleset = grant.Organisation && len(lacking) > 1
+	return append(account, examined...)
 }
 
 func unread(topic string, err error) Finding {

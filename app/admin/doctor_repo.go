@@ -45,9 +45,11 @@ func (s *Service) examineRepo(ctx context.Context, client *githost.Client, repo 
 	return findings
 }
 
+const printRuleset = " madebook doctor --ruleset prints it."
+
 func examineEnforcement(found Enforcement) Finding {
 	if found.NeedsRuleset {
-		found.Remedy += " madebook doctor --ruleset prints it."
+		found.Remedy += printRuleset
 	}
 	return Finding{found.Health, "required check", found.Message, found.Remedy}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/admin"
@@ -15,32 +14,54 @@ import (
 
 type doctorCommand struct {
 	Scope   string `arg:"" optional:"" help:"OWNER or OWNER/REPO. The default is everything that the App is installed on."`
-	Ruleset bool   `help:"Only print the ruleset that makes the check required and pins it to this App, for importing on GitHub."`
+	Ruleset bool   `help:"Only print the ruleset that makes the check required and pins it to this App, for importing on GitHub. With an OWNER that is an organisation, it is one ruleset for all its repositories."`
+	All     bool   `help:"Show every repository by itself, however many there are."`
 	JSON    bool   `help:"Print the result as JSON."`
 
 	config.Server `embed:""`
 }
 
 type diagnosis struct {
-	Problems int               `json:"problems"`
-	Warnings int               `json:"warnings"`
-	Unknown  int               `json:"unknown"`
-	Examined []admin.Diagnosis `json:"examined"`
+	Problems int `json:"problems"`
+	Warnings int `json:"warnings"`
+	Unknown  int `json:"unknown"`
+	// RulesetsOffered are the organisations where one ruleset would mend several repositories.
+	RulesetsOffered []string          `json:"organisation_rulesets,omitempty"`
+	Examined        []admin.Diagnosis `json:"examined"`
 }
 
-func (c *doctorCommand) Run(ctx context.Context, term *terminal) error {
+func (c *doctorCommand) Run(ctx context.Context, term *terminal) (err error) {
 	if err := resolveApp(&c.Server); err != nil {
 		return err
 	}
-	if c.Ruleset {
+	var scope target
+	if c.Scope != "" {
+		if scope, err = parseTarget(c.Scope, c.GitHub); err != nil {
+			return err
+		}
+	}
+	wholeAccount := scope.owner != "" && scope.name == ""
+	if c.Ruleset && !wholeAccount {
 		_, err := io.WriteString(term.out, admin.Ruleset(c.CheckName, c.AppID))
 		return err
 	}
-	result, err := c.diagnose(ctx)
+	facts, err := openStore(ctx, &c.Database)
 	if err != nil {
 		return err
 	}
-	err = printResult(term, c.JSON, result, result.text())
+	defer func() { _ = facts.Close() }()
+	madebook, err := app.New(c.Server, facts, nil)
+	if err != nil {
+		return err
+	}
+	if c.Ruleset {
+		return printOrganisationRuleset(ctx, term, madebook.Admin, scope.owner)
+	}
+	result, err := diagnose(ctx, madebook.Admin, scope)
+	if err != nil {
+		return err
+	}
+	err = printResult(term, c.JSON, result, result.text(c.All))
 	switch {
 	case err != nil:
 		return err
@@ -53,49 +74,29 @@ func (c *doctorCommand) Run(ctx context.Context, term *terminal) error {
 	}
 }
 
-func (c *doctorCommand) diagnose(ctx context.Context) (result diagnosis, err error) {
-	var scope target
-	if c.Scope != "" {
-		if scope, err = parseTarget(c.Scope, c.GitHub); err != nil {
-			return result, err
-		}
-	}
-	facts, err := openStore(ctx, &c.Database)
+func printOrganisationRuleset(ctx context.Context, term *terminal, service *admin.Service, owner string) error {
+	text, inPreview, err := service.OrganisationRuleset(ctx, owner)
 	if err != nil {
-		return result, err
+		return err
 	}
-	defer func() { _ = facts.Close() }()
-	madebook, err := app.New(c.Server, facts, nil)
-	if err != nil {
-		return result, err
+	if len(inPreview) > 0 {
+		_, _ = fmt.Fprintln(term.err, "Left out, because the policy is in preview there:", report.Plain(nameRepos(inPreview)))
 	}
-	result.Examined, err = madebook.Admin.Diagnose(ctx, scope.owner, scope.name)
+	_, err = io.WriteString(term.out, text)
+	return err
+}
+
+func diagnose(ctx context.Context, service *admin.Service, scope target) (result diagnosis, err error) {
+	result.Examined, err = service.Diagnose(ctx, scope.owner, scope.name)
 	counts := map[admin.Health]int{}
 	for _, each := range result.Examined {
+		if each.OffersRuleset {
+			result.RulesetsOffered = append(result.RulesetsOffered, each.Name)
+		}
 		for _, finding := range each.Findings {
 			counts[finding.Health]++
 		}
 	}
 	result.Problems, result.Warnings, result.Unknown = counts[admin.Problem], counts[admin.Warning], counts[admin.Unknown]
 	return result, err
-}
-
-func (d diagnosis) text() string {
-	var out strings.Builder
-	for _, each := range d.Examined {
-		fmt.Fprintln(&out, report.Plain(each.Name))
-		for _, finding := range each.Findings {
-			word := string(finding.Health)
-			if finding.Health == admin.Problem {
-				word = strings.ToUpper(word)
-			}
-			fmt.Fprintf(&out, "  %-8s %s: %s\n", word, finding.Topic, report.Plain(finding.Message))
-			if finding.Remedy != "" {
-				fmt.Fprintf(&out, "%11s→ %s\n", "", report.Plain(finding.Remedy))
-			}
-		}
-		out.WriteByte('\n')
-	}
-	fmt.Fprintf(&out, "%s, %s, %d unknown.\n", counted(d.Problems, "problem", "problems"), counted(d.Warnings, "warning", "warnings"), d.Unknown)
-	return out.String()
 }

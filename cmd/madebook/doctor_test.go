@@ -116,3 +116,29 @@ func TestDoctorReadsGitHubsOtherAnswers(t *testing.T) {
 		mend()
 	}
 }
+
+func TestDoctorSumsUpManyRepositoriesAndOffersOneRuleset(t *testing.T) {
+	world := worldAsApp(t)
+	for i := range 12 {
+		repo := world.NewRepo(world.Org, "service-"+strconv.Itoa(i))
+		if i < 7 {
+			repo.Commit(sandbox.Files{".github/madebook.yml": "typo" + strconv.Itoa(i) + ": 1"})
+		}
+	}
+	world.SetPolicy("mode: preview")
+	out := expectOutput(t, "doctor", exitDoesNotHold, "madebook doctor acme --ruleset", "And 2 more of this kind", "ok policy: 6 repositories.",
+		"In 12 repositories: acme/service-0, acme/service-1, acme/service-10 and 9 more.")
+	if first, _, _ := strings.Cut(out, "\n"); !strings.HasSuffix(first, "in 13 repositories.") || strings.Count(out, "is not required on main") != 1 {
+		t.Errorf("it should lead with the totals, and say each thing once:\n%s", out)
+	}
+	expectOutput(t, "doctor --all", exitDoesNotHold, "acme/service-9 PROBLEM required check")
+	expectOutput(t, "doctor acme --ruleset", exitHolds, `"repository_name": { "include": [ "~ALL" ], "exclude": [ "shop" ] }`, "in preview there: 1 repository: shop.")
+	expectOutput(t, "doctor nobody --ruleset", exitCouldNotTell, "nothing there could merge")
+
+	installation := strconv.FormatInt(world.Installation.ID, 10)
+	world.GitHub.Inject(sandbox.Fault{
+		Status: http.StatusOK, Body: `[{"id":` + installation + `,"account":{"login":"acme","type":"Organization"},"repository_selection":"selected"}]`,
+		Match: func(call sandbox.Call) bool { return strings.Split(call.Path, "?")[0] == "/app/installations" },
+	})
+	expectOutput(t, "doctor acme --ruleset", exitHolds, `"include": [ "service-0", "service-1",`)
+}
