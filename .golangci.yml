@@ -53,9 +53,10 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook/config$, desc: *order}
         facts:
-          files: [&facts "${base-path}/{app/fact/,app/paging/}*.go", *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&facts "${base-path}/{app/fact/,app/cache/,app/paging/}*.go", *settings, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/fact$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/cache$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/paging$, desc: *order}
         queue:
           files: [&queue "${base-path}/app/queue/*.go", *facts, *settings, *analysis, *core, *manifest, "!$test"]

@@ -29,7 +29,8 @@ type memberEvent struct {
 
 func (e *memberEvent) handle(ctx context.Context, madebook *app.App) error {
 	from, to := slices.Index(roles, e.Changes.Permission.From), slices.Index(roles, e.Changes.Permission.To)
-	gain := e.Action == "added" || from >= 0 && to > from
+	promoted := from >= 0 && to > from
+	gain := e.Action == "added" || promoted
 	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login}, !gain)
 }
 
@@ -64,7 +65,7 @@ func (e *teamEvent) handle(ctx context.Context, madebook *app.App) error {
 	if e.Action == "created" {
 		audience.Watching = store.WatchTeam(e.team())
 	}
-	return madebook.Events.RefreshAfterLag(ctx, audience)
+	return madebook.Events.RecordTeamChange(ctx, audience)
 }
 
 type membershipEvent struct {

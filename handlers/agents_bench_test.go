@@ -92,7 +92,7 @@ func BenchmarkAgents(b *testing.B) {
 
 	b.Run("mission_at_the_limit_of_records", func(b *testing.B) {
 		mission := bench.Open[0]
-		token, err := bench.madebook.Tokens.Authenticate(b.Context(), owner)
+		token, err := bench.madebook.Admin.Authenticate(b.Context(), owner)
 		for i := 0; err == nil && i < store.MaxEntriesPerCommit; i++ {
 			_, err = bench.madebook.Missions.Report(b.Context(), token, missions.Ref{ID: mission.ID},
 				missions.ReportRequest{Kind: gate.UnitTest, Label: fmt.Sprint("suite ", i), Status: gate.Passed, Detail: strings.Repeat("word ", 170)})

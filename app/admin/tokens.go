@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -26,10 +27,14 @@ const (
 const (
 	// secretPrefix lets a secret scanner recognise a leaked token.
 	secretPrefix = "mbk_"
-	maxTokenName = 100
+	// shownPrefixLength keeps four random characters of a secret, which leaves it 236 unknown bits.
+	shownPrefixLength = len(secretPrefix) + 4
+	maxTokenName      = 100
+	// repeatWindow is how long a repeated request, such as a double click, is still shown the secret.
+	repeatWindow = time.Minute
 )
 
-// Tokens issues and checks bearer tokens. It needs the database alone, and no GitHub credentials.
+// Tokens issues, lists and revokes bearer tokens. It needs the database alone, and no GitHub credentials.
 type Tokens struct{ facts *store.Store }
 
 // NewTokens returns the tokens that a database holds.
@@ -44,6 +49,9 @@ type TokenRequest struct {
 	Days int
 	// CreatedBy is a GitHub login, or words for where else it was made.
 	CreatedBy string
+	// Nonce, if set, makes the request safe to repeat: the same one gives the same token. Its secret then follows
+	// from Nonce and Key, so Key must be a secret of the maker's that is never stored.
+	Nonce, Key string
 }
 
 func (n TokenRequest) check() error {
@@ -69,21 +77,35 @@ func (t Tokens) Create(ctx context.Context, asked TokenRequest) (token fact.Toke
 		return fact.Token{}, "", err
 	}
 	now := t.facts.Now().UTC().Truncate(time.Millisecond)
+	nonce, key := cmp.Or(asked.Nonce, rand.Text()), cmp.Or(asked.Key, rand.Text())
+	secret = secretPrefix + derive(key+" "+nonce)
 	token = fact.Token{
-		ID: fact.TokenID(strings.ToLower(rand.Text()[:12])), Name: asked.Name, Kind: asked.Kind, Scope: asked.Scope,
+		ID: fact.TokenID(strings.ToLower(derive(nonce)[:12])), Prefix: secret[:shownPrefixLength],
+		Name: asked.Name, Kind: asked.Kind, Scope: asked.Scope,
 		CreatedBy: asked.CreatedBy, CreatedAt: now, ExpiresAt: now.AddDate(0, 0, asked.Days),
 	}
-	secret = secretPrefix + rand.Text() + rand.Text()
-	if err = t.facts.SaveToken(ctx, token, hashSecret(secret)); err == nil {
-		token, err = t.facts.BindToken(ctx, token)
-	}
-	if err != nil {
+	if err := t.facts.SaveToken(ctx, token, hashSecret(secret)); err != nil {
 		return fact.Token{}, "", fmt.Errorf("storing the token: %w", err)
 	}
-	return token, secret, nil
+	token, err = t.facts.TokenByHash(ctx, hashSecret(secret))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return fact.Token{}, "", err
+	}
+	if err != nil || now.Sub(token.CreatedAt) > repeatWindow || token.State(now) != fact.TokenActive {
+		return fact.Token{}, "", apperr.New(apperr.Conflict,
+			"That form has already made its token, which cannot be shown again. If you did not copy it, revoke it and create another.")
+	}
+	token, err = t.facts.BindToken(ctx, token)
+	return token, secret, err
 }
 
-// hashSecret needs no salt or stretching: a secret is 260 random bits.
+// derive hashes a text into 52 letters and digits.
+func derive(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(sum[:])
+}
+
+// hashSecret needs no salt or stretching: a secret is 256 random bits.
 func hashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
@@ -98,21 +120,4 @@ func (t Tokens) Revoke(ctx context.Context, id fact.TokenID) (fact.Token, error)
 		return fact.Token{}, err
 	}
 	return t.facts.Token(ctx, id)
-}
-
-// Authenticate finds the token that a secret belongs to. It is Unauthenticated for one that is unknown, expired or revoked.
-func (t Tokens) Authenticate(ctx context.Context, secret string) (fact.Token, error) {
-	token, err := t.facts.TokenByHash(ctx, hashSecret(secret))
-	if errors.Is(err, store.ErrNotFound) {
-		return fact.Token{}, apperr.New(apperr.Unauthenticated, "the token is not valid")
-	} else if err != nil {
-		return fact.Token{}, err
-	}
-	if state := token.State(t.facts.Now()); state != fact.TokenActive {
-		return fact.Token{}, apperr.New(apperr.Unauthenticated, "the token is not valid: it is %s", state)
-	}
-	if token.Bound() {
-		return token, nil
-	}
-	return t.facts.BindToken(ctx, token)
 }

@@ -153,7 +153,12 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 
 // RecordAccessChange has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
 func (s *Service) RecordAccessChange(ctx context.Context, installation fact.InstallationID, change fact.AccessChange, loss bool) error {
-	return s.store.SaveAccess(ctx, installation, change, loss)
+	return errors.Join(s.store.SaveAccess(ctx, installation, change, loss), s.store.SaveMakerChange(ctx, installation, change.Login))
+}
+
+// RecordTeamChange has gates and tokens verified after a change to a team, which can reach anyone's access.
+func (s *Service) RecordTeamChange(ctx context.Context, gates store.WorkSelector) error {
+	return errors.Join(s.store.RefreshAfterLag(ctx, gates), s.store.SaveMakerChange(ctx, gates.Installation, ""))
 }
 
 // RefreshAfterLag has the gates in an audience verified, after a change that only a read can size up.

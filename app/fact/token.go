@@ -53,6 +53,20 @@ type Token struct {
 	CreatedAt    time.Time      `json:"created_at"`
 	ExpiresAt    time.Time      `json:"expires_at"`
 	RevokedAt    time.Time      `json:"revoked_at,omitzero"`
+	// Prefix is the start of its secret, and UsedAt its last use, to within a minute.
+	Prefix string    `json:"prefix,omitempty"`
+	UsedAt time.Time `json:"last_used_at,omitzero"`
+	// AccessChangedAt is when a webhook last said that its maker's access may have changed.
+	AccessChangedAt time.Time `json:"-"`
+}
+
+// Maker is the lower-case login of the person whose write access the token rests on. It is empty for one that an
+// operator made: CreatedBy then holds words, and no login has a space.
+func (t Token) Maker() string {
+	if !t.Scope.OneRepository() || strings.Contains(t.CreatedBy, " ") {
+		return ""
+	}
+	return strings.ToLower(t.CreatedBy)
 }
 
 // State is how the token stands at a moment.

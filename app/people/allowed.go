@@ -112,7 +112,7 @@ type reviewPowers struct {
 // completePowers asks GitHub what the facts leave open.
 func (s *Service) completePowers(ctx context.Context, visible VisibleRepo, facts *decide.Facts, powers reviewPowers) (reviewPowers, error) {
 	for round := 0; powers.Incomplete && round < maxRounds; round++ {
-		answers, err := s.rosters.get(ctx, fmt.Sprint(visible.ID, powers.Questions), func(ctx context.Context) (*fact.Reading, error) {
+		answers, err := s.rosters.Get(ctx, fmt.Sprint(visible.ID, powers.Questions), func(ctx context.Context) (*fact.Reading, error) {
 			return s.reader.Client(visible.RepoState).People(ctx, visible.Repo, powers.Questions)
 		})
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/cache"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/loader"
@@ -47,10 +48,10 @@ type Service struct {
 	admin    *admin.Service
 	tokens   admin.Tokens
 
-	access        *cache[githost.RepoAccess]
-	allAccess     *cache[map[fact.RepoID]githost.RepoAccess]
-	rosters       *cache[*fact.Reading]
-	setupStatuses *cache[admin.SetupStatus]
+	access        *cache.Cache[githost.RepoAccess]
+	allAccess     *cache.Cache[map[fact.RepoID]githost.RepoAccess]
+	rosters       *cache.Cache[*fact.Reading]
+	setupStatuses *cache.Cache[admin.SetupStatus]
 	installing    installing
 }
 
@@ -71,10 +72,10 @@ func New(options Options) *Service {
 	s := &Service{
 		store: options.Store, host: options.Host, reader: options.Reader,
 		missions: options.Missions, admin: options.Admin, tokens: options.Tokens,
-		access:        newCache[githost.RepoAccess](now),
-		allAccess:     newCache[map[fact.RepoID]githost.RepoAccess](now),
-		rosters:       newCache[*fact.Reading](now),
-		setupStatuses: newCache[admin.SetupStatus](now),
+		access:        cache.New[githost.RepoAccess](now),
+		allAccess:     cache.New[map[fact.RepoID]githost.RepoAccess](now),
+		rosters:       cache.New[*fact.Reading](now),
+		setupStatuses: cache.New[admin.SetupStatus](now),
 	}
 	if settings := options.Settings; settings.ClientID != "" {
 		s.OAuth = s.host.OAuth(settings.WebURL, settings.ClientID, settings.ClientSecret, settings.PublicURL+admin.CallbackPath)
@@ -132,7 +133,7 @@ func accessKey(session Session, repo fact.RepoID) string {
 }
 
 func (s *Service) checkRead(ctx context.Context, session Session, repo store.RepoState) (VisibleRepo, error) {
-	access, err := s.access.get(ctx, accessKey(session, repo.ID), func(ctx context.Context) (githost.RepoAccess, error) {
+	access, err := s.access.Get(ctx, accessKey(session, repo.ID), func(ctx context.Context) (githost.RepoAccess, error) {
 		return s.host.WithToken(session.Token).RepoAccess(ctx, repo.Repo)
 	})
 	return VisibleRepo{repo, access}, s.explainUserCall(ctx, session, err)
@@ -141,7 +142,7 @@ func (s *Service) checkRead(ctx context.Context, session Session, repo store.Rep
 // checkWrite asks GitHub, and not the cache, who a person is and that they can write to a repository. A login can pass to
 // somebody else, and a mere reader must not be able to spend the installation's quota.
 func (s *Service) checkWrite(ctx context.Context, session Session, repo store.RepoState) (gate.Account, VisibleRepo, error) {
-	s.access.forget(accessKey(session, repo.ID))
+	s.access.Forget(accessKey(session, repo.ID))
 	visible, err := s.checkRead(ctx, session, repo)
 	if err == nil {
 		err = mayWrite(visible)
@@ -169,7 +170,7 @@ func (s *Service) explainUserCall(ctx context.Context, session Session, err erro
 
 // VisibleRepos lists the repositories that a person has been given access to, by name.
 func (s *Service) VisibleRepos(ctx context.Context, session Session) ([]VisibleRepo, error) {
-	all, err := s.allAccess.get(ctx, session.SignIn, s.host.WithToken(session.Token).AllRepoAccess)
+	all, err := s.allAccess.Get(ctx, session.SignIn, s.host.WithToken(session.Token).AllRepoAccess)
 	if err != nil {
 		return nil, s.explainUserCall(ctx, session, err)
 	}
@@ -185,7 +186,7 @@ func (s *Service) VisibleRepos(ctx context.Context, session Session) ([]VisibleR
 	}
 	if len(all) == 0 {
 		// Whoever has just installed the App should not have to wait to see it.
-		s.allAccess.forget(session.SignIn)
+		s.allAccess.Forget(session.SignIn)
 	}
 	return visibleRepos, nil
 }

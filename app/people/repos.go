@@ -122,7 +122,7 @@ func (s *Service) Overview(ctx context.Context, session Session, name, cursor st
 		overview.Problems = slices.Concat(policy.Organisation.Problems(), policy.Repository.Problems())
 	}
 	key := fmt.Sprint(repo.ID, policy != nil, repo.Policies.Organisation.Files, repo.Policies.Repository.Files)
-	status, err := s.setupStatuses.get(ctx, key, func(ctx context.Context) (admin.SetupStatus, error) { return s.admin.SetupStatus(ctx, *repo) })
+	status, err := s.setupStatuses.Get(ctx, key, func(ctx context.Context) (admin.SetupStatus, error) { return s.admin.SetupStatus(ctx, *repo) })
 	overview.Setup = &status
 	return overview, err
 }

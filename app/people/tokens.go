@@ -3,6 +3,7 @@ package people
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/apperr"
@@ -10,21 +11,38 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// RepoTokens lists the tokens of the repository "owner/name" to a person with write access.
-// Those for a whole account are the operator's, and are left out.
-func (s *Service) RepoTokens(ctx context.Context, session Session, name string) (VisibleRepo, []fact.Token, error) {
-	visible, err := s.VisibleRepo(ctx, session, name)
-	if err == nil {
-		err = mayWrite(visible)
-	}
-	if err != nil {
-		return visible, nil, err
-	}
-	tokens, err := s.store.RepoTokens(ctx, visible.Repo)
-	return visible, tokens, err
+// TokenRow is a token in a repository's list.
+type TokenRow struct {
+	fact.Token
+	// Suspended is set while its maker has no write access.
+	Suspended bool
 }
 
-// checkWriteByName is confirm for the repository "owner/name", where the person must have write access.
+// RepoTokens lists the tokens of the repository "owner/name" to a person with write access.
+// Those for a whole account are the operator's, and are left out.
+func (s *Service) RepoTokens(ctx context.Context, session Session, name string) (VisibleRepo, []TokenRow, error) {
+	repo, err := s.VisibleRepo(ctx, session, name)
+	if err == nil {
+		err = mayWrite(repo)
+	}
+	if err != nil {
+		return repo, nil, err
+	}
+	tokens, err := s.store.RepoTokens(ctx, repo.Repo)
+	rows := make([]TokenRow, len(tokens))
+	// The list is still shown where GitHub does not answer: it may carry a new token's secret.
+	var unanswered error
+	for i, token := range tokens {
+		rows[i].Token = token
+		othersToken := !strings.EqualFold(token.CreatedBy, session.Account.Login)
+		if othersToken && unanswered == nil && token.State(s.Now()) == fact.TokenActive {
+			rows[i].Suspended, unanswered = s.admin.Suspended(ctx, token)
+		}
+	}
+	return repo, rows, err
+}
+
+// checkWriteByName is checkWrite for the repository "owner/name".
 func (s *Service) checkWriteByName(ctx context.Context, session Session, name string) (gate.Account, VisibleRepo, error) {
 	repo, err := s.store.RepoNamed(ctx, name)
 	if err != nil {
@@ -39,7 +57,7 @@ func (s *Service) CreateToken(ctx context.Context, session Session, name string,
 	if err != nil {
 		return "", err
 	}
-	asked.Scope, asked.CreatedBy = fact.Scope(visible.FullName()), account.Login
+	asked.Scope, asked.CreatedBy, asked.Key = fact.Scope(visible.FullName()), account.Login, session.Token
 	_, secret, err := s.tokens.Create(ctx, asked)
 	return secret, err
 }

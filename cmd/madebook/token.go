@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,9 +100,14 @@ func (c *tokenListCommand) Run(ctx context.Context, term *terminal) error {
 			return printJSON(term, listed)
 		}
 		table := tabwriter.NewWriter(term.out, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(table, "ID\tNAME\tKIND\tSCOPE\tSTATE\tEXPIRES\tCREATED BY")
+		_, _ = fmt.Fprintln(table, "ID\tNAME\tKIND\tSCOPE\tSTATE\tEXPIRES\tCREATED BY\tPREFIX\tLAST USED")
 		for _, each := range listed {
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", each.ID, each.Name, each.Kind, each.Scope, each.State, each.ExpiresAt.Format(time.DateOnly), each.CreatedBy)
+			used := "-"
+			if !each.UsedAt.IsZero() {
+				used = each.UsedAt.Format(time.DateOnly)
+			}
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", each.ID, each.Name, each.Kind, each.Scope,
+				each.State, each.ExpiresAt.Format(time.DateOnly), each.CreatedBy, cmp.Or(each.Prefix, "-"), used)
 		}
 		return table.Flush()
 	})

@@ -90,7 +90,7 @@ func TestAfterRestoreEndsWhatMayHaveBeenTakenBack(t *testing.T) {
 	for _, pull := range []*sandbox.Pull{open, moved} {
 		server.Await(pull, sandbox.ActionRequired, "restored from a backup")
 	}
-	if _, err := server.App.Tokens.Authenticate(t.Context(), secret); err == nil || server.Store.CheckSignIn(t.Context(), "browser") == nil {
+	if _, err := server.App.Admin.Authenticate(t.Context(), secret); err == nil || server.Store.CheckSignIn(t.Context(), "browser") == nil {
 		t.Errorf("the token (%v) or the sign-in still works", err)
 	}
 	open.Check().Press(server.Reviewer, string(report.AttestHuman))

@@ -87,7 +87,7 @@ func (g *Guard) authenticate(ctx context.Context, header string) (fact.Token, er
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
 		return fact.Token{}, errNoToken
 	}
-	return g.madebook.Tokens.Authenticate(ctx, words[1])
+	return g.madebook.Admin.Authenticate(ctx, words[1])
 }
 
 func (g *Guard) limiter(id fact.TokenID) *rate.Limiter {

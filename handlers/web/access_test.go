@@ -88,7 +88,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"reader", signedIn(t, s, s.Reader), func(s statuses) int { return s.reader }},
 		{"author", signedIn(t, s, s.Author), func(s statuses) int { return s.author }},
 	} {
-		if _, err := s.App.Tokens.Authenticate(t.Context(), secret); err != nil || len(actionsOn(t, s, mission, pull.Head())) > 0 {
+		if _, err := s.App.Admin.Authenticate(t.Context(), secret); err != nil || len(actionsOn(t, s, mission, pull.Head())) > 0 {
 			t.Fatalf("before the %s's turn, a refused request has had an effect (token: %v)", who.name, err)
 		}
 		for _, row := range table {
@@ -264,7 +264,7 @@ func TestTokensAreMadeAndRevokedForOneRepositoryAlone(t *testing.T) {
 	c.post(page, url.Values{"name": {"kept"}, "days": {"9999"}}).is(http.StatusBadRequest).says("between 1 and").find(`name="name" value="(kept)"`)
 	made := c.post(page, url.Values{"name": {"robot"}, "kind": {"agent"}, "days": {"7"}, "scope": {"acme"}}).is(http.StatusCreated)
 	secret := made.find(`id="secret"[^>]*>([^<]*)`)
-	token, err := s.App.Tokens.Authenticate(t.Context(), secret)
+	token, err := s.App.Admin.Authenticate(t.Context(), secret)
 	if err != nil || token.Scope != "acme/shop" || token.CreatedBy != "author" || token.ExpiresAt.Sub(token.CreatedAt) != 7*24*time.Hour {
 		t.Fatalf("made %+v (%v)", token, err)
 	}
@@ -278,7 +278,7 @@ func TestTokensAreMadeAndRevokedForOneRepositoryAlone(t *testing.T) {
 	}
 	c.get(page).says("robot", "Active").omits(secret, "foreign")
 	c.get(c.post(page+"/"+string(token.ID)+"/revoke", nil).location()).says("The token is revoked.")
-	if _, err := s.App.Tokens.Authenticate(t.Context(), secret); err == nil {
+	if _, err := s.App.Admin.Authenticate(t.Context(), secret); err == nil {
 		t.Error("the revoked token still works")
 	}
 }

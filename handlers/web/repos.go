@@ -86,7 +86,7 @@ func (s *site) repo(v *request) error {
 
 type tokensPage struct {
 	Repo      people.VisibleRepo
-	Tokens    []fact.Token
+	Tokens    []people.TokenRow
 	PublicURL string
 	Lifetimes []int
 	// Asked fills the form. Secret is that of the token just made, and Refusal why none was.
