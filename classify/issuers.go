@@ -65,8 +65,8 @@ func IsAgentIdentity(who gate.Identity, rules *gate.Rules) bool {
 }
 
 // CheckRunSource says whether a check run is CI's word, given its app and the pull request's author.
-// The sentence is empty for Observed, and otherwise says why the run is only a report.
-func CheckRunSource(appSlug string, author gate.Account, rules *gate.Rules) (gate.Source, string) {
+// The reason is nil for Observed, and otherwise says why the run is only a report.
+func CheckRunSource(appSlug string, author gate.Account, rules *gate.Rules) (gate.Source, *gate.Reason) {
 	name := slug(appSlug)
 	return poster{
 		name:    name,
@@ -77,7 +77,7 @@ func CheckRunSource(appSlug string, author gate.Account, rules *gate.Rules) (gat
 }
 
 // StatusSource is CheckRunSource for a commit status, which anyone with write access can post.
-func StatusSource(creator, author gate.Account, rules *gate.Rules) (gate.Source, string) {
+func StatusSource(creator, author gate.Account, rules *gate.Rules) (gate.Source, *gate.Reason) {
 	name := slug(creator.Login)
 	return poster{
 		name:    name,
@@ -97,29 +97,29 @@ type poster struct {
 	agent, author, trusted bool
 }
 
-func (p poster) source(rules *gate.Rules) (gate.Source, string) {
+func (p poster) source(rules *gate.Rules) (gate.Source, *gate.Reason) {
 	var checks gate.CheckRules
 	if rules != nil {
 		checks = rules.Checks
 	}
-	var why string
+	why := &gate.Reason{Name: p.name}
 	switch {
 	case p.name == "":
-		return gate.Reported, "GitHub does not say who posted it."
+		return gate.Reported, gate.Because(gate.UnknownPoster)
 	case p.agent:
-		return gate.Reported, p.name + " is a coding agent, and an agent is never CI."
+		return gate.Reported, &gate.Reason{Code: gate.PostedByAgent, Name: p.name}
 	case p.author && p.name != actions:
-		return gate.Reported, p.name + " opened this pull request, so its results are its own word."
+		return gate.Reported, &gate.Reason{Code: gate.PostedByAuthor, Name: p.name}
 	case slices.Contains(checks.Issuers, p.name):
-		return gate.Observed, ""
+		return gate.Observed, nil
 	case p.author:
-		why = p.name + " opened this pull request, so its results are its own word."
+		why.Code = gate.PostedByAuthor
 	case checks.OnlyIssuers:
-		why = "The policy counts only the issuers that it lists, and " + p.name + " is not one."
+		why.Code = gate.IssuerNotListed
 	case p.trusted:
-		return gate.Observed, ""
+		return gate.Observed, nil
 	default:
-		why = "A commit status can be posted by anyone with write access, and " + p.name + " is not a known CI service."
+		why.Code = gate.StatusFromUnknownCI
 	}
-	return gate.Reported, why + " If it is your CI, list it in checks.issuers: add `checks: {issuers: [" + p.name + "]}` to the policy."
+	return gate.Reported, &gate.Reason{Code: gate.CouldBeListed, Name: p.name, Cause: why}
 }

@@ -1,7 +1,7 @@
 package classify
 
 import (
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/madebook/madebook/gate"
@@ -40,33 +40,37 @@ func TestSources(t *testing.T) {
 	listing := func(only bool, issuers ...string) *gate.Rules {
 		return &gate.Rules{Agents: []string{"acme-robot"}, Checks: gate.CheckRules{Issuers: issuers, OnlyIssuers: only}}
 	}
-	// expect wants Observed for an empty phrase, and otherwise a report whose sentence holds it.
-	expect := func(phrase string) func(gate.Source, string) {
-		return func(source gate.Source, why string) {
+	// expect wants Observed without a reason, and otherwise a report with that reason, or with that as its cause.
+	expect := func(want ...gate.ReasonCode) func(gate.Source, *gate.Reason) {
+		return func(source gate.Source, why *gate.Reason) {
 			t.Helper()
-			if (source == gate.Observed) != (phrase == "") || (why == "") != (phrase == "") || !strings.Contains(why, phrase) {
-				t.Errorf("got %s, %q; want %q", source, why, phrase)
+			var got []gate.ReasonCode
+			for ; why != nil; why = why.Cause {
+				got = append(got, why.Code)
+			}
+			if (source == gate.Observed) != (want == nil) || !slices.Equal(got, want) {
+				t.Errorf("got %s, %q; want %q", source, got, want)
 			}
 		}
 	}
 	dana, actions := person("dana"), bot("github-actions")
 
-	expect("")(CheckRunSource("github-actions", dana, nil))
-	expect("")(CheckRunSource("dana", dana, nil))
-	expect("never CI")(CheckRunSource("claude", dana, listing(false, "claude")))
-	expect("never CI")(CheckRunSource("acme-robot", dana, listing(false)))
-	expect("issuers: [github-actions]")(CheckRunSource("github-actions", actions, nil))
-	expect("")(CheckRunSource("github-actions", actions, listing(false, "github-actions")))
-	expect("issuers: [github-actions]")(CheckRunSource("github-actions", dana, listing(true, "buildkite")))
-	expect("")(CheckRunSource("buildkite", dana, listing(true, "buildkite")))
-	expect("does not say")(CheckRunSource("", dana, nil))
+	expect()(CheckRunSource("github-actions", dana, nil))
+	expect()(CheckRunSource("dana", dana, nil))
+	expect(gate.PostedByAgent)(CheckRunSource("claude", dana, listing(false, "claude")))
+	expect(gate.PostedByAgent)(CheckRunSource("acme-robot", dana, listing(false)))
+	expect(gate.CouldBeListed, gate.PostedByAuthor)(CheckRunSource("github-actions", actions, nil))
+	expect()(CheckRunSource("github-actions", actions, listing(false, "github-actions")))
+	expect(gate.CouldBeListed, gate.IssuerNotListed)(CheckRunSource("github-actions", dana, listing(true, "buildkite")))
+	expect()(CheckRunSource("buildkite", dana, listing(true, "buildkite")))
+	expect(gate.UnknownPoster)(CheckRunSource("", dana, nil))
 
-	expect("")(StatusSource(bot("buildkite"), dana, nil))
-	expect("issuers: [buildkite]")(StatusSource(person("buildkite"), dana, nil))
-	expect("issuers: [buildkite]")(StatusSource(bot("buildkite"), dana, listing(true)))
-	expect("issuers: [github-actions]")(StatusSource(actions, dana, nil))
-	expect("")(StatusSource(person("Jenkins-CI"), dana, listing(false, "jenkins-ci")))
-	expect("opened this pull request")(StatusSource(dana, dana, nil))
-	expect("never CI")(StatusSource(bot("cursor"), dana, listing(false, "cursor")))
-	expect("does not say")(StatusSource(gate.Account{}, gate.Account{}, nil))
+	expect()(StatusSource(bot("buildkite"), dana, nil))
+	expect(gate.CouldBeListed, gate.StatusFromUnknownCI)(StatusSource(person("buildkite"), dana, nil))
+	expect(gate.CouldBeListed, gate.IssuerNotListed)(StatusSource(bot("buildkite"), dana, listing(true)))
+	expect(gate.CouldBeListed, gate.StatusFromUnknownCI)(StatusSource(actions, dana, nil))
+	expect()(StatusSource(person("Jenkins-CI"), dana, listing(false, "jenkins-ci")))
+	expect(gate.PostedByAuthor)(StatusSource(dana, dana, nil))
+	expect(gate.PostedByAgent)(StatusSource(bot("cursor"), dana, listing(false, "cursor")))
+	expect(gate.UnknownPoster)(StatusSource(gate.Account{}, gate.Account{}, nil))
 }

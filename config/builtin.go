@@ -10,8 +10,11 @@ import (
 const BuiltInName = "The built-in policy"
 
 var builtInPolicies = []gate.Policy{
-	{Name: BuiltInName, Layer: gate.BuiltIn, Reviews: []gate.ReviewAsk{{Kind: gate.HumanReview, Count: 1}}},
-	{Name: BuiltInName, Layer: gate.BuiltIn, Unless: []gate.Condition{{OnlyPaths: documentation}}, Kinds: []gate.Kind{gate.UnitTest}, AllChecks: true},
+	{Name: BuiltInName, Layer: gate.BuiltIn, Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.HumanReview, Count: 1}}},
+	{
+		Name: BuiltInName, Layer: gate.BuiltIn, Unless: []gate.Condition{{OnlyPaths: documentation}},
+		Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.UnitTest}, allChecks},
+	},
 }
 
 func replacesBuiltIn(policy gate.Policy) bool { return len(policy.When) == 0 && !policy.Preview }

@@ -53,14 +53,14 @@ var condition = refine(
 	})
 
 var reviewKeys = filled(mapping(nil,
-	newField("from", "Only these logins and teams count.", someOf(principal), func(a *gate.ReviewAsk, v []gate.Principal) { a.From = v }),
-	newField("count", "How many different people must approve. The default is 1.", number(1, maxReviewers), func(a *gate.ReviewAsk, v int) { a.Count = v }),
+	newField("from", "Only these logins and teams count.", someOf(principal), func(a *gate.Requirement, v []gate.Principal) { a.From = v }),
+	newField("count", "How many different people must approve. The default is 1.", number(1, maxReviewers), func(a *gate.Requirement, v int) { a.Count = v }),
 ))
 
 // review has a Count of zero for false.
-var review = form[gate.ReviewAsk]{
+var review = form[gate.Requirement]{
 	jsonschema.Schema{AnyOf: []*jsonschema.Schema{&boolean.schema, &reviewKeys.schema}},
-	func(r *reader, key string, node *yaml.Node) (ask gate.ReviewAsk) {
+	func(r *reader, key string, node *yaml.Node) (ask gate.Requirement) {
 		switch {
 		case node.Kind == yaml.MappingNode:
 			ask = reviewKeys.read(r, key, node)
@@ -77,18 +77,31 @@ var review = form[gate.ReviewAsk]{
 func requireKind(kind gate.Kind) field[gate.Policy] {
 	key := "require_" + string(kind)
 	if kind.IsReview() {
-		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review, func(p *gate.Policy, ask gate.ReviewAsk) {
-			ask.Kind = kind
+		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review, func(p *gate.Policy, ask gate.Requirement) {
+			ask.Need, ask.Kind = gate.NeedKind, kind
 			if ask.Count > 0 {
-				p.Reviews = append(p.Reviews, ask)
+				p.Requires = append(p.Requires, ask)
 			}
 		})
 	}
-	return newField(key, "Require CI to pass "+kind.Phrase()+".", boolean, func(p *gate.Policy, required bool) {
+	return requireIfTrue(key, "Require CI to pass "+kind.Phrase()+".", gate.Requirement{Need: gate.NeedKind, Kind: kind})
+}
+
+// requireIfTrue is a key that adds one fixed requirement to a policy.
+func requireIfTrue(key, description string, requirement gate.Requirement) field[gate.Policy] {
+	return newField(key, description, boolean, func(p *gate.Policy, required bool) {
 		if required {
-			p.Kinds = append(p.Kinds, kind)
+			p.Requires = append(p.Requires, requirement)
 		}
 	})
+}
+
+var allChecks = gate.Requirement{Need: gate.NeedAllChecks, Kind: gate.Build}
+
+func requireChecks(p *gate.Policy, globs []gate.Glob) {
+	for _, glob := range globs {
+		p.Requires = append(p.Requires, gate.Requirement{Need: gate.NeedCheck, Kind: gate.Build, Check: string(glob)})
+	}
 }
 
 func policyForm() form[gate.Policy] {
@@ -100,11 +113,12 @@ func policyForm() form[gate.Policy] {
 		newField("unless", "The policy does not apply if any of these conditions certainly holds.", someOf(condition),
 			func(p *gate.Policy, v []gate.Condition) { p.Unless = v }),
 		newField("preview", "Show the policy on the check without enforcing it.", boolean, func(p *gate.Policy, v bool) { p.Preview = v }),
-		newField("require_checks", `Each glob must match a check that passed, by "job" or "workflow / job".`, someOf(checkGlob),
-			func(p *gate.Policy, v []gate.Glob) { p.Checks = v }),
-		newField("require_all_checks", "Require all of CI to pass.", boolean, func(p *gate.Policy, v bool) { p.AllChecks = v }),
-		newField("require_codeowners_review", "Require an approval by an owner of each changed file.", boolean, func(p *gate.Policy, v bool) { p.CodeOwners = v }),
-		newField("require_mission", "Require a contract whose author is a person with write access.", boolean, func(p *gate.Policy, v bool) { p.Mission = v }),
+		newField("require_checks", `Each glob must match a check that passed, by "job" or "workflow / job".`, someOf(checkGlob), requireChecks),
+		requireIfTrue("require_all_checks", "Require all of CI to pass.", allChecks),
+		requireIfTrue("require_codeowners_review", "Require an approval by an owner of each changed file.",
+			gate.Requirement{Need: gate.NeedCodeOwners, Kind: gate.HumanReview}),
+		requireIfTrue("require_mission", "Require a contract whose author is a person with write access.",
+			gate.Requirement{Need: gate.NeedMission}),
 		newField("block", "Shut the gate, with this message.", plainText, func(p *gate.Policy, v string) { p.Block = oneLine(v) }),
 	}
 	for _, kind := range provableKinds {

@@ -38,11 +38,12 @@ func mergeQueueWords(kinds []gate.Kind) string {
 // demands lists what a policy does to a change that it applies to.
 func demands(p *gate.Policy) []string {
 	var needs, all []string
-	for _, ask := range p.Asks() {
-		needs = append(needs, ask.Phrase())
-	}
-	if p.CodeOwners {
-		needs = append(needs, "a review by the code owners")
+	for _, required := range p.Requires {
+		if required.Need == gate.NeedCodeOwners {
+			needs = append(needs, "a review by the code owners")
+		} else {
+			needs = append(needs, required.Phrase())
+		}
 	}
 	if len(needs) > 0 {
 		all = append(all, "requires "+strings.Join(needs, " and "))

@@ -1,7 +1,5 @@
 package gate
 
-import "slices"
-
 // MissionState is how far a mission has come.
 type MissionState string
 
@@ -39,49 +37,8 @@ const (
 
 // Attention is a mission's place in the attention queue. The zero value is no item.
 type Attention struct {
-	Type        AttentionType `json:"type"`
-	Disposition Disposition   `json:"disposition"`
-	Urgency     int           `json:"urgency"`
-	Body        string        `json:"body"`
-}
-
-// Attend says what, if anything, a mission in this state needs from a person.
-func Attend(state MissionState, verdict *Verdict) Attention {
-	if state.Ended() {
-		return Attention{}
-	}
-	if body := invalidWork(verdict); body != "" {
-		return Attention{InvalidWork, Intervene, 80, body}
-	}
-	missing := verdict.Enforced(StateMissing, StateProvisional)
-	switch {
-	case state == Implementing:
-		return Attention{}
-	case state == ReadyToShip:
-		return Attention{ReadyForShip, Review, 55, "The contract holds and the gate is met. It is ready to ship."}
-	case slices.ContainsFunc(missing, func(r Requirement) bool { return r.IsReview() }):
-		return Attention{EvidenceMissing, Review, 55, "A review requirement is satisfied only by evidence a person attests. Record yours on the mission."}
-	case slices.ContainsFunc(missing, func(r Requirement) bool { return r.Need == NeedMission }):
-		return Attention{EvidenceMissing, Review, 55, "It needs a contract whose author is a person with write access."}
-	case len(verdict.Enforced(StateMissing, StateProvisional, StatePending, StateFailed)) > 0:
-		return Attention{EvidenceMissing, Inform, 35, "This is not blocked on you — it is blocked on proof. It will not reach Ready to ship until something demonstrates it works."}
-	default:
-		return Attention{}
-	}
-}
-
-func invalidWork(verdict *Verdict) string {
-	if verdict.Waiver != nil {
-		return ""
-	}
-	for _, blocker := range verdict.Blockers {
-		if blocker.Type == BrokenContract || blocker.Type == UnprovenStage {
-			return blocker.Message
-		}
-	}
-	if len(verdict.Contradictions) > 0 {
-		first := verdict.Contradictions[0]
-		return "The agent reported a pass for " + first.Claim.Kind.Phrase() + ", and CI saw " + first.Seen.Label + " fail on the same commit."
-	}
-	return ""
+	Type        AttentionType
+	Disposition Disposition
+	Urgency     int
+	Body        string
 }

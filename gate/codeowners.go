@@ -17,7 +17,7 @@ type CodeOwners struct {
 	lines []ownersLine
 	// sets holds each distinct set of owners once, sorted, in order of first appearance.
 	sets    [][]Principal
-	problem string
+	problem *Reason
 }
 
 type ownersLine struct {
@@ -47,9 +47,9 @@ var (
 func ParseCodeOwners(text []byte) *CodeOwners {
 	switch {
 	case len(text) >= MaxCodeOwnersBytes:
-		return &CodeOwners{problem: "CODEOWNERS is 3 MB or more, so GitHub ignores it. Shorten it."}
+		return &CodeOwners{problem: Because(CodeOwnersTooLarge)}
 	case bytes.IndexByte(text, 0) >= 0:
-		return &CodeOwners{problem: "CODEOWNERS is not UTF-8 text. Save it as UTF-8."}
+		return &CodeOwners{problem: Because(CodeOwnersNotText)}
 	}
 	c, places := &CodeOwners{}, map[string]int{}
 	isBreak := func(r rune) bool { return r == '\n' || r == '\r' }
@@ -101,11 +101,11 @@ func readOwnersLine(line string) (pattern pathPattern, owners []string, ok bool)
 	return pattern, slices.Compact(owners), ok
 }
 
-// Problem says why the whole file is unusable, and is empty if it is not. Such
+// Problem says why the whole file is unusable, and is nil if it is not. Such
 // a file names no owners, which must not be taken to mean that none are needed.
-func (c *CodeOwners) Problem() string {
+func (c *CodeOwners) Problem() *Reason {
 	if c == nil {
-		return ""
+		return nil
 	}
 	return c.problem
 }

@@ -56,13 +56,16 @@ func TestCodeOwnersFollowGitHubsRules(t *testing.T) {
 }
 
 func TestUnusableCodeOwnersSayWhy(t *testing.T) {
-	for cause, text := range map[string]string{"3 MB": "* @a\n" + strings.Repeat("#", gate.MaxCodeOwnersBytes), "UTF-8": "\xff\xfe*\x00 \x00@\x00a\x00"} {
-		if owners := gate.ParseCodeOwners([]byte(text)); !strings.Contains(owners.Problem(), cause) || owners.AllOwners() != nil {
-			t.Errorf("%s: got %q", cause, owners.Problem())
+	for cause, text := range map[gate.ReasonCode]string{
+		gate.CodeOwnersTooLarge: "* @a\n" + strings.Repeat("#", gate.MaxCodeOwnersBytes),
+		gate.CodeOwnersNotText:  "\xff\xfe*\x00 \x00@\x00a\x00",
+	} {
+		if owners := gate.ParseCodeOwners([]byte(text)); !owners.Problem().Is(cause) || owners.AllOwners() != nil {
+			t.Errorf("%s: got %v", cause, owners.Problem())
 		}
 	}
 	var absent *gate.CodeOwners
-	if absent.Problem() != "" || absent.AllOwners() != nil || absent.Groups(gate.NewFiles([]string{"a"})) != nil {
+	if absent.Problem() != nil || absent.AllOwners() != nil || absent.Groups(gate.NewFiles([]string{"a"})) != nil {
 		t.Error("an absent file has something to say")
 	}
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -83,35 +82,31 @@ func (c Contract) breaches(change *Change) []Blocker {
 		first := c.Problems[0]
 		blockers = append(blockers, Blocker{
 			Type: BrokenContract, Problems: c.Problems,
-			Message: fmt.Sprintf("The contract in %s is malformed at line %d.", first.File, first.Line),
-			Remedy:  "Correct the madebook block, or take it out.",
+			Reason: &Reason{Code: ContractMalformed, Name: first.File, Count: first.Line},
 		})
 	}
 	for _, clause := range c.Clauses {
 		if clause.Type != ScopeClause {
 			continue
 		}
-		if breach := clause.breach(change); breach != "" {
-			blockers = append(blockers, Blocker{
-				Type:    BrokenContract,
-				Message: fmt.Sprintf("The contract from %s limits the change to %s, but %s.", clause.From, sample(clause.Scope, 5), breach),
-				Remedy:  "Take those changes out, or have someone with write access remove the clause on the mission page.",
-			})
+		if breach := clause.breach(change); breach != nil {
+			broken := &Reason{Code: ScopeBroken, Name: clause.From, Names: clause.Scope, Cause: breach}
+			blockers = append(blockers, Blocker{Type: BrokenContract, Reason: broken})
 		}
 	}
 	return blockers
 }
 
-func (c Clause) breach(change *Change) string {
+func (c Clause) breach(change *Change) *Reason {
 	scope, err := NewPathSet(c.Scope)
 	if err != nil {
-		return "that scope cannot be read: " + err.Error()
+		return &Reason{Code: ScopeUnreadable, Cause: Quote(err.Error())}
 	}
 	if outside := scope.Outside(change.Files); len(outside) > 0 {
-		return "it touches " + sample(outside, 3)
+		return &Reason{Code: OutsideScope, Names: outside}
 	}
 	if change.FilesCapped {
-		return "GitHub does not list all the files that it touches"
+		return Because(ScopeUncheckable)
 	}
-	return ""
+	return nil
 }

@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -11,7 +9,7 @@ import (
 func demands(c *Case) ([]Requirement, []Blocker, Band) {
 	required := requirementSet{security: c.Rules.Reviews.Security}
 	for _, kind := range c.Contract.Proof() {
-		required.askKind("The mission contract", kind)
+		required.askKind(Reason{Code: RequiredByContract}, kind)
 	}
 	blockers := required.askForPolicies(c)
 	band := c.Rules.Risk.Band(c.Change).Higher(c.Contract.Risk())
@@ -29,20 +27,21 @@ func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 		if !policy.Fires(c.Change) {
 			continue
 		}
-		asks := policy.Asks()
-		switch {
-		case !policy.CodeOwners:
-		case c.CodeOwners.Problem() == "" || repairsCodeOwners(c.Change):
-			asks = append(asks, owners()...)
-		default:
-			blockers = append(blockers, Blocker{
-				Type: InvalidPolicy, Message: "On the base branch, " + c.CodeOwners.Problem(), Preview: policy.Preview,
-				Remedy: "Open a pull request that changes only that file and repairs it.",
-			})
+		var asks []Requirement
+		for _, ask := range policy.Requires {
+			switch {
+			case ask.Need != NeedCodeOwners:
+				asks = append(asks, ask)
+			case c.CodeOwners.Problem() == nil || repairsCodeOwners(c.Change):
+				asks = append(asks, owners()...)
+			default:
+				unusable := &Reason{Code: CodeOwnersUnusable, Cause: c.CodeOwners.Problem()}
+				blockers = append(blockers, Blocker{Type: InvalidPolicy, Reason: unusable, Preview: policy.Preview})
+			}
 		}
 		for _, ask := range asks {
 			ask.Preview = policy.Preview
-			s.ask(policy.Name, ask)
+			s.ask(Reason{Code: RequiredByPolicy, Name: policy.Name}, ask)
 		}
 		if policy.Block != "" {
 			blockers = append(blockers, policy.blocker())
@@ -52,7 +51,7 @@ func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 }
 
 func (s *requirementSet) askForBand(band Band) {
-	origin := "The " + string(band) + " risk band"
+	origin := Reason{Code: RequiredByRisk, Name: string(band)}
 	if band != BandNone {
 		s.askKind(origin, HumanReview)
 	}
@@ -64,44 +63,19 @@ func (s *requirementSet) askForBand(band Band) {
 func (s *requirementSet) askForGuarded(sets []*PathSet, change *Change) {
 	for _, guarded := range sets {
 		if paths := guarded.Inside(change.Files); len(paths) > 0 {
-			s.askKind("A change to "+sample(paths, 1)+", which is guarded,", HumanReview)
+			s.askKind(Reason{Code: RequiredByGuardedPath, Names: paths}, HumanReview)
 		} else if change.FilesCapped {
-			s.askKind("A change with unlisted files, which may be guarded,", HumanReview)
+			s.askKind(Reason{Code: RequiredByUnlistedPath}, HumanReview)
 		}
 	}
 }
 
 func (p *Policy) blocker() Blocker {
-	blocker := Blocker{
-		Type: PolicyBlock, Message: p.Block, Preview: p.Preview,
-		Remedy: fmt.Sprintf("The policy “%s” blocks this change for as long as its conditions hold.", p.Name),
-	}
+	reason := &Reason{Code: BlockedByPolicy, Name: p.Name, Cause: Quote(p.Block)}
 	if p.Preview {
-		// A preview has no next step in which to name its policy.
-		blocker.Message = fmt.Sprintf("The policy “%s” would block this change: %s", p.Name, p.Block)
+		reason.Code = BlockedByPreview
 	}
-	return blocker
-}
-
-// Asks lists what the policy requires, apart from code owners' reviews, which depend on the change.
-func (p *Policy) Asks() []Requirement {
-	var asks []Requirement
-	for _, kind := range p.Kinds {
-		asks = append(asks, Requirement{Need: NeedKind, Kind: kind})
-	}
-	for _, check := range p.Checks {
-		asks = append(asks, Requirement{Need: NeedCheck, Kind: Build, Check: string(check)})
-	}
-	if p.AllChecks {
-		asks = append(asks, Requirement{Need: NeedAllChecks, Kind: Build})
-	}
-	for _, review := range p.Reviews {
-		asks = append(asks, Requirement{Need: NeedKind, Kind: review.Kind, From: review.From, Count: review.Count})
-	}
-	if p.Mission {
-		asks = append(asks, Requirement{Need: NeedMission})
-	}
-	return asks
+	return Blocker{Type: PolicyBlock, Reason: reason, Preview: p.Preview}
 }
 
 // CodeOwnersPaths are the places where GitHub looks for CODEOWNERS, in its order.
@@ -115,10 +89,10 @@ func repairsCodeOwners(change *Change) bool {
 
 // ownerReviews is one requirement for each set of owners of the changed files.
 func ownerReviews(owners *CodeOwners, change *Change) []Requirement {
-	if owners == nil || owners.Problem() != "" {
+	if owners == nil || owners.Problem() != nil {
 		return []Requirement{{
 			Need: NeedCodeOwners, Kind: HumanReview,
-			Note: "The base branch has no usable CODEOWNERS file, so any independent review stands in.",
+			Note: Explanation{Because(AnyReviewerStandsIn)},
 		}}
 	}
 	groups := owners.Groups(change.Files)
@@ -132,12 +106,4 @@ func ownerReviews(owners *CodeOwners, change *Change) []Requirement {
 		reviews[i] = Requirement{Need: NeedCodeOwners, Kind: HumanReview, From: group.Owners, Paths: group.Paths}
 	}
 	return reviews
-}
-
-// sample names the first few of many: "a, b and 3 more".
-func sample(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

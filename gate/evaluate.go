@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -44,20 +43,13 @@ func Evaluate(c *Case) Verdict {
 	verdict.Requirements, blocks, verdict.Band = demands(c)
 	verdict.Blockers = slices.Concat(c.Blockers, blocks, c.Contract.breaches(c.Change))
 	for i := range verdict.Requirements {
-		switch requirement := &verdict.Requirements[i]; {
-		case requirement.Need == NeedMission:
-			requirement.judgeMission(c.Contract)
-		case requirement.IsReview():
-			requirement.judgeReview(c.Evidence, c.Change.Roster)
-		default:
-			requirement.judgeCI(&c.Record)
-		}
+		verdict.Requirements[i].judge(c)
 	}
 	if c.Change.FilesCapped {
-		verdict.Notes = append(verdict.Notes, "GitHub lists only the first 3,000 changed files, so every policy about paths applies.")
+		verdict.Notes = append(verdict.Notes, Because(FilesUnlisted))
 	}
 	if c.Change.CommitsCapped {
-		verdict.Notes = append(verdict.Notes, "GitHub lists only 250 commits of a pull request, so every policy about authors and agents applies.")
+		verdict.Notes = append(verdict.Notes, Because(CommitsUnlisted))
 	}
 	verdict.conclude(&c.Record)
 	if c.Waiver != nil && !verdict.Passes() {
@@ -84,16 +76,14 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 		case InProgress:
 			// A failure would throw the group out of the queue for something that may yet pass.
 			undecided = true
-			verdict.Notes = append(verdict.Notes, fmt.Sprintf("The check on pull request %d is still running.", member.Number))
+			verdict.Notes = append(verdict.Notes, &Reason{Code: MemberRunning, Count: member.Number})
 		default:
 			verdict.Blockers = append(verdict.Blockers, Blocker{
-				Type:    QueuedPullRequest,
-				Message: fmt.Sprintf("The gate of pull request %d no longer holds.", member.Number),
-				Remedy:  fmt.Sprintf("Do what the check on pull request %d asks, then queue it again.", member.Number),
+				Type: QueuedPullRequest, Reason: &Reason{Code: MemberShut, Count: member.Number},
 			})
 		}
-		if member.Verdict.Waiver != nil {
-			verdict.Notes = append(verdict.Notes, fmt.Sprintf("The gate of pull request %d was overridden by %s.", member.Number, member.Verdict.Waiver.By.Login))
+		if waiver := member.Verdict.Waiver; waiver != nil {
+			verdict.Notes = append(verdict.Notes, &Reason{Code: MemberOverridden, Count: member.Number, Name: waiver.By.Login})
 			continue
 		}
 		for _, own := range member.Verdict.Requirements {
@@ -103,8 +93,9 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 		}
 	}
 	verdict.Requirements = required.sorted()
+	onGroup := &Case{Record: *record}
 	for i := range verdict.Requirements {
-		verdict.Requirements[i].judgeCI(record)
+		verdict.Requirements[i].judge(onGroup)
 	}
 	verdict.conclude(record)
 	if undecided && verdict.Outcome != Failure {
@@ -118,7 +109,8 @@ func (m MergeQueueRules) asksAgain(own *Requirement) bool {
 	if !own.IsCI() || own.Preview {
 		return false
 	}
-	return !m.Narrowed || own.Need == NeedKind && slices.Contains(m.Require, own.Kind)
+	listed := own.Need == NeedKind && slices.Contains(m.Require, own.Kind)
+	return !m.Narrowed || listed
 }
 
 func contradictions(evidence []Evidence) []Contradiction {

@@ -117,12 +117,6 @@ const (
 	Revoked    Standing = "revoked"
 )
 
-// Reasons that clients match on.
-const (
-	NoEvidence    = "no_evidence"
-	NoReasonGiven = "No reason given."
-)
-
 // Counts are a test run's results. Total includes skipped tests.
 type Counts struct {
 	Passed int `json:"passed"`
@@ -149,18 +143,18 @@ type Evidence struct {
 	Provenance
 	Counts      *Counts   `json:"counts,omitempty"`
 	ArtifactURL string    `json:"artifact_url,omitempty"`
-	Detail      string    `json:"detail,omitempty"`
+	Detail      *Reason   `json:"detail,omitempty"`
 	At          time.Time `json:"at,omitzero"`
 
 	// Reason says why the status is not the one claimed, such as NoEvidence.
-	Reason            string `json:"reason,omitempty"`
-	UnavailableReason string `json:"unavailable_reason,omitempty"`
+	Reason            *Reason `json:"reason,omitempty"`
+	UnavailableReason *Reason `json:"unavailable_reason,omitempty"`
 	// Job is a check's name without its workflow; empty for anything but CI.
 	Job string `json:"job,omitempty"`
 	// Rule is the classification rule that gave a check its kind.
 	Rule string `json:"rule,omitempty"`
 	// NotCounted, when set, says why the record counts for nothing.
-	NotCounted string `json:"not_counted,omitempty"`
+	NotCounted *Reason `json:"not_counted,omitempty"`
 	// Provisional labels what a linked CodeBook reported about its own checks.
 	Provisional bool `json:"provisional,omitempty"`
 	// Dirty marks a report of a run on a checkout with uncommitted changes, which were no part of the commit.
@@ -170,21 +164,22 @@ type Evidence struct {
 }
 
 // Counted reports whether the record bears on the verdict.
-func (e *Evidence) Counted() bool { return e.Standing == Current && e.NotCounted == "" }
+func (e *Evidence) Counted() bool { return e.Standing == Current && e.NotCounted == nil }
 
 // Settle applies the rules that hold for every source: a pass needs work
 // behind it, and unavailable is never left blank.
 func (e *Evidence) Settle() {
-	if e.Status == Unavailable && strings.TrimSpace(e.UnavailableReason) == "" {
-		e.UnavailableReason = NoReasonGiven
+	if e.Status == Unavailable && e.UnavailableReason == nil {
+		e.UnavailableReason = Because(NoReasonGiven)
 	}
 	if e.Counts == nil {
 		return
 	}
+	claimsWork := e.Status == Passed || e.Status == Partial
 	switch {
 	case e.Status == Passed && e.Counts.Failed > 0:
-		e.Status, e.Reason = Failed, "its counts show failures"
-	case (e.Status == Passed || e.Status == Partial) && e.Kind.IsTest() && e.Counts.Passed+e.Counts.Failed == 0:
-		e.Status, e.Reason = Failed, NoEvidence
+		e.Status, e.Reason = Failed, Because(CountsShowFailures)
+	case claimsWork && e.Kind.IsTest() && e.Counts.Passed+e.Counts.Failed == 0:
+		e.Status, e.Reason = Failed, Because(NoEvidence)
 	}
 }

@@ -2,20 +2,14 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// The Reasons of a job that a workflow run never got to. Such a job is partial, and yet fails what it would have proved.
-const (
-	SkippedAfterFailure      = "skipped in a workflow run that failed"
-	SkippedAfterCancellation = "skipped in a workflow run that was cancelled"
-)
-
 // Fails reports whether the record fails the requirements that it bears on.
 func (e *Evidence) Fails() bool {
-	return e.Source == Observed && (e.Status == Failed || e.Status == Unavailable || e.Reason == SkippedAfterFailure || e.Reason == SkippedAfterCancellation)
+	wentWrong := e.Status == Failed || e.Status == Unavailable || e.Reason.Is(SkippedAfterFailure, SkippedAfterCancellation)
+	return e.Source == Observed && wentWrong
 }
 
 // speaksFor is the state that one record argues for.
@@ -52,26 +46,31 @@ func (s State) precedence() int {
 	}
 }
 
-func (r *Requirement) concerns(e *Evidence) bool {
-	switch {
-	case !e.Counted() || e.Kind.IsReview() || e.Source == Attested:
-		return false
-	case r.Need == NeedAllChecks:
-		return true
-	case r.Need == NeedCheck:
-		return Glob(r.Check).MatchCheck(e.Job, e.Label)
-	default:
-		return e.Kind == r.Kind
+func judgeKind(r *Requirement, c *Case) {
+	r.judgeCI(&c.Record, func(e *Evidence) bool { return e.Kind == r.Kind })
+}
+
+func judgeNamedCheck(r *Requirement, c *Case) {
+	r.judgeCI(&c.Record, func(e *Evidence) bool { return Glob(r.Check).MatchCheck(e.Job, e.Label) })
+}
+
+func judgeAllChecks(r *Requirement, c *Case) {
+	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
+	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
+		return e.Kind != Build && e.speaksFor() == StateSatisfied
+	})
+	if r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)) {
+		r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}
 	}
 }
 
-func (r *Requirement) judgeCI(record *Record) {
+// judgeCI takes its state from the worst of the checks and reports that concern the requirement.
+func (r *Requirement) judgeCI(record *Record, concerns func(*Evidence) bool) {
 	var bearing []*Evidence
-	recognised := false
 	for i := range record.Evidence {
-		if evidence := &record.Evidence[i]; r.concerns(evidence) {
-			bearing = append(bearing, evidence)
-			recognised = recognised || evidence.Kind != Build && evidence.speaksFor() == StateSatisfied
+		e := &record.Evidence[i]
+		if e.Counted() && !e.Kind.IsReview() && e.Source != Attested && concerns(e) {
+			bearing = append(bearing, e)
 		}
 	}
 	slices.SortStableFunc(bearing, func(a, b *Evidence) int {
@@ -86,16 +85,14 @@ func (r *Requirement) judgeCI(record *Record) {
 		r.State = bearing[0].speaksFor()
 	}
 
-	switch {
-	case r.State == StateFailed || r.State == StatePending:
-	case slices.ContainsFunc(record.Workflows, func(w Workflow) bool { return w.Awaited }):
-		r.State, r.Note = StatePending, "A workflow has not finished, and may still add jobs."
-	case r.Need == NeedAllChecks && r.State == StateSatisfied && !recognised && record.Now.Before(record.PushedAt.Add(BuildAloneAfter)):
-		r.State, r.Note = StatePending, "Only build checks have passed. They count a minute after the push, so that slower CI can start."
+	settled := r.State != StateFailed && r.State != StatePending
+	if settled && slices.ContainsFunc(record.Workflows, func(w Workflow) bool { return w.Awaited }) {
+		r.State, r.Note = StatePending, Explanation{Because(WorkflowUnfinished)}
 	}
 }
 
-func (r *Requirement) judgeReview(evidence []Evidence, roster *Roster) {
+func judgeReview(r *Requirement, c *Case) {
+	evidence, roster := c.Evidence, c.Change.Roster
 	people := map[string]struct{}{}
 	for i := range evidence {
 		review := &evidence[i]
@@ -109,25 +106,25 @@ func (r *Requirement) judgeReview(evidence []Evidence, roster *Roster) {
 	}
 	problems := roster.problems(r.From)
 	// GitHub lets any one code owner do, so there only a list with nobody usable fails.
-	unusable := len(problems) > 0 && (r.Need != NeedCodeOwners || len(problems) == len(r.From))
+	anotherOwnerWillDo := r.Need == NeedCodeOwners && len(problems) < len(r.From)
 	switch {
-	case unusable:
-		r.State, r.Note = StateFailed, strings.Join(problems, " ")
+	case len(problems) > 0 && !anotherOwnerWillDo:
+		r.State, r.Note = StateFailed, problems
 	case len(people) >= max(r.Count, 1):
 		r.State = StateSatisfied
 	case len(people) > 0:
-		r.State, r.Note = StateMissing, fmt.Sprintf("%d of %d people have signed.", len(people), r.Count)
+		r.State, r.Note = StateMissing, Explanation{{Code: TooFewSigned, Count: len(people), Total: r.Count}}
 	default:
 		r.State = StateMissing
 	}
 }
 
-func (r *Requirement) judgeMission(contract Contract) {
-	switch {
+func judgeMission(r *Requirement, c *Case) {
+	switch contract := c.Contract; {
 	case contract.Vouched:
 		r.State = StateSatisfied
 	case len(contract.Clauses) > 0:
-		r.State, r.Note = StateMissing, "There is a contract, but no person with write access wrote it."
+		r.State, r.Note = StateMissing, Explanation{Because(ContractNotVouched)}
 	default:
 		r.State = StateMissing
 	}

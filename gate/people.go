@@ -122,14 +122,14 @@ func (r *Roster) Includes(principals []Principal, login string) Answer {
 }
 
 // problems says why each unusable team among the principals is so.
-func (r *Roster) problems(principals []Principal) []string {
-	var problems []string
+func (r *Roster) problems(principals []Principal) Explanation {
+	var problems Explanation
 	for _, name := range principals {
 		if !name.IsTeam() {
 			continue
 		}
 		if team, _ := r.Team(name); team.Problem != "" {
-			problems = append(problems, team.Problem)
+			problems = append(problems, Quote(team.Problem))
 		}
 	}
 	return problems

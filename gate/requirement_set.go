@@ -2,8 +2,8 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
 )
 
 // requirementSet unites requirements that ask for the same thing of the same people.
@@ -25,33 +25,27 @@ type requirementKey struct {
 
 type originKey struct {
 	requirement int
-	sentence    string
+	code        ReasonCode
+	name        string
+	count       int
 }
 
-func (s *requirementSet) askKind(origin string, kind Kind) {
+func (s *requirementSet) askKind(origin Reason, kind Kind) {
 	s.ask(origin, Requirement{Need: NeedKind, Kind: kind})
 }
 
-func (s *requirementSet) ask(origin string, requirement Requirement) {
+func (s *requirementSet) ask(origin Reason, requirement Requirement) {
 	if requirement.IsReview() {
 		requirement.Count = max(requirement.Count, 1)
 	}
 	if requirement.Kind == SecurityReview && len(requirement.From) == 0 {
 		requirement.From = s.security
 	}
-	what := requirement.Phrase()
-	switch {
-	case requirement.Need == NeedCodeOwners:
-		what = "a code owner's review"
-	case requirement.IsReview() && requirement.Count == 1:
-		what = requirement.Kind.Phrase()
-	case requirement.IsReview():
-		what = fmt.Sprintf("%s by %d people", requirement.Kind.Phrase(), requirement.Count)
-	}
-	s.add(requirement, origin+" requires "+what+".")
+	origin.Asked = &requirement
+	s.add(requirement, &origin)
 }
 
-func (s *requirementSet) add(requirement Requirement, origins ...string) {
+func (s *requirementSet) add(requirement Requirement, origins ...*Reason) {
 	if s.index == nil {
 		s.index, s.origins = map[requirementKey]int{}, map[originKey]struct{}{}
 	}
@@ -71,8 +65,9 @@ func (s *requirementSet) add(requirement Requirement, origins ...string) {
 	united := &s.list[at]
 	united.Count = max(united.Count, requirement.Count)
 	for _, origin := range origins {
-		if _, said := s.origins[originKey{at, origin}]; !said {
-			s.origins[originKey{at, origin}] = struct{}{}
+		key := originKey{at, origin.Code, origin.Name + strings.Join(origin.Names, "\n"), origin.Asked.Count}
+		if _, said := s.origins[key]; !said {
+			s.origins[key] = struct{}{}
 			united.Origins = append(united.Origins, origin)
 		}
 	}

@@ -43,13 +43,8 @@ type Policy struct {
 	// Preview policies are shown and not enforced.
 	Preview bool
 
-	// Kinds are the CI kinds required.
-	Kinds      []Kind
-	Reviews    []ReviewAsk
-	Checks     []Glob
-	AllChecks  bool
-	CodeOwners bool
-	Mission    bool
+	// Requires lists what it asks for, not yet judged. A NeedCodeOwners stands for the owners of whatever is changed.
+	Requires []Requirement
 	// Block, when set, is the message with which the policy shuts the gate.
 	Block string
 }
@@ -57,8 +52,8 @@ type Policy struct {
 // Named lists the people and teams that the policy's reviews and conditions name.
 func (p *Policy) Named() []Principal {
 	var named []Principal
-	for _, review := range p.Reviews {
-		named = append(named, review.From...)
+	for _, required := range p.Requires {
+		named = append(named, required.From...)
 	}
 	for _, condition := range slices.Concat(p.When, p.Unless) {
 		named = append(named, condition.Authors...)
@@ -66,11 +61,9 @@ func (p *Policy) Named() []Principal {
 	return named
 }
 
-// ReviewAsk is a required review: Count different people, all from From if that is set.
-type ReviewAsk struct {
-	Kind  Kind
-	From  []Principal
-	Count int
+// Has reports whether the policy has a requirement of that type.
+func (p *Policy) Has(need Need) bool {
+	return slices.ContainsFunc(p.Requires, func(required Requirement) bool { return required.Need == need })
 }
 
 // Condition holds when every field that is set does.

@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -30,18 +28,6 @@ const (
 	StateMissing     State = "missing"
 )
 
-// Need is the form that a requirement takes.
-type Need string
-
-// The needs.
-const (
-	NeedKind       Need = "kind"
-	NeedCheck      Need = "check"
-	NeedAllChecks  Need = "all_checks"
-	NeedCodeOwners Need = "codeowners"
-	NeedMission    Need = "mission"
-)
-
 // Requirement is one thing that a change must show, with how far it does.
 type Requirement struct {
 	Need Need `json:"need"`
@@ -54,8 +40,8 @@ type Requirement struct {
 	Count int         `json:"count,omitempty"`
 	// Paths are the changed files that From owns, for a NeedCodeOwners.
 	Paths []string `json:"paths,omitempty"`
-	// Origins are whole sentences: "Payments and billing requires human review."
-	Origins []string `json:"origins"`
+	// Origins say why it is required: one for each policy, clause or risk band that asks for it.
+	Origins []*Reason `json:"origins"`
 	// Preview is set when only policies in preview ask for it.
 	Preview bool `json:"preview,omitempty"`
 	// PullRequest is the member that asks for it, in a merge group's verdict.
@@ -64,49 +50,8 @@ type Requirement struct {
 	State State `json:"state"`
 	// Evidence holds the counted records that bear on it, the ones that decide the state first.
 	Evidence []Evidence `json:"evidence,omitempty"`
-	// Note explains a state that the evidence alone does not, as a sentence.
-	Note string `json:"note,omitempty"`
-}
-
-// IsReview reports whether only people can meet the requirement.
-func (r *Requirement) IsReview() bool { return r.Kind.IsReview() }
-
-// IsCI reports whether only CI can meet the requirement.
-func (r *Requirement) IsCI() bool { return r.Need != NeedMission && !r.IsReview() }
-
-// Phrase names the requirement inside a sentence: "unit tests", "a review by @acme/payments".
-func (r *Requirement) Phrase() string {
-	switch {
-	case r.Need == NeedCheck:
-		return "the check " + r.Check
-	case r.Need == NeedAllChecks:
-		return "all checks"
-	case r.Need == NeedMission:
-		return "a mission contract"
-	case !r.IsReview():
-		return r.Kind.Phrase()
-	}
-	noun := r.Kind.Phrase()
-	if r.Kind == HumanReview && len(r.From) > 0 {
-		noun = "review"
-	}
-	phrase := "a " + noun
-	if r.Count > 1 {
-		phrase = fmt.Sprintf("%d %ss", r.Count, noun)
-	}
-	if len(r.From) == 0 {
-		return phrase
-	}
-	return phrase + " by " + Either(r.From)
-}
-
-// Either names people and teams of whom any will do: "@dana or @acme/payments".
-func Either(principals []Principal) string {
-	names := make([]string, len(principals))
-	for i, principal := range principals {
-		names[i] = principal.String()
-	}
-	return strings.Join(names, " or ")
+	// Note explains a state that the evidence alone does not.
+	Note Explanation `json:"note,omitempty"`
 }
 
 // BlockerType is why a blocker shuts the gate.
@@ -124,14 +69,13 @@ const (
 	QueuedPullRequest BlockerType = "queued_pull_request"
 )
 
-// Blocker shuts the gate whatever the requirements say. Its texts are plain
-// and may hold users' words.
+// Blocker shuts the gate whatever the requirements say.
 type Blocker struct {
-	Type BlockerType `json:"type"`
-	// Message says what is wrong, and Remedy what to do next. Both are sentences.
-	Message  string    `json:"message"`
-	Remedy   string    `json:"remedy,omitempty"`
-	Problems []Problem `json:"problems,omitempty"`
+	Type   BlockerType `json:"type"`
+	Reason *Reason     `json:"message"`
+	// FrozenRemedy is set only in a stored verdict. In a live one the remedy follows from the reason.
+	FrozenRemedy string    `json:"remedy,omitempty"`
+	Problems     []Problem `json:"problems,omitempty"`
 	// InChange is set when Problems point into files as this change leaves them.
 	InChange bool `json:"in_change,omitempty"`
 	Preview  bool `json:"preview,omitempty"`
@@ -177,6 +121,7 @@ type Workflow struct {
 }
 
 // Verdict is the gate of one change, with its reasons. The zero Verdict blocks.
+// Its JSON is the stored format of a merge record; the API has types of its own.
 type Verdict struct {
 	Outcome      Outcome       `json:"outcome"`
 	Requirements []Requirement `json:"requirements"`
@@ -190,8 +135,8 @@ type Verdict struct {
 	// Workflows are the runs that CI requirements wait for, or that failed to start.
 	Workflows []Workflow `json:"workflows,omitempty"`
 	Stall     Stall      `json:"stall,omitempty"`
-	// Notes are sentences about facts that GitHub capped or withheld.
-	Notes []string `json:"notes,omitempty"`
+	// Notes are about the verdict as a whole, such as facts that GitHub capped or withheld.
+	Notes []*Reason `json:"notes,omitempty"`
 	// RecheckAt is when time alone will change the verdict; zero if it will not.
 	RecheckAt time.Time `json:"-"`
 }

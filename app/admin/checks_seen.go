@@ -10,6 +10,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -99,12 +100,12 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []S
 				at = len(checks)
 				index[key] = at
 				checks = append(checks, SeenCheck{
-					Label: record.Label, Job: record.Job, Source: record.Source, Issuer: record.Issuer, Rule: record.Rule, Note: record.Detail,
+					Label: record.Label, Job: record.Job, Source: record.Source, Issuer: record.Issuer, Rule: record.Rule, Note: report.Say(record.Detail),
 				})
 			}
 			check := &checks[at]
-			if record.NotCounted == decide.IgnoredByPolicy {
-				check.Ignored, check.Note = true, record.NotCounted
+			if record.NotCounted.Is(gate.IgnoredByPolicy) {
+				check.Ignored, check.Note = true, report.Say(record.NotCounted)
 			}
 			if !slices.Contains(check.Kinds, record.Kind) {
 				check.Kinds = append(check.Kinds, record.Kind)
@@ -145,17 +146,18 @@ func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {
 			Message: fmt.Sprintf("“%s” requires %s, which no CI seen lately supplies.", policy.Name, requirement.Phrase()),
 		})
 	}
-	for _, kind := range policy.Kinds {
-		ask(gate.Requirement{Need: gate.NeedKind, Kind: kind},
-			fmt.Sprintf("Add such a job to CI, or say which job it is: `checks: {kinds: [{name: JOB, kind: %s}]}`.", kind),
-			func(check SeenCheck) bool { return slices.Contains(check.Kinds, kind) })
-	}
-	for _, glob := range policy.Checks {
-		ask(gate.Requirement{Need: gate.NeedCheck, Check: string(glob)}, "Correct the pattern, or have that job run on pull requests.",
-			func(check SeenCheck) bool { return glob.MatchCheck(check.Job, check.Label) })
-	}
-	if policy.AllChecks {
-		ask(gate.Requirement{Need: gate.NeedAllChecks}, "Have CI run on pull requests, or write a policy that asks for none.", func(SeenCheck) bool { return true })
+	for _, required := range policy.Requires {
+		switch {
+		case !required.IsCI():
+		case required.Need == gate.NeedKind:
+			remedy := "Add such a job to CI, or say which job it is: `checks: {kinds: [{name: JOB, kind: %s}]}`."
+			ask(required, fmt.Sprintf(remedy, required.Kind), func(check SeenCheck) bool { return slices.Contains(check.Kinds, required.Kind) })
+		case required.Need == gate.NeedCheck:
+			ask(required, "Correct the pattern, or have that job run on pull requests.",
+				func(check SeenCheck) bool { return gate.Glob(required.Check).MatchCheck(check.Job, check.Label) })
+		case required.Need == gate.NeedAllChecks:
+			ask(required, "Have CI run on pull requests, or write a policy that asks for none.", func(SeenCheck) bool { return true })
+		}
 	}
 	return found
 }

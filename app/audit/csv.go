@@ -59,7 +59,7 @@ func verdictCells(decided *fact.Decided) []string {
 		requirements = append(requirements, requirement.Phrase()+": "+string(requirement.State)+previewed(requirement.Preview))
 	}
 	for _, blocker := range verdict.Blockers {
-		blockers = append(blockers, blocker.Message+previewed(blocker.Preview))
+		blockers = append(blockers, report.Say(blocker.Reason)+previewed(blocker.Preview))
 	}
 	evidence := map[gate.Source][]string{}
 	for i := range verdict.Evidence {

@@ -16,7 +16,7 @@ func TestARowShowsAnAuditorWhatWasWaived(t *testing.T) {
 		Verdict: gate.Verdict{
 			Outcome:  gate.Success,
 			Waiver:   &gate.Waiver{By: gate.Account{Login: "dana"}, Reason: "An outage"},
-			Blockers: []gate.Blocker{{Message: "Frozen."}, {Message: "Too large.", Preview: true}},
+			Blockers: []gate.Blocker{{Reason: gate.Quote("Frozen.")}, {Reason: gate.Quote("Too large."), Preview: true}},
 			Evidence: []gate.Evidence{{Kind: gate.HumanReview, Label: "eve", Source: gate.Attested, Status: gate.Passed, Standing: gate.Current, SelfSigned: true}},
 		},
 	}}

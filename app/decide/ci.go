@@ -10,9 +10,6 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// IgnoredByPolicy is why a check that checks.ignore names is not counted.
-const IgnoredByPolicy = "The policy ignores it (checks.ignore)."
-
 // CIEvidence is every record that CI has left on a commit, for a pull request by author.
 func CIEvidence(commit *Commit, number int, author gate.Account) []gate.Evidence {
 	evidence, _ := ciEvidence(commit, commit.Policy.Rules, number, author)
@@ -76,20 +73,22 @@ func (r *recorder) ignores(job, workflow string) bool {
 }
 
 // source is Observed only if it is for every author.
-func (r *recorder) source(of func(author gate.Account) (gate.Source, string)) (gate.Source, string) {
+func (r *recorder) source(of func(author gate.Account) (gate.Source, *gate.Reason)) (gate.Source, *gate.Reason) {
 	for _, author := range r.authors {
 		if source, why := of(author); source != gate.Observed {
 			return source, why
 		}
 	}
-	return gate.Observed, ""
+	return gate.Observed, nil
 }
 
-func (r *recorder) runSource(app string) (gate.Source, string) {
+func (r *recorder) runSource(app string) (gate.Source, *gate.Reason) {
 	if app == "" {
-		return gate.Reported, "GitHub does not say which app posted it."
+		return gate.Reported, gate.Because(gate.UnknownApp)
 	}
-	return r.source(func(author gate.Account) (gate.Source, string) { return classify.CheckRunSource(app, author, r.rules) })
+	return r.source(func(author gate.Account) (gate.Source, *gate.Reason) {
+		return classify.CheckRunSource(app, author, r.rules)
+	})
 }
 
 func (r *recorder) sorted() []gate.Evidence {
@@ -107,23 +106,23 @@ func (r *recorder) addJob(job *job, all []*job) {
 	workflow := ""
 	if job.run != nil {
 		workflow, record.Attempt = job.run.Name, max(1, job.run.Attempt-job.reruns)
-		var detail string
+		var detail *gate.Reason
 		switch {
 		case job.Conclusion == fact.Skipped:
 			reason, culprit := job.whySkipped(all)
 			record.Reason = reason
 			if culprit != "" {
-				detail = "“" + culprit + "” did not pass in that run."
+				detail = &gate.Reason{Code: gate.OtherJobFailed, Name: culprit}
 			}
 		case job.Name == "" && job.Conclusion == fact.ActionRequired:
-			record.Status, detail = gate.NotRun, "The workflow awaits approval to run."
+			record.Status, detail = gate.NotRun, gate.Because(gate.WorkflowAwaitsApproval)
 		case job.Name == "" && job.Conclusion.Failed() && len(job.run.jobs) == 0:
-			detail = "The workflow failed to start."
+			detail = gate.Because(gate.WorkflowFailedToStart)
 		}
 		record.Detail = cmp.Or(record.Detail, detail)
 	}
 	if record.Status == gate.Unavailable {
-		record.UnavailableReason = "It ended as " + strings.ReplaceAll(string(job.Conclusion), "_", " ") + "."
+		record.UnavailableReason = &gate.Reason{Code: gate.EndedAs, Name: strings.ReplaceAll(string(job.Conclusion), "_", " ")}
 	}
 	if job.replaced {
 		record.Standing = gate.Superseded
@@ -152,7 +151,7 @@ func (r *recorder) addStatuses(statuses []fact.Status) {
 			record.Standing = gate.Superseded
 		}
 		record.Issuer = status.Creator.Login
-		record.Source, record.Detail = r.source(func(author gate.Account) (gate.Source, string) {
+		record.Source, record.Detail = r.source(func(author gate.Account) (gate.Source, *gate.Reason) {
 			return classify.StatusSource(status.Creator, author, r.rules)
 		})
 		r.add(record, "")
@@ -163,7 +162,7 @@ func (r *recorder) addStatuses(statuses []fact.Status) {
 func (r *recorder) add(record gate.Evidence, workflow string) {
 	record.Label = classify.Label(workflow, record.Job)
 	if r.ignores(record.Job, workflow) {
-		record.NotCounted = IgnoredByPolicy
+		record.NotCounted = gate.Because(gate.IgnoredByPolicy)
 	}
 	match := classify.Name(workflow, record.Job, r.rules.Checks.Kinds)
 	record.Rule = match.Rule

@@ -11,12 +11,12 @@ import (
 func (p *panel) contract() gate.Contract {
 	contract := gate.Contract{Clauses: gate.DistinctClauses(p.Clauses)}
 	_, contract.Problems = Clauses(p.Pull, p.reading.Issues)
-	if !slices.ContainsFunc(p.rules.Policies, func(policy gate.Policy) bool { return policy.Mission }) {
+	if !slices.ContainsFunc(p.rules.Policies, func(policy gate.Policy) bool { return policy.Has(gate.NeedMission) }) {
 		return contract
 	}
 	// Every author is asked about, so that one read learns the access of them all.
 	for _, clause := range p.Clauses {
-		if p.impersonal(clause.By) == "" && p.permission(clause.By).CanWrite() {
+		if p.impersonal(clause.By) == nil && p.permission(clause.By).CanWrite() {
 			contract.Vouched = true
 		}
 	}
@@ -52,11 +52,7 @@ func secretContracts(issues []fact.Issue) []gate.Blocker {
 			continue
 		}
 		if found, wrong := config.ParseContract("", issue.Body.Text); len(found)+len(wrong) > 0 {
-			return []gate.Blocker{{
-				Type:    gate.BrokenContract,
-				Message: "This public pull request closes a private issue, whose contract cannot be applied without showing it.",
-				Remedy:  "Move the madebook block from that issue to the pull request's body.",
-			}}
+			return []gate.Blocker{{Type: gate.BrokenContract, Reason: gate.Because(gate.ContractIsPrivate)}}
 		}
 	}
 	return nil

@@ -216,9 +216,7 @@ func (c *Commit) denied(closesIssues bool) []gate.Blocker {
 	for _, permission := range c.Reading.Denied {
 		if permission != "issues" || closesIssues {
 			blockers = append(blockers, gate.Blocker{
-				Type:    gate.MissingPermission,
-				Message: fmt.Sprintf("Madebook lacks the permission %s: read, so it cannot see all the evidence.", permission),
-				Remedy:  "An owner of the account must grant it in the app's installation settings.",
+				Type: gate.MissingPermission, Reason: &gate.Reason{Code: gate.PermissionDenied, Name: permission},
 			})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -90,7 +91,7 @@ func TestAnAttestationCanStopCounting(t *testing.T) {
 		p := newPull(t, everyChange("require_human_review: true"))
 		p.attest(reviewer, gate.HumanReview)
 		after(p)
-		if first := p.verdict().Evidence[0]; first.Counted() || !strings.HasPrefix(first.NotCounted, want) {
+		if first := p.verdict().Evidence[0]; first.Counted() || !strings.HasPrefix(report.Say(first.NotCounted), want) {
 			t.Errorf("want %q, got %+v", want, first)
 		}
 	}
@@ -136,8 +137,8 @@ func TestAMergeGroupHonoursOnlyTheOverriddenMembersWaiver(t *testing.T) {
 	queued := fact.Group{CreatedAt: pushed}
 
 	alone := decide.Group(group.Commit, queued, members[:1]).Verdict
-	if !alone.Passes() || !slices.Equal(alone.Notes, []string{"The gate of pull request 7 was overridden by ben."}) {
-		t.Errorf("alone: %s, with the notes %q", alone.Outcome, alone.Notes)
+	if !alone.Passes() || !slices.Equal(report.SayEach(alone.Notes), []string{"The gate of pull request 7 was overridden by ben."}) {
+		t.Errorf("alone: %s, with the notes %q", alone.Outcome, report.SayEach(alone.Notes))
 	}
 	if together := decide.Group(group.Commit, queued, members).Verdict; together.Outcome != gate.InProgress {
 		t.Errorf("with a member that needs CI again: %s", together.Outcome)

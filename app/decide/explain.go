@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/madebook/madebook/gate"
 )
@@ -18,47 +17,49 @@ func (p *panel) explain(verdict *gate.Verdict) {
 			named[name] = true
 		}
 		if requirement.IsReview() && requirement.State == gate.StateMissing {
-			requirement.Note = strings.Join(strings.Fields(requirement.Note+" "+p.securityRule(requirement)+" "+p.shortOfSigners(requirement)), " ")
+			requirement.Note.Add(p.securityRule(requirement))
+			requirement.Note.Add(p.shortOfSigners(requirement))
 		}
 	}
 	for _, name := range p.roster.Asked() {
 		if team, _ := p.roster.Team(name); team.Problem != "" && !named[name] {
-			verdict.Notes = append(verdict.Notes, team.Problem+" Wherever the policy names it, that counts against the change.")
+			verdict.Notes = append(verdict.Notes, &gate.Reason{Code: gate.UnusableTeamInPolicy, Cause: gate.Quote(team.Problem)})
 		}
 	}
 }
 
-func (p *panel) securityRule(requirement *gate.Requirement) string {
+func (p *panel) securityRule(requirement *gate.Requirement) *gate.Reason {
 	switch security := p.rules.Reviews.Security; {
 	case requirement.Kind != gate.SecurityReview:
-		return ""
+		return nil
 	case len(security) == 0:
-		return "The policy lists nobody in reviews.security, so an independent repository admin must attest it explicitly."
+		return gate.Because(gate.NoSecurityReviewers)
 	case !slices.Equal(requirement.From, security):
-		return "They must also be " + gate.Either(security) + "."
+		return &gate.Reason{Code: gate.MustAlsoBeSecurity, People: security}
 	default:
-		return ""
+		return nil
 	}
 }
 
-// shortOfSigners says why the people whom a review names cannot meet it between them, or "".
-func (p *panel) shortOfSigners(requirement *gate.Requirement) string {
-	able, why := 0, ""
+// shortOfSigners says why the people whom a review names cannot meet it between them, or is nil.
+func (p *panel) shortOfSigners(requirement *gate.Requirement) *gate.Reason {
+	var why *gate.Reason
+	able := 0
 	for _, name := range requirement.From {
 		who := gate.Account{Login: string(name)}
 		switch refusal := cmp.Or(p.impersonal(who), p.dependent(who)); {
 		case name.IsTeam():
-			return ""
+			return nil
 		case name.IsAddress():
-			why = "Madebook cannot tell whose address " + name.String() + " is: use their login in CODEOWNERS."
-		case refusal != "":
-			why = name.String() + " cannot approve it. " + refusal
+			why = &gate.Reason{Code: gate.OwnerIsAddress, People: []gate.Principal{name}}
+		case refusal != nil:
+			why = &gate.Reason{Code: gate.CannotApprove, People: []gate.Principal{name}, Cause: refusal}
 		default:
 			able++
 		}
 	}
 	if len(requirement.From) == 0 || able >= requirement.Count {
-		return ""
+		return nil
 	}
-	return "Too few of the people named can sign. " + why
+	return &gate.Reason{Code: gate.TooFewCanSign, Cause: why}
 }

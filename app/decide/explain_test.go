@@ -1,11 +1,12 @@
 package decide_test
 
 import (
-	"fmt"
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -47,7 +48,8 @@ func TestAVerdictSaysWhatItsEvidenceDoesNotShow(t *testing.T) {
 			if each.tell != nil {
 				each.tell(p)
 			}
-			if said := fmt.Sprint(p.verdict()); strings.Contains(said, each.says) == each.not {
+			said, err := json.Marshal(report.Freeze(p.verdict()))
+			if err != nil || strings.Contains(string(said), each.says) == each.not {
 				t.Errorf("says %q is %t in %s", each.says, each.not, said)
 			}
 		})

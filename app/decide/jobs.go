@@ -18,7 +18,7 @@ type job struct {
 	// reruns is how often it has been run again since, within its workflow run.
 	reruns int
 	// excuse says why a job that stands counts for nothing.
-	excuse string
+	excuse *gate.Reason
 	// ignored is set for a workflow's job that checks.ignore names.
 	ignored bool
 }
@@ -199,7 +199,7 @@ func excuseCancelledTwins(runs []*workflowRun, jobs []*job) {
 		for _, other := range runs {
 			isTwin := other.Definition == cancelled.run.Definition && other.Trigger != cancelled.run.Trigger
 			if isTwin && other.makesUpFor(cancelled) {
-				cancelled.excuse = "It was cancelled, and the same workflow also ran on " + other.Trigger + "."
+				cancelled.excuse = &gate.Reason{Code: gate.CancelledForTwin, Name: other.Trigger}
 			}
 		}
 	}
@@ -229,25 +229,25 @@ func expandsTo(job, leg string) bool {
 }
 
 // whySkipped gives the reason for which a skipped job fails what it would have proved, and the job to blame.
-// The reason is empty where the workflow chose to skip it.
-func (j *job) whySkipped(all []*job) (reason, culprit string) {
+// The reason is nil where the workflow chose to skip it.
+func (j *job) whySkipped(all []*job) (reason *gate.Reason, culprit string) {
 	if j.run.Conclusion.Failed() {
 		if at := slices.IndexFunc(j.run.jobs, func(other *job) bool { return other.Conclusion.Failed() }); at >= 0 {
 			culprit = j.run.jobs[at].Name
 		}
-		return gate.SkippedAfterFailure, culprit
+		return gate.Because(gate.SkippedAfterFailure), culprit
 	}
 	if j.run.Conclusion != fact.Cancelled {
-		return "", ""
+		return nil, ""
 	}
 	// Otherwise cancelling a run would be a way round its later jobs.
 	for _, other := range all {
 		switch {
 		case other.replaced || other.run == nil || other.run.Definition != j.run.Definition:
 		case other.Name == j.Name && other.Conclusion != fact.Skipped:
-			return "", ""
-		case other.run == j.run && other.Conclusion == fact.Cancelled && other.excuse == "" && !other.ignored:
-			reason, culprit = gate.SkippedAfterCancellation, other.Name
+			return nil, ""
+		case other.run == j.run && other.Conclusion == fact.Cancelled && other.excuse == nil && !other.ignored:
+			reason, culprit = gate.Because(gate.SkippedAfterCancellation), other.Name
 		}
 	}
 	return reason, culprit

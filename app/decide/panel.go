@@ -40,27 +40,27 @@ func (p *panel) permission(who gate.Account) fact.Permission {
 	return fact.NoAccess
 }
 
-// impersonal says why an account is no person, or "" if it is one.
-func (p *panel) impersonal(who gate.Account) string {
+// impersonal says why an account is no person, or is nil if it is one.
+func (p *panel) impersonal(who gate.Account) *gate.Reason {
 	switch {
 	case who.Login == "" || strings.EqualFold(who.Login, "ghost"):
-		return "The account no longer exists."
+		return gate.Because(gate.AccountDeleted)
 	case who.Bot:
-		return "A bot cannot attest."
+		return gate.Because(gate.AccountIsBot)
 	case classify.IsAgentAccount(who, p.rules):
-		return "The policy lists this account as a coding agent."
+		return gate.Because(gate.AccountIsAgent)
 	default:
-		return ""
+		return nil
 	}
 }
 
-// dependent says why a person is not independent of the change, or "" if they are.
-func (p *panel) dependent(who gate.Account) string {
+// dependent says why a person is not independent of the change, or is nil if they are.
+func (p *panel) dependent(who gate.Account) *gate.Reason {
 	if who.Is(p.Pull.Author) {
-		return "They opened the pull request."
+		return gate.Because(gate.OpenedPullRequest)
 	}
 	if p.rules.Reviews.AllowContributors {
-		return ""
+		return nil
 	}
 	agentOpened := classify.IsAgentAccount(p.Pull.Author, p.rules)
 	for _, commit := range p.Diff.Commits {
@@ -68,18 +68,18 @@ func (p *panel) dependent(who gate.Account) string {
 			continue
 		}
 		if who.Is(commit.Author.Account) || who.Is(commit.Committer.Account) {
-			return "They wrote or committed " + commit.SHA.Short() + "."
+			return &gate.Reason{Code: gate.WroteCommit, Commit: commit.SHA}
 		}
 		// An agent names the person who asked it as its co-author.
 		byAgent := agentOpened || classify.IsAgentIdentity(commit.Author, p.rules)
 		if byAgent && slices.ContainsFunc(commit.CoAuthors, func(coAuthor gate.Identity) bool { return who.Is(coAuthor.Account) }) {
-			return "The agent worked on their behalf."
+			return gate.Because(gate.DirectedAgent)
 		}
 	}
 	if len(p.Diff.Commits) < p.Diff.Size.Commits {
-		return "There are too many commits to tell whether they wrote one. Split the pull request."
+		return gate.Because(gate.TooManyCommits)
 	}
-	return ""
+	return nil
 }
 
 // solo reports whether nobody who can write here is independent of the change.
@@ -91,19 +91,19 @@ func (p *panel) solo() bool {
 	}
 	// With commits unlisted everyone looks dependent, which must not make the repository solo.
 	return !p.Reading.Writers.Capped && len(p.Diff.Commits) >= p.Diff.Size.Commits &&
-		!slices.ContainsFunc(p.Reading.Writers.People, func(who gate.Account) bool { return p.impersonal(who) == "" && p.dependent(who) == "" })
+		!slices.ContainsFunc(p.Reading.Writers.People, func(who gate.Account) bool { return p.impersonal(who) == nil && p.dependent(who) == nil })
 }
 
-// refusal says why a person may not attest a kind explicitly, or "" if they may.
-func (p *panel) refusal(who gate.Account, kind gate.Kind) (why string, selfSigned bool) {
-	if why := p.impersonal(who); why != "" {
+// refusal says why a person may not attest a kind explicitly, or is nil if they may.
+func (p *panel) refusal(who gate.Account, kind gate.Kind) (why *gate.Reason, selfSigned bool) {
+	if why := p.impersonal(who); why != nil {
 		return why, false
 	}
 	permission := p.permission(who)
 	if !permission.CanWrite() {
-		return noWriteAccess, false
+		return gate.Because(gate.NoWriteAccess), false
 	}
-	if why := p.dependent(who); why != "" {
+	if why := p.dependent(who); why != nil {
 		if permission != fact.AdminAccess || !p.solo() {
 			return why, false
 		}
@@ -112,46 +112,46 @@ func (p *panel) refusal(who gate.Account, kind gate.Kind) (why string, selfSigne
 	switch security := p.rules.Reviews.Security; {
 	case kind != gate.SecurityReview:
 	case len(security) == 0 && permission != fact.AdminAccess:
-		return "Only a repository admin can sign a security review here.", false
+		return gate.Because(gate.SecurityNeedsAdmin), false
 	case len(security) > 0 && p.roster.Includes(security, who.Login) != gate.Yes:
-		return "Only " + gate.Either(security) + " can sign a security review here.", false
+		return &gate.Reason{Code: gate.SecurityNeedsListed, People: security}, false
 	}
-	return "", selfSigned
+	return nil, selfSigned
 }
 
-// overrideRefusal says why a person may not waive the gate, or "" if they may.
-func (p *panel) overrideRefusal(who gate.Account) string {
+// overrideRefusal says why a person may not waive the gate, or is nil if they may.
+func (p *panel) overrideRefusal(who gate.Account) *gate.Reason {
 	override := p.rules.Override
 	switch {
 	case len(override.By) == 0:
-		return "The policy lets nobody override the gate."
-	case p.impersonal(who) != "":
+		return gate.Because(gate.NobodyMayOverride)
+	case p.impersonal(who) != nil:
 		return p.impersonal(who)
 	case p.roster.Includes(override.By, who.Login) != gate.Yes:
-		return "Only " + gate.Either(override.By) + " can override the gate."
+		return &gate.Reason{Code: gate.OverrideNeedsListed, People: override.By}
 	case !override.AllowAuthor && who.Is(p.Pull.Author):
-		return "The policy does not let the author override the gate (override.allow_author)."
+		return gate.Because(gate.AuthorMayNotOverride)
 	case !p.permission(who).CanWrite():
-		return noWriteAccess
+		return gate.Because(gate.NoWriteAccess)
 	default:
-		return ""
+		return nil
 	}
 }
 
 func (p *panel) waiver() *gate.Waiver {
 	for _, entry := range slices.Backward(p.Entries) {
-		if entry.Override != nil && entry.Override.Base == p.Pull.BaseRef && p.overrideRefusal(entry.By) == "" {
+		if entry.Override != nil && entry.Override.Base == p.Pull.BaseRef && p.overrideRefusal(entry.By) == nil {
 			return &gate.Waiver{By: entry.By, Reason: entry.Override.Reason, Commit: entry.Commit, At: entry.At}
 		}
 	}
 	return nil
 }
 
-// Powers is what one person may do on a pull request. Each field says why they may not, and is empty if they may.
+// Powers is what one person may do on a pull request. Each field says why they may not, and is nil if they may.
 type Powers struct {
-	Attest       map[gate.Kind]string
-	Override     string
-	RemoveClause string
+	Attest       map[gate.Kind]*gate.Reason
+	Override     *gate.Reason
+	RemoveClause *gate.Reason
 	// SelfSigned is set when their attestation would be shown as self-signed.
 	SelfSigned bool
 	// Questions are what a read must ask for these answers to be complete and fresh.
@@ -163,11 +163,11 @@ type Powers struct {
 func PowersOf(facts *Facts, who gate.Account) Powers {
 	reading, _ := facts.reading()
 	people := newPanel(facts, facts.Policy.Rules, reading)
-	powers := Powers{Attest: map[gate.Kind]string{}, Override: people.overrideRefusal(who), RemoveClause: people.impersonal(who)}
+	powers := Powers{Attest: map[gate.Kind]*gate.Reason{}, Override: people.overrideRefusal(who), RemoveClause: people.impersonal(who)}
 	powers.Attest[gate.SecurityReview], _ = people.refusal(who, gate.SecurityReview)
 	powers.Attest[gate.HumanReview], powers.SelfSigned = people.refusal(who, gate.HumanReview)
-	if powers.RemoveClause == "" && !people.permission(who).CanWrite() {
-		powers.RemoveClause = noWriteAccess
+	if powers.RemoveClause == nil && !people.permission(who).CanWrite() {
+		powers.RemoveClause = gate.Because(gate.NoWriteAccess)
 	}
 	powers.Questions.Add(fact.Questions{Teams: people.roster.Asked(), People: []string{strings.ToLower(who.Login)}, Access: people.access, Writers: people.writers})
 	powers.Incomplete = people.incomplete || people.roster.Incomplete()

@@ -89,7 +89,7 @@ func NewPolicy(repo fact.Repo, organisation, repository Source, holdsOrganisatio
 
 	named := slices.Clone(rules.Reviews.Security)
 	for _, each := range rules.Policies {
-		policy.codeOwners = policy.codeOwners || each.CodeOwners
+		policy.codeOwners = policy.codeOwners || each.Has(gate.NeedCodeOwners)
 		named = append(named, each.Named()...)
 	}
 	policy.teams = gate.TeamsAmong(named)
@@ -114,12 +114,12 @@ func (d *Diff) touches(paths []string) bool {
 // blockers says how a broken file, on the default branch or in the change, shuts the gate.
 func (p *Policy) blockers(facts *Facts) []gate.Blocker {
 	layers := []struct {
-		source Source
-		paths  []string
-		name   string
+		source  Source
+		paths   []string
+		invalid gate.ReasonCode
 	}{
-		{p.Organisation, config.OrganisationPaths, "The organisation's policy file"},
-		{p.Repository, config.RepositoryPaths, "The policy file"},
+		{p.Organisation, config.OrganisationPaths, gate.OrganisationPolicyInvalid},
+		{p.Repository, config.RepositoryPaths, gate.RepositoryPolicyInvalid},
 	}
 	var repairable []string
 	for _, layer := range layers {
@@ -136,14 +136,12 @@ func (p *Policy) blockers(facts *Facts) []gate.Blocker {
 		if draft.broken() && (facts.Diff.PathsCapped || facts.Diff.touches(layer.paths)) {
 			blockers = append(blockers, gate.Blocker{
 				Type: gate.InvalidPolicy, Problems: draft.Problems(), InChange: true,
-				Message: "This change would leave the policy file invalid.",
-				Remedy:  "Correct the lines named; madebook validate checks the file before you push.",
+				Reason: gate.Because(gate.ChangeBreaksPolicy),
 			})
 		} else if layer.source.broken() && (!onlyRepairs || !facts.Diff.touches(layer.paths)) {
 			blockers = append(blockers, gate.Blocker{
 				Type: gate.InvalidPolicy, Problems: layer.source.Problems(),
-				Message: layer.name + " on the default branch is invalid.",
-				Remedy:  "Open a pull request that changes only that file and repairs it. It needs a human review.",
+				Reason: gate.Because(layer.invalid),
 			})
 		}
 	}

@@ -44,7 +44,7 @@ func Report(repo fact.Repo, number int, entry fact.Entry) gate.Evidence {
 	if report := entry.Report; report != nil {
 		record = gate.Evidence{
 			Kind: report.Kind, Label: report.Label, Status: report.Status, Counts: report.Counts,
-			ArtifactURL: report.ArtifactURL, Detail: report.Detail, UnavailableReason: report.UnavailableReason, Dirty: report.Dirty,
+			ArtifactURL: report.ArtifactURL, Detail: gate.Quote(report.Detail), UnavailableReason: gate.Quote(report.UnavailableReason), Dirty: report.Dirty,
 		}
 	} else {
 		record = entry.Completion.Evidence()
@@ -52,7 +52,7 @@ func Report(repo fact.Repo, number int, entry fact.Entry) gate.Evidence {
 	record.Source, record.Standing, record.Provisional, record.At = gate.Reported, gate.Current, entry.CodeBook, entry.At
 	record.Provenance = gate.Provenance{Repository: repo.FullName(), PullRequest: number, Commit: entry.Commit, Issuer: entry.Issuer}
 	if record.Kind.IsReview() {
-		record.NotCounted = "A review counts only when a person attests it."
+		record.NotCounted = gate.Because(gate.ReviewReported)
 	}
 	record.Settle()
 	return record

@@ -8,8 +8,6 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-const noWriteAccess = "They do not have write access."
-
 // reviews turns approvals and explicit attestations into evidence, and standing requests for changes into blockers.
 func (p *panel) reviews() ([]gate.Evidence, []gate.Blocker) {
 	reviews := slices.SortedFunc(slices.Values(p.Reviews), func(a, b fact.Review) int {
@@ -35,9 +33,12 @@ func (p *panel) reviews() ([]gate.Evidence, []gate.Blocker) {
 		permission, known := p.reviewer(review)
 		p.objectorUnknown = p.objectorUnknown || !known
 		if permission.CanWrite() {
+			code := gate.ChangesRequestedHere
+			if review.Commit != p.SHA {
+				code = gate.ChangesRequestedEarlier
+			}
 			blockers = append(blockers, gate.Blocker{
-				Type: gate.ChangesRequested, Message: review.Author.Login + " requested changes.",
-				Remedy: "Ask " + review.Author.Login + " to approve, or have the review dismissed.",
+				Type: gate.ChangesRequested, Reason: &gate.Reason{Code: code, Name: review.Author.Login},
 			})
 		}
 	}
@@ -63,13 +64,13 @@ func (p *panel) approval(review, latest fact.Review) []gate.Evidence {
 	record.ArtifactURL, record.At = review.URL, review.SubmittedAt.Time()
 	switch {
 	case review.State == fact.Dismissed:
-		record.Standing, record.NotCounted = gate.Revoked, "The review was dismissed."
+		record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.ReviewDismissed)
 	case latest.State == fact.ChangesRequested:
-		record.Standing, record.NotCounted = gate.Revoked, "They have since requested changes."
+		record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.LaterRequestedChanges)
 	case latest.State == fact.Dismissed:
-		record.Standing, record.NotCounted = gate.Revoked, "Their later review was dismissed, and an earlier approval does not come back."
+		record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.LaterReviewDismissed)
 	case latest.ID != review.ID:
-		record.Standing, record.NotCounted = gate.Superseded, "They reviewed again."
+		record.Standing, record.NotCounted = gate.Superseded, gate.Because(gate.ReviewedAgain)
 	default:
 		p.judgeApproval(review, &record)
 	}
@@ -86,33 +87,33 @@ func (p *panel) judgeApproval(review fact.Review, record *gate.Evidence) {
 	case review.Commit == p.SHA && (review.Witnessed || review.SubmittedAt > p.Reading.Arrival(p.Pull.Number)):
 		record.NotCounted = p.unseen(review.Base)
 	case p.carriesOver(review):
-		record.Detail = "Carried over from " + review.Commit.Short() + ": the diff is exactly the same."
+		record.Detail = &gate.Reason{Code: gate.CarriedOver, Commit: review.Commit}
 	case review.Commit == p.SHA || review.Commit == "":
-		record.NotCounted = "It may have been given before the last push. Approve again."
+		record.NotCounted = gate.Because(gate.PerhapsGivenBeforePush)
 	default:
-		record.NotCounted = "It was given on " + review.Commit.Short() + ", before the last push."
+		record.NotCounted = &gate.Reason{Code: gate.GivenBeforePush, Commit: review.Commit}
 	}
-	if record.NotCounted != "" {
+	if record.NotCounted != nil {
 		record.Standing = gate.Superseded
 		return
 	}
 	record.NotCounted = cmp.Or(p.impersonal(review.Author), p.dependent(review.Author))
-	if record.NotCounted != "" {
+	if record.NotCounted != nil {
 		return
 	}
 	if permission, known := p.reviewer(review); !known {
-		record.NotCounted = "GitHub has not confirmed it yet."
+		record.NotCounted = gate.Because(gate.ReviewUnconfirmed)
 	} else if !permission.CanWrite() {
-		record.NotCounted = noWriteAccess
+		record.NotCounted = gate.Because(gate.NoWriteAccess)
 	}
 }
 
-// unseen says why a signature given on this head against base no longer covers the change, or "".
-func (p *panel) unseen(base string) string {
+// unseen says why a signature given on this head against base no longer covers the change, or is nil.
+func (p *panel) unseen(base string) *gate.Reason {
 	if base == p.Pull.BaseRef {
-		return ""
+		return nil
 	}
-	const why = "The base branch has changed since, which brings in commits that they did not see."
+	why := gate.Because(gate.BaseChanged)
 	seen := p.Seen[fact.DiffKey{Number: p.Pull.Number, Head: p.SHA, BaseRef: base}]
 	if seen == nil || len(p.Diff.Commits) < p.Diff.Size.Commits {
 		return why
@@ -124,7 +125,7 @@ func (p *panel) unseen(base string) string {
 	if slices.ContainsFunc(p.Diff.Commits, func(commit gate.Commit) bool { return !known[commit.SHA] }) {
 		return why
 	}
-	return ""
+	return nil
 }
 
 // carriesOver reports whether an approval of an earlier commit was given on exactly the diff of today.
@@ -145,7 +146,7 @@ func (p *panel) attestations(reviews []fact.Review) []gate.Evidence {
 			continue
 		}
 		record := p.signature(entry.By, entry.Attestation.Kind, entry.Commit)
-		record.At, record.Detail = entry.At, entry.Attestation.Note
+		record.At, record.Detail = entry.At, gate.Quote(entry.Attestation.Note)
 		later := p.Entries[i+1:]
 		next := slices.IndexFunc(later, func(other fact.Entry) bool {
 			return other.Attestation != nil && other.Attestation.Kind == record.Kind && other.By.Is(entry.By)
@@ -155,14 +156,14 @@ func (p *panel) attestations(reviews []fact.Review) []gate.Evidence {
 		})
 		switch unseen := p.unseen(entry.Attestation.Base); {
 		case next >= 0 && later[next].Attestation.Restored:
-			record.Standing, record.NotCounted = gate.Revoked, "Madebook was restored from a backup, so they must attest again."
+			record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.RestoredFromBackup)
 		case next >= 0 && later[next].Attestation.Withdrawn:
-			record.Standing, record.NotCounted = gate.Revoked, "They withdrew it."
+			record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.AttestationWithdrawn)
 		case next >= 0:
-			record.Standing, record.NotCounted = gate.Superseded, "They attested again."
+			record.Standing, record.NotCounted = gate.Superseded, gate.Because(gate.AttestedAgain)
 		case objected:
-			record.Standing, record.NotCounted = gate.Revoked, "They have since requested changes, or had a review dismissed."
-		case unseen != "":
+			record.Standing, record.NotCounted = gate.Revoked, gate.Because(gate.LaterObjected)
+		case unseen != nil:
 			record.Standing, record.NotCounted = gate.Superseded, unseen
 		default:
 			record.NotCounted, record.SelfSigned = p.refusal(entry.By, record.Kind)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
@@ -172,7 +173,7 @@ risk: {default: human_review}
 	p.Clauses = []gate.Clause{{Type: gate.ProofClause, Proof: gate.HumanReview}}
 	var got [][]string
 	for _, requirement := range p.verdict().Requirements {
-		got = append(got, requirement.Origins)
+		got = append(got, report.SayEach(requirement.Origins))
 	}
 	want := [][]string{{
 		"The mission contract requires human review.", "Every change requires human review.", "The human_review risk band requires human review.",

@@ -139,7 +139,7 @@ func (t *Trial) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Res
 		decision = decide.Pull(atMerge(found.Facts))
 	}
 	result := outline(repo, found.Facts.Pull)
-	result.Verdict, result.Passes = &decision.Verdict, decision.Verdict.Passes()
+	result.Verdict, result.Passes = new(report.Freeze(&decision.Verdict)), decision.Verdict.Passes()
 	result.Headline, result.Preview = report.Title(&decision.Verdict), decision.Preview
 	return result, nil
 }

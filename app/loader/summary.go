@@ -23,7 +23,7 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 	case verdict.Passes() && !passes:
 		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
 	}
-	summary.Attention = gate.Attend(summary.State, verdict)
+	summary.Attention = report.Attention(summary.State, verdict)
 	return summary
 }
 

@@ -143,7 +143,7 @@ func hasLeft(history []store.PastHead, sha gate.SHA) bool {
 func markOtherCommit(record *gate.Evidence, left bool) {
 	switch {
 	case !left:
-		record.NotCounted = cmp.Or(record.NotCounted, "It counts once "+record.Commit.Short()+" is pushed and is the mission's commit.")
+		record.NotCounted = cmp.Or(record.NotCounted, &gate.Reason{Code: gate.CommitNotPushed, Commit: record.Commit})
 	case record.Standing == gate.Current:
 		record.Standing = gate.Superseded
 	}
@@ -193,7 +193,7 @@ func pastAttestations(repo fact.Repo, number int, entries []fact.Entry) []gate.E
 			}
 		default:
 			records = append(records, gate.Evidence{
-				Kind: signed.Kind, Label: entry.By.Login, Source: gate.Attested, Status: gate.Passed, Standing: gate.Superseded, Detail: signed.Note, At: entry.At,
+				Kind: signed.Kind, Label: entry.By.Login, Source: gate.Attested, Status: gate.Passed, Standing: gate.Superseded, Detail: gate.Quote(signed.Note), At: entry.At,
 				Provenance: gate.Provenance{Repository: repo.FullName(), PullRequest: number, Commit: entry.Commit, Issuer: entry.By.Login},
 			})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
@@ -35,8 +36,8 @@ func (s *Service) Attest(ctx context.Context, session Session, target Target, ki
 			return apperr.New(apperr.Refused, "A person can attest only a human review or a security review.")
 		case facts.Pull.Number == 0:
 			return apperr.New(apperr.Refused, "There is nothing to attest until the mission has a pull request.")
-		case powers.Attest[kind] != "":
-			return apperr.New(apperr.Forbidden, "You cannot attest this. %s", toThem(powers.Attest[kind]))
+		case powers.Attest[kind] != nil:
+			return apperr.New(apperr.Forbidden, "You cannot attest this. %s", report.SayToThem(powers.Attest[kind]))
 		}
 		note, err := tidyNote(note)
 		entry.Attestation = &fact.Attestation{Kind: kind, Base: target.Base, Note: note}
@@ -51,8 +52,8 @@ func (s *Service) Override(ctx context.Context, session Session, target Target, 
 		switch {
 		case facts.Pull.Number == 0:
 			return apperr.New(apperr.Refused, "There is no gate to override until the mission has a pull request.")
-		case powers.Override != "":
-			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", toThem(powers.Override))
+		case powers.Override != nil:
+			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", report.SayToThem(powers.Override))
 		case err == nil && !strings.ContainsFunc(reason, isVisible):
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
@@ -67,8 +68,8 @@ func ClauseID(clause gate.Clause) string { return fact.Digest(clause.Key()) }
 // RemoveClause takes a clause out of a mission's contract.
 func (s *Service) RemoveClause(ctx context.Context, session Session, target Target, id string) error {
 	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
-		if powers.RemoveClause != "" {
-			return apperr.New(apperr.Forbidden, "You cannot remove a clause. %s", toThem(powers.RemoveClause))
+		if powers.RemoveClause != nil {
+			return apperr.New(apperr.Forbidden, "You cannot remove a clause. %s", report.SayToThem(powers.RemoveClause))
 		}
 		at := slices.IndexFunc(facts.Clauses, func(clause gate.Clause) bool { return ClauseID(clause) == id })
 		if at < 0 {
@@ -216,6 +217,3 @@ func tidyNote(note string) (string, error) {
 }
 
 func isVisible(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) }
-
-// toThem rewords a reason that the check gives about somebody, to say it to their face.
-var toThem = strings.NewReplacer("They ", "You ", " they ", " you ", " their ", " your ", "this account", "your account").Replace

@@ -12,6 +12,7 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/loader"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -62,12 +63,12 @@ func (s *Service) allowedActions(ctx context.Context, account gate.Account, visi
 			return allowed
 		}
 	}
-	allowed.SelfSigned, allowed.RemoveClauses = powers.SelfSigned, powers.RemoveClause == ""
+	allowed.SelfSigned, allowed.RemoveClauses = powers.SelfSigned, powers.RemoveClause == nil
 	allowed.addAttest(gate.HumanReview, powers, verdict)
 	allowed.addAttest(gate.SecurityReview, powers, verdict)
-	allowed.Override = overridable && powers.Override == ""
+	allowed.Override = overridable && powers.Override == nil
 	if overridable && !allowed.Override {
-		allowed.WhyNot = append(allowed.WhyNot, toThem(powers.Override))
+		allowed.WhyNot = append(allowed.WhyNot, report.SayToThem(powers.Override))
 	}
 	allowed.WhyNot = slices.Compact(allowed.WhyNot)
 	return allowed
@@ -90,8 +91,8 @@ func (o *AllowedActions) addAttest(kind gate.Kind, powers reviewPowers, verdict 
 	wanted := slices.IndexFunc(powers.missing, func(r gate.Requirement) bool { return r.Kind == kind })
 	switch {
 	case wanted < 0:
-	case powers.Attest[kind] != "":
-		o.WhyNot = append(o.WhyNot, "You cannot attest this. "+toThem(powers.Attest[kind]))
+	case powers.Attest[kind] != nil:
+		o.WhyNot = append(o.WhyNot, "You cannot attest this. "+report.SayToThem(powers.Attest[kind]))
 	case signedAlready(verdict, powers.account, kind):
 	case powers.helps[kind]:
 		o.Attest = append(o.Attest, kind)

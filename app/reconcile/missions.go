@@ -9,6 +9,7 @@ import (
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
 )
@@ -63,7 +64,7 @@ func (c *commitRun) decided(each *loader.Case) *fact.Decided {
 		return nil
 	}
 	return &fact.Decided{
-		Commit: c.sha, Since: check.Since, Verdict: decision.Verdict, Check: check.Outcome,
+		Commit: c.sha, Since: check.Since, Verdict: report.Freeze(&decision.Verdict), Check: check.Outcome,
 		Preview: decision.Preview, Contract: decision.Contract.Clauses, Policies: policiesUsed(c.view.Repo.Policies),
 	}
 }

@@ -162,16 +162,15 @@ func remarks(said []string, record *gate.Evidence) []string {
 		}
 		said = append(said, text+".")
 	}
-	switch record.Reason {
-	case "":
-	case gate.NoEvidence:
-		said = append(said, "Nothing shows that the work was done ("+gate.NoEvidence+").")
-	default:
-		said = append(said, sentence(capital(record.Reason)))
+	switch {
+	case is(record.Reason, gate.NoEvidence):
+		said = append(said, "Nothing shows that the work was done ("+Say(record.Reason)+").")
+	case record.Reason != nil:
+		said = append(said, sentence(capital(Say(record.Reason))))
 	}
-	for _, text := range [...]string{record.UnavailableReason, record.Detail} {
-		if text != "" {
-			said = append(said, sentence(text))
+	for _, reason := range [...]*gate.Reason{record.UnavailableReason, record.Detail} {
+		if reason != nil {
+			said = append(said, sentence(Say(reason)))
 		}
 	}
 	if record.SelfSigned {
@@ -193,11 +192,11 @@ func remarks(said []string, record *gate.Evidence) []string {
 func whyNotCounted(record *gate.Evidence) string {
 	switch {
 	case record.Standing == gate.Current:
-		return sentence(record.NotCounted)
-	case record.NotCounted == "":
+		return sentence(Say(record.NotCounted))
+	case record.NotCounted == nil:
 		return "Superseded by a newer result."
 	default:
-		return capital(string(record.Standing)) + ". " + sentence(record.NotCounted)
+		return capital(string(record.Standing)) + ". " + sentence(Say(record.NotCounted))
 	}
 }
 

@@ -141,7 +141,7 @@ func TestAThousandChecksAreCutWithACountAndFailuresFirst(t *testing.T) {
 	for i := range 100 {
 		verdict.Evidence = append(verdict.Evidence, ci(gate.Build, fmt.Sprint("late and red ", i), gate.Failed, ""))
 	}
-	verdict.Evidence = append(verdict.Evidence, with(approval("kim"), func(e *gate.Evidence) { e.NotCounted = "kim wrote it." }))
+	verdict.Evidence = append(verdict.Evidence, with(approval("kim"), func(e *gate.Evidence) { e.NotCounted = gate.Quote("kim wrote it.") }))
 	check := report.Render(pull, &verdict)
 	withinLimits(t, check)
 	for _, want := range []string{"CI / test (1000, ", "late and red 99", "kim wrote it.", "What to do next", "mission page"} {
@@ -167,14 +167,14 @@ func crowded(count int, text string) situation {
 	record := gate.Evidence{
 		Kind: gate.UnitTest, Label: text, Source: gate.Reported, Status: gate.Failed, Standing: gate.Current,
 		Provenance: gate.Provenance{Issuer: text}, ArtifactURL: "https://ci.example.com/1",
-		Detail: text, Reason: text, UnavailableReason: text, Rule: text,
+		Detail: gate.Quote(text), Reason: gate.Quote(text), UnavailableReason: gate.Quote(text), Rule: text,
 	}
 	seen := with(record, func(e *gate.Evidence) { e.Source = gate.Observed })
 	verdict := gate.Verdict{Outcome: gate.Failure, Workflows: []gate.Workflow{{Name: text, Stall: gate.FailedToStart}}}
 	for i := range count {
 		requirement := gate.Requirement{
 			Need: gate.NeedCheck, Kind: gate.Build, Check: text, State: gate.StateFailed,
-			Origins: []string{text, text}, Note: text, Evidence: []gate.Evidence{seen, record},
+			Origins: quotes(text, text), Note: quotes(text), Evidence: []gate.Evidence{seen, record},
 		}
 		if i%2 == 1 {
 			requirement.Need, requirement.Kind, requirement.State = gate.NeedCodeOwners, gate.HumanReview, gate.StateMissing
@@ -182,13 +182,13 @@ func crowded(count int, text string) situation {
 		}
 		verdict.Requirements = append(verdict.Requirements, requirement)
 		verdict.Blockers = append(verdict.Blockers, gate.Blocker{
-			Message: text, Remedy: text, InChange: true, Preview: i%2 == 1,
+			Reason: &gate.Reason{Code: gate.Quoted, Name: text}, FrozenRemedy: text, InChange: true, Preview: i%2 == 1,
 			Problems: []gate.Problem{{File: text, Line: i, Message: text, Suggestion: text}},
 		})
 		verdict.Contradictions = append(verdict.Contradictions, gate.Contradiction{Claim: record, Seen: seen})
-		verdict.Notes = append(verdict.Notes, text)
+		verdict.Notes = append(verdict.Notes, gate.Quote(text))
 		verdict.Evidence = append(verdict.Evidence,
-			with(record, func(e *gate.Evidence) { e.Kind = gate.Lint }), with(record, func(e *gate.Evidence) { e.NotCounted = text }))
+			with(record, func(e *gate.Evidence) { e.Kind = gate.Lint }), with(record, func(e *gate.Evidence) { e.NotCounted = gate.Quote(text) }))
 	}
 	return situation{with(pull, func(s *report.Subject) { s.Preview = text }), verdict}
 }

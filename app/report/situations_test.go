@@ -32,6 +32,14 @@ func approval(login string) gate.Evidence {
 	}
 }
 
+func quotes(texts ...string) []*gate.Reason {
+	reasons := make([]*gate.Reason, len(texts))
+	for i, text := range texts {
+		reasons[i] = gate.Quote(text)
+	}
+	return reasons
+}
+
 func with[T any](value T, change func(*T)) T {
 	change(&value)
 	return value
@@ -40,13 +48,13 @@ func with[T any](value T, change func(*T)) T {
 func needs(kind gate.Kind, state gate.State, records ...gate.Evidence) gate.Requirement {
 	return gate.Requirement{
 		Need: gate.NeedKind, Kind: kind, State: state, Evidence: records,
-		Origins: []string{"Every change requires " + kind.Phrase() + "."},
+		Origins: quotes("Every change requires " + kind.Phrase() + "."),
 	}
 }
 
 func paymentsReview(state gate.State, records ...gate.Evidence) gate.Requirement {
 	return with(needs(gate.HumanReview, state, records...), func(r *gate.Requirement) {
-		r.From, r.Count, r.Origins = []gate.Principal{"acme/payments"}, 1, []string{"Payments and billing requires human review."}
+		r.From, r.Count, r.Origins = []gate.Principal{"acme/payments"}, 1, quotes("Payments and billing requires human review.")
 	})
 }
 
@@ -111,16 +119,16 @@ func situations() map[string]situation {
 				e.Settle()
 			})),
 			needs(gate.TypeCheck, gate.StateFailed, with(ci(gate.TypeCheck, "CI / tsc", gate.Unavailable, "the word tsc"), func(e *gate.Evidence) {
-				e.UnavailableReason = "It was cancelled."
+				e.UnavailableReason = gate.Quote("It was cancelled.")
 			})),
 		}), func(v *gate.Verdict) {
 			v.Contradictions = []gate.Contradiction{{Claim: claim(gate.UnitTest, "npm test"), Seen: red}}
 		})},
 
 		"skipped": {pull, verdictOf(gate.Failure, list{{
-			Need: gate.NeedAllChecks, State: gate.StateFailed, Origins: []string{"Agent work requires all checks."},
+			Need: gate.NeedAllChecks, State: gate.StateFailed, Origins: quotes("Agent work requires all checks."),
 			Evidence: []gate.Evidence{with(running, func(e *gate.Evidence) {
-				e.Status, e.Reason, e.Detail = gate.Partial, gate.SkippedAfterFailure, "“compile” did not pass in that run."
+				e.Status, e.Reason, e.Detail = gate.Partial, gate.Because(gate.SkippedAfterFailure), gate.Quote("“compile” did not pass in that run.")
 			})},
 		}})},
 
@@ -129,38 +137,40 @@ func situations() map[string]situation {
 		"matrix": {pull, matrix(7, "ubuntu")},
 
 		"all-checks-failed": {pull, verdictOf(gate.Failure, list{{
-			Need: gate.NeedAllChecks, State: gate.StateFailed, Origins: []string{"Agent work requires all checks."},
+			Need: gate.NeedAllChecks, State: gate.StateFailed, Origins: quotes("Agent work requires all checks."),
 			Evidence: []gate.Evidence{ci(gate.Build, "CI / docker", gate.Failed, "no keyword"), lint},
 		}})},
 
 		"reviews": {pull, verdictOf(gate.ActionRequired, list{
-			with(paymentsReview(gate.StateMissing, approval("dana")), func(r *gate.Requirement) { r.Count, r.Note = 2, "1 of 2 so far." }),
+			with(paymentsReview(gate.StateMissing, approval("dana")), func(r *gate.Requirement) { r.Count, r.Note = 2, quotes("1 of 2 so far.") }),
 			with(needs(gate.SecurityReview, gate.StateMissing), func(r *gate.Requirement) {
-				r.Origins = []string{"The risk band requires security review.", "The mission's contract requires security review."}
+				r.Origins = quotes("The risk band requires security review.", "The mission's contract requires security review.")
 			}),
 			{
 				Need: gate.NeedCodeOwners, Kind: gate.HumanReview, State: gate.StateMissing, From: []gate.Principal{"acme/data", "lee"},
-				Paths: []string{"db/0042_refunds.sql"}, Origins: []string{"Agent work requires a review by code owners."},
+				Paths: []string{"db/0042_refunds.sql"}, Origins: quotes("Agent work requires a review by code owners."),
 			},
 		},
-			with(approval("kim"), func(e *gate.Evidence) { e.NotCounted = "kim wrote one of the commits." }),
-			with(approval("sam"), func(e *gate.Evidence) { e.Standing, e.NotCounted = gate.Superseded, "They reviewed again." }),
-			with(approval("lee"), func(e *gate.Evidence) { e.Standing, e.NotCounted = gate.Revoked, "The review was dismissed." }),
+			with(approval("kim"), func(e *gate.Evidence) { e.NotCounted = gate.Quote("kim wrote one of the commits.") }),
+			with(approval("sam"), func(e *gate.Evidence) { e.Standing, e.NotCounted = gate.Superseded, gate.Quote("They reviewed again.") }),
+			with(approval("lee"), func(e *gate.Evidence) {
+				e.Standing, e.NotCounted = gate.Revoked, gate.Quote("The review was dismissed.")
+			}),
 		)},
 
 		"unknown-team": {pull, verdictOf(gate.Failure, list{
-			with(paymentsReview(gate.StateFailed), func(r *gate.Requirement) { r.Note = "The team @acme/payments does not exist." }),
+			with(paymentsReview(gate.StateFailed), func(r *gate.Requirement) { r.Note = quotes("The team @acme/payments does not exist.") }),
 		})},
 
 		"unproven": {pull, verdictOf(gate.ActionRequired, list{
 			needs(gate.UnitTest, gate.StateProvisional, with(claim(gate.UnitTest, "jenkins/unit"), func(e *gate.Evidence) {
-				e.Issuer, e.Detail = "jenkins-ci", "Anyone with write access can post a status. If this is CI, add jenkins-ci to checks.issuers."
+				e.Issuer, e.Detail = "jenkins-ci", gate.Quote("Anyone with write access can post a status. If this is CI, add jenkins-ci to checks.issuers.")
 			})),
 			needs(gate.TypeCheck, gate.StateProvisional, with(claim(gate.TypeCheck, "tsc"), func(e *gate.Evidence) { e.Provisional = true })),
 			needs(gate.Lint, gate.StateMissing),
 			needs(gate.Browser, gate.StateMissing, ci(gate.Browser, "CI / e2e", gate.Partial, "the word e2e")),
-			{Need: gate.NeedCheck, Kind: gate.Build, Check: "ledger-replay*", State: gate.StateMissing, Origins: []string{"Payments requires the check ledger-replay*."}},
-			{Need: gate.NeedMission, State: gate.StateMissing, Origins: []string{"Agent work requires a mission contract."}},
+			{Need: gate.NeedCheck, Kind: gate.Build, Check: "ledger-replay*", State: gate.StateMissing, Origins: quotes("Payments requires the check ledger-replay*.")},
+			{Need: gate.NeedMission, State: gate.StateMissing, Origins: quotes("Agent work requires a mission contract.")},
 		})},
 
 		"blocked": {pull, with(verdictOf(gate.Failure, list{
@@ -168,14 +178,14 @@ func situations() map[string]situation {
 			with(needs(gate.Browser, gate.StateMissing), func(r *gate.Requirement) { r.Preview = true }),
 		}), func(v *gate.Verdict) {
 			v.Blockers = []gate.Blocker{
-				{Type: gate.PolicyBlock, Message: "The policy “Release freeze” would block this change: On hold until Monday.", Preview: true},
-				{Type: gate.ChangesRequested, Message: "@dana requested changes.", Remedy: "Ask dana to approve, or have the review dismissed."},
+				{Type: gate.PolicyBlock, Reason: gate.Quote("The policy “Release freeze” would block this change: On hold until Monday."), Preview: true},
+				{Type: gate.ChangesRequested, Reason: gate.Quote("@dana requested changes."), FrozenRemedy: "Ask dana to approve, or have the review dismissed."},
 			}
-			v.Notes = []string{"GitHub lists only 3,000 of the changed files, so every policy on paths applies."}
+			v.Notes = quotes("GitHub lists only 3,000 of the changed files, so every policy on paths applies.")
 		})},
 
 		"invalid-policy": {pull, gate.Verdict{Outcome: gate.Failure, Blockers: []gate.Blocker{{
-			Type: gate.InvalidPolicy, Message: "This change would break the policy file.", Remedy: "Correct the lines named.", InChange: true,
+			Type: gate.InvalidPolicy, Reason: gate.Quote("This change would break the policy file."), FrozenRemedy: "Correct the lines named.", InChange: true,
 			Problems: []gate.Problem{
 				{File: ".github/madebook.yml", Line: 3, Column: 5, Message: `Unknown key "require_unit_tests".`, Suggestion: `Did you mean "require_unit_test"?`},
 				{File: ".github/madebook.yml", Line: 9, Column: 12, Message: "count must be a number."},

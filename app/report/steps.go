@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,35 +12,31 @@ import (
 // namedInStep is how many checks, workflows or files one step names.
 const namedInStep = 3
 
-// NextSteps says what would open the gate, the most pressing first. The steps
-// are plain sentences that may hold users' words. A gate that passes has none.
-func NextSteps(verdict *gate.Verdict) []string {
+// NextSteps says what would open the gate and who must do it, the most pressing first. A gate that passes has none.
+func NextSteps(verdict *gate.Verdict) []Step {
 	if verdict.Passes() {
 		return nil
 	}
-	var steps []string
-	for _, blocker := range verdict.EnforcedBlockers() {
-		steps = append(steps, blocker.Remedy)
-	}
-	steps = append(steps, stallSteps(verdict)...)
+	steps := append(blockerSteps(verdict), stallSteps(verdict)...)
 
 	var awaited, claimed []gate.Requirement
 	approvalExplained := false
 	for _, requirement := range ranked(verdict.Requirements) {
+		if requirement.Preview || requirement.State == gate.StateSatisfied {
+			continue
+		}
+		steps = append(steps, failureSteps(requirement)...)
 		switch {
-		case requirement.Preview, requirement.State == gate.StateSatisfied:
-		case requirement.Need == gate.NeedMission:
-			steps = append(steps, "Have somebody with write access give this change a contract: "+
-				"a fenced madebook block in this pull request's description, or in an issue it closes.")
 		case requirement.IsReview():
 			step, complete := reviewStep(requirement)
 			if !complete && !approvalExplained {
 				step += " " + approvalRule(verdict, requirement)
 				approvalExplained = true
 			}
-			steps = append(steps, step)
+			steps = append(steps, personStep(step))
+		case !requirement.IsCI():
+			steps = append(steps, unmetSteps[requirement.Need](requirement))
 		case requirement.State == gate.StateFailed:
-			steps = append(steps, failureSteps(requirement)...)
 		case ciEndedWithout(verdict, requirement) && requirement.State == gate.StateProvisional:
 			claimed = append(claimed, *requirement)
 		case ciEndedWithout(verdict, requirement):
@@ -49,54 +46,81 @@ func NextSteps(verdict *gate.Verdict) []string {
 			awaited = append(awaited, *requirement)
 		default:
 			// The gate has failed for another reason, and does not say whether more CI will come.
-			steps = append(steps, "CI also has to prove "+clip(requirement.Phrase(), maxName)+", and has not yet.")
+			steps = append(steps, Step{Actor: Nobody, Text: "CI also has to prove " + shortPhrase(requirement) + ", and has not yet."})
 		}
 	}
 	if len(claimed) > 0 {
-		steps = append(steps, "Have CI run "+names(phrases(claimed))+" on this commit. So far there is only a report, and a report never passes the check.")
+		steps = append(steps, authorStep("Have CI run "+names(phrases(claimed))+" on this commit. "+
+			"So far there is only a report, and a report never passes the check."))
 	}
 	if len(awaited) > 0 {
-		steps = append(steps, waitStep(verdict, awaited))
+		steps = append(steps, Step{Actor: CI, Text: waitStep(verdict, awaited)})
 	}
 	if len(steps) == 0 {
-		return []string{"Wait: Madebook verifies this commit again by itself."}
+		return []Step{{Actor: CI, Text: "Wait: Madebook verifies this commit again by itself."}}
 	}
-	for i, step := range steps {
-		steps[i] = Plain(step)
+	return tidy(steps)
+}
+
+func authorStep(text string) Step { return Step{Actor: Author, Text: text} }
+
+func personStep(text string) Step { return Step{Actor: Person, Text: text} }
+
+// tidy makes the steps safe to print, and drops those that repeat an earlier one.
+func tidy(steps []Step) []Step {
+	seen := make(map[string]bool, len(steps))
+	var kept []Step
+	for _, step := range steps {
+		step.Text, step.Cause = Plain(step.Text), Plain(step.Cause)
+		if !seen[step.Text] {
+			seen[step.Text] = true
+			kept = append(kept, step)
+		}
 	}
-	return distinct(steps)
+	return kept
+}
+
+func blockerSteps(verdict *gate.Verdict) []Step {
+	var steps []Step
+	for _, blocker := range verdict.EnforcedBlockers() {
+		actor := cmp.Or(allWordings[blocker.Reason.Code].actor, Person)
+		steps = append(steps, Step{Actor: actor, Text: Remedy(blocker), Cause: clip(Say(blocker.Reason), maxSentence)})
+	}
+	return steps
 }
 
 // reviewStep is complete unless it leaves unsaid which approvals count.
 func reviewStep(requirement *gate.Requirement) (step string, complete bool) {
 	switch {
 	case requirement.State == gate.StateFailed:
-		return noted(requirement, "Correct who is asked for "+clip(requirement.Phrase(), maxName)+", in the policy or in CODEOWNERS."), true
+		return noted(requirement, "Correct who is asked for "+shortPhrase(requirement)+", in the policy or in CODEOWNERS."), true
 	case requirement.Kind == gate.SecurityReview && len(requirement.From) == 0:
 		return ask(requirement) + ": a repository admin who did not write this change signs it with the “" + securityButton.Label +
 			"” button on the check, or under Details. A plain approval counts only from somebody in the policy's reviews.security.", true
-	case requirement.Kind == gate.SecurityReview && requirement.Note != "":
-		return ask(requirement) + ". " + requirement.Note, true
+	case requirement.Kind == gate.SecurityReview && len(requirement.Note) > 0:
+		return ask(requirement) + ". " + Paragraph(requirement.Note), true
 	default:
 		return ask(requirement) + ".", false
 	}
 }
 
-func stallSteps(verdict *gate.Verdict) []string {
-	var steps []string
+func stallSteps(verdict *gate.Verdict) []Step {
+	var steps []Step
 	if names := workflows(verdict, gate.FailedToStart); names != "" || verdict.Stall == gate.FailedToStart {
-		steps = append(steps, "Repair the workflow that failed to start"+bracket(names)+", and push. Its run in the Actions tab says what is wrong.")
+		steps = append(steps, authorStep("Repair the workflow that failed to start"+bracket(names)+", and push. "+
+			"Its run in the Actions tab says what is wrong."))
 	}
 	if names := workflows(verdict, gate.AwaitingApproval); names != "" || verdict.Stall == gate.AwaitingApproval {
-		steps = append(steps, "Ask somebody with write access to approve the workflow run"+bracket(names)+". CI does not start until then.")
+		steps = append(steps, personStep("Ask somebody with write access to approve the workflow run"+bracket(names)+
+			". CI does not start until then."))
 	}
 	if verdict.Stall == gate.NeverStarted {
-		steps = append(steps, "Start CI: nothing has run on this commit in ten minutes. "+
-			"Look for a merge conflict, or for a trigger or path filter that leaves this change out.")
+		steps = append(steps, authorStep("Start CI: nothing has run on this commit in ten minutes. "+
+			"Look for a merge conflict, or for a trigger or path filter that leaves this change out."))
 	}
 	if verdict.Stall == gate.NotMoving {
-		steps = append(steps, "Cancel CI and run it again"+bracket(workflows(verdict, ""))+
-			": it has not moved for a day. It may be waiting for a runner that is offline.")
+		steps = append(steps, personStep("Cancel CI and run it again"+bracket(workflows(verdict, ""))+
+			": it has not moved for a day. It may be waiting for a runner that is offline."))
 	}
 	return steps
 }
@@ -121,46 +145,75 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 }
 
 // failureSteps are worded by check, so that two requirements that one check fails share a step.
-func failureSteps(requirement *gate.Requirement) []string {
-	var steps []string
+func failureSteps(requirement *gate.Requirement) []Step {
+	var steps []Step
 	add := func(before, after string, match func(*gate.Evidence) bool) {
-		if found := labels(requirement, func(record *gate.Evidence) bool { return record.Fails() && match(record) }); len(found) > 0 {
-			steps = append(steps, before+names(quoted(found))+after)
+		if found := labels(requirement, match); len(found) > 0 {
+			steps = append(steps, authorStep(before+names(quoted(found))+after))
 		}
 	}
+	if requirement.State == gate.StateMissing {
+		// CI has said nothing yet, and the agent already knows of a failure.
+		add("Fix what failed in ", ", by the agent's own report, and push.", func(record *gate.Evidence) bool {
+			return record.Source == gate.Reported && record.Status == gate.Failed
+		})
+		return steps
+	}
 	add("Fix what failed in ", " and push, or re-run the job if the fault is not in this change.", func(record *gate.Evidence) bool {
-		return record.Status == gate.Failed && record.Reason != gate.NoEvidence
+		return record.Fails() && record.Status == gate.Failed && !record.Reason.Is(gate.NoEvidence)
 	})
 	add("Make ", " run at least one test. A run in which no test ran proves nothing.", func(record *gate.Evidence) bool {
-		return record.Reason == gate.NoEvidence
+		return record.Fails() && record.Reason.Is(gate.NoEvidence)
 	})
-	add("Re-run ", ", which ended without a result.", func(record *gate.Evidence) bool { return record.Status == gate.Unavailable })
-	add("Fix what stopped the workflow run that skipped ", ", then push or re-run it.", func(record *gate.Evidence) bool { return record.Status == gate.Partial })
+	add("Re-run ", ", which ended without a result.", func(record *gate.Evidence) bool {
+		return record.Fails() && record.Status == gate.Unavailable
+	})
+	add("Fix what stopped the workflow run that skipped ", ", then push or re-run it.", func(record *gate.Evidence) bool {
+		return record.Fails() && record.Status == gate.Partial
+	})
 	return steps
 }
 
-func unprovenStep(requirement *gate.Requirement) string {
-	phrase := clip(requirement.Phrase(), maxName)
+// unprovenStep is for a requirement that CI ended without meeting.
+func unprovenStep(requirement *gate.Requirement) Step {
+	phrase := shortPhrase(requirement)
 	partial := labels(requirement, func(record *gate.Evidence) bool {
 		return record.Source == gate.Observed && record.Status == gate.Partial
 	})
 	switch {
 	case len(partial) > 0:
-		return "Make " + names(quoted(partial)) + " run in full on this commit. A skipped or neutral result does not prove " + phrase + "."
+		return authorStep("Make " + names(quoted(partial)) + " run in full on this commit. " +
+			"A skipped or neutral result does not prove " + phrase + ".")
 	case requirement.PullRequest != 0:
-		return "Make CI run " + phrase + " in the merge queue too: add the merge_group trigger to its workflow."
-	case requirement.Need == gate.NeedKind:
-		return "Add a CI job for " + phrase + ". If one exists under a name that does not say so, list it in the policy's checks.kinds."
-	case requirement.Need == gate.NeedCheck:
-		return "Make CI run " + phrase + " on this commit. If it was renamed, correct require_checks in the policy."
+		return authorStep("Make CI run " + phrase + " in the merge queue too: add the merge_group trigger to its workflow.")
 	default:
-		return "Make CI run on this commit. At least one check has to pass."
+		return unmetSteps[requirement.Need](requirement)
 	}
 }
 
+// unmetSteps says, for each need but a review, what to do when nothing meets it.
+var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
+	gate.NeedKind: func(r *gate.Requirement) Step {
+		return authorStep("Add a CI job for " + shortPhrase(r) + ". " +
+			"If one exists under a name that does not say so, list it in the policy's checks.kinds.")
+	},
+	gate.NeedCheck: func(r *gate.Requirement) Step {
+		return authorStep("Make CI run " + shortPhrase(r) + " on this commit. If it was renamed, correct require_checks in the policy.")
+	},
+	gate.NeedAllChecks: func(*gate.Requirement) Step {
+		return authorStep("Make CI run on this commit. At least one check has to pass.")
+	},
+	gate.NeedMission: func(*gate.Requirement) Step {
+		return personStep("Have somebody with write access give this change a contract: " +
+			"a fenced madebook block in this pull request's description, or in an issue it closes.")
+	},
+}
+
+func shortPhrase(requirement *gate.Requirement) string { return clip(requirement.Phrase(), maxName) }
+
 // ask starts the step for a missing review.
 func ask(requirement *gate.Requirement) string {
-	step := "Get " + clip(requirement.Phrase(), maxName)
+	step := "Get " + shortPhrase(requirement)
 	if requirement.PullRequest != 0 {
 		step += " on #" + strconv.Itoa(requirement.PullRequest)
 	}
@@ -195,7 +248,7 @@ func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 
 // noted puts the requirement's own explanation, if it has one, before a step.
 func noted(requirement *gate.Requirement, step string) string {
-	return strings.TrimSpace(sentence(requirement.Note) + " " + step)
+	return strings.TrimSpace(sentence(Paragraph(requirement.Note)) + " " + step)
 }
 
 // workflows names the runs that are in one state.

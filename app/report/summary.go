@@ -184,19 +184,19 @@ func (s *summary) blockers() {
 			s.text(explain(*problem))
 		case blocker.Preview:
 			s.raw("- _Preview, not enforced:_ ")
-			s.text(blocker.Message)
+			s.text(Say(blocker.Reason))
 		default:
 			s.raw("- ")
-			s.text(blocker.Message)
+			s.text(Say(blocker.Reason))
 		}
 		s.raw("\n")
 	})
 }
 
-func (s *summary) steps(steps []string) {
+func (s *summary) steps(steps []Step) {
 	s.list("### What to do next\n\n", len(steps), stepCeiling, func(i int) {
 		s.raw(strconv.Itoa(i+1), ". ")
-		s.text(steps[i])
+		s.text(steps[i].Text)
 		s.raw("\n")
 	})
 	if len(steps) > 0 && s.subject.CanOverride && s.subject.Preview == "" && !s.subject.MergeGroup {
@@ -222,7 +222,7 @@ func (s *summary) notes() {
 	notes := s.verdict.Notes
 	s.list("### Notes\n\n", len(notes), noteCeiling, func(i int) {
 		s.raw("- ")
-		s.text(notes[i])
+		s.text(Say(notes[i]))
 		s.raw("\n")
 	})
 }

@@ -50,7 +50,7 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		if i > 0 {
 			s.raw("<br>")
 		}
-		s.text(origin)
+		s.text(Say(origin))
 	}
 	s.raw(" | ")
 
@@ -69,11 +69,11 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		s.raw("<br>More below: ", tally(sorted(records[shown:], severity)))
 	}
 	switch {
-	case requirement.Note != "":
+	case len(requirement.Note) > 0:
 		if shown > 0 {
 			s.raw("<br>")
 		}
-		s.text(requirement.Note)
+		s.text(Paragraph(requirement.Note))
 	case shown == 0 && requirement.State != gate.StateSatisfied:
 		s.raw(s.absence(requirement))
 	}
@@ -92,7 +92,7 @@ func (s *summary) absence(requirement *gate.Requirement) string {
 func (s *summary) briefRow(requirement *gate.Requirement) {
 	s.rowStart(requirement, briefText)
 	if origins := requirement.Origins; len(origins) > 0 {
-		s.text(clip(origins[0], briefText))
+		s.text(clip(Say(origins[0]), briefText))
 		if len(origins) > 1 {
 			s.raw(" (and ", strconv.Itoa(len(origins)-1), " more)")
 		}

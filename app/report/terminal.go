@@ -37,15 +37,15 @@ func Terminal(w io.Writer, subject Subject, verdict *gate.Verdict, colour bool) 
 	}
 	section(&s, "Blockers", verdict.Blockers, s.blocker)
 	number := 0
-	section(&s, "What to do next", NextSteps(verdict), func(step string) {
+	section(&s, "What to do next", NextSteps(verdict), func(step Step) {
 		number++
-		s.line(2, normal, strconv.Itoa(number)+". "+step)
+		s.line(2, normal, strconv.Itoa(number)+". "+step.Text)
 	})
 	section(&s, "Contradictions", verdict.Contradictions, func(found gate.Contradiction) {
 		s.line(2, red, fmt.Sprintf("The agent %s reported that “%s” passed, but CI saw “%s” fail on the same commit.",
 			found.Claim.Issuer, found.Claim.Label, found.Seen.Label))
 	})
-	section(&s, "Notes", verdict.Notes, func(note string) { s.line(2, normal, note) })
+	section(&s, "Notes", verdict.Notes, func(note *gate.Reason) { s.line(2, normal, Say(note)) })
 	other, uncounted := leftovers(verdict)
 	section(&s, "Other evidence, which nothing requires", other, func(record *gate.Evidence) { s.record(2, record) })
 	section(&s, "Not counted, and why", uncounted, func(record *gate.Evidence) {
@@ -126,13 +126,13 @@ func (s *screen) requirement(requirement *gate.Requirement) {
 	s.write(state.colour, state.word)
 	s.line(indent-2-len(state.word), bold, name)
 	for _, origin := range requirement.Origins {
-		s.line(indent, dim, origin)
+		s.line(indent, dim, Say(origin))
 	}
 	for i := range requirement.Evidence {
 		s.record(indent, &requirement.Evidence[i])
 	}
-	if requirement.Note != "" {
-		s.line(indent, normal, requirement.Note)
+	if len(requirement.Note) > 0 {
+		s.line(indent, normal, Paragraph(requirement.Note))
 	}
 }
 
@@ -148,9 +148,9 @@ func (s *screen) record(indent int, record *gate.Evidence) {
 
 func (s *screen) blocker(blocker gate.Blocker) {
 	if blocker.Preview {
-		s.line(2, dim, "Preview, not enforced: "+blocker.Message)
+		s.line(2, dim, "Preview, not enforced: "+Say(blocker.Reason))
 	} else {
-		s.line(2, red, blocker.Message)
+		s.line(2, red, Say(blocker.Reason))
 	}
 	for _, problem := range blocker.Problems {
 		s.line(4, normal, Problem(problem))

@@ -58,7 +58,7 @@ func passedTitle(verdict *gate.Verdict) string {
 func blockedTitle(verdict *gate.Verdict) string {
 	const maxMessage = 110
 	blockers := verdict.EnforcedBlockers()
-	title := "Blocked: " + strings.TrimSuffix(clip(strings.TrimSpace(blockers[0].Message), maxMessage), ".")
+	title := "Blocked: " + strings.TrimSuffix(clip(strings.TrimSpace(Say(blockers[0].Reason)), maxMessage), ".")
 	if others := len(blockers) - 1 + len(verdict.Enforced(gate.StateFailed)); others > 0 {
 		title += " (and " + strconv.Itoa(others) + " more)"
 	}
@@ -74,7 +74,7 @@ func failedTitle(verdict *gate.Verdict) string {
 			impossible = append(impossible, requirement.Phrase())
 		case requirement.Need == gate.NeedAllChecks:
 			// "All checks failed" would be untrue.
-			checks = labels(&requirement, (*gate.Evidence).Fails)
+			checks = labels(&requirement, failing)
 		default:
 			failed = append(failed, requirement.Phrase())
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/servertest"
+	"github.com/madebook/madebook/handlers/wire"
 )
 
 func runGit(t *testing.T, line string) {
@@ -128,7 +129,7 @@ func TestEveryFormOfRemoteNamesItsRepository(t *testing.T) {
 }
 
 func TestAReportsRemarksAreSeparateSentences(t *testing.T) {
-	record := gate.Evidence{Label: "review", Status: gate.Passed, Standing: gate.Superseded, NotCounted: "A review counts only when a person attests it."}
+	record := wire.Evidence{Label: "review", Status: gate.Passed, Standing: gate.Superseded, NotCounted: "A review counts only when a person attests it."}
 	if got := describeRecord(record); !strings.HasSuffix(got, "from that commit. A review counts only when a person attests it.") {
 		t.Error(got)
 	}

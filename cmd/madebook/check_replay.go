@@ -109,10 +109,10 @@ func writeTally(out *strings.Builder, counts map[string]int) {
 func holding(verdict *gate.Verdict) []string {
 	var reasons []string
 	for _, blocker := range verdict.EnforcedBlockers() {
-		reasons = append(reasons, "blocked: "+blocker.Message)
+		reasons = append(reasons, "blocked: "+report.Say(blocker.Reason))
 	}
 	for _, requirement := range verdict.Enforced(gate.StateFailed, gate.StatePending, gate.StateProvisional, gate.StateMissing) {
-		reasons = append(reasons, fmt.Sprintf("%s: %s. %s", requirement.State, requirement.Phrase(), strings.Join(requirement.Origins, " ")))
+		reasons = append(reasons, fmt.Sprintf("%s: %s. %s", requirement.State, requirement.Phrase(), report.Paragraph(requirement.Origins)))
 	}
 	return reasons
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/madebook/madebook/app/sandbox"
-	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
@@ -84,7 +83,7 @@ func (d *demo) play(ctx context.Context, m *demoMission) error {
 		if err != nil {
 			return err
 		}
-		if _, err := asAgent[gate.Evidence](ctx, d, http.MethodPost, "/missions/"+string(mission.ID)+"/evidence", passed(m.claimed)); err != nil {
+		if _, err := asAgent[wire.Evidence](ctx, d, http.MethodPost, "/missions/"+string(mission.ID)+"/evidence", passed(m.claimed)); err != nil {
 			return err
 		}
 	}

@@ -156,7 +156,7 @@ func (d *demo) agentReports(ctx context.Context) error {
 	path := "/missions/" + string(mission.ID)
 
 	d.say("It tells the API that 42 unit tests passed, and claims the source %q.", gate.Observed)
-	record, err := asAgent[gate.Evidence](ctx, d, http.MethodPost, path+"/evidence", claim{passed(42), gate.Observed})
+	record, err := asAgent[wire.Evidence](ctx, d, http.MethodPost, path+"/evidence", claim{passed(42), gate.Observed})
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (c *reportCommand) Run(ctx context.Context, term *terminal, line *kong.Cont
 		// New files are the run's own output. A changed one, as after a linter's --fix, is not what was committed.
 		sent.Dirty = sent.Dirty || c.isDirty(ctx, false) || commitOf(ctx, "HEAD") != head
 	}
-	record, err := callServer[gate.Evidence](ctx, &c.agentFlags, http.MethodPost, "/missions/"+string(mission.ID)+"/evidence", sent)
+	record, err := callServer[wire.Evidence](ctx, &c.agentFlags, http.MethodPost, "/missions/"+string(mission.ID)+"/evidence", sent)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func readJUnit(path string, stdin io.Reader) (gate.Counts, error) {
 	return counts, nil
 }
 
-func describeRecord(record gate.Evidence) string {
+func describeRecord(record wire.Evidence) string {
 	line := fmt.Sprintf("Reported %s as %s", record.Label, record.Status)
 	if record.Reason != "" {
 		line += " (" + record.Reason + ")"

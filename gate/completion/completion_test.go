@@ -15,9 +15,10 @@ func envelope(service, status, evidence string) string {
 }
 
 var judgements = []struct {
-	event          string
-	status         gate.Status
-	reason, detail string
+	event  string
+	status gate.Status
+	reason gate.ReasonCode
+	detail string
 }{
 	{envelope("pfactory", "emitted", `{"epic_issue":7,"child_count":2}`), gate.Passed, "", "Child issues: 2"},
 	{envelope("pfactory", "emitted", `{"epic_issue":{"title":"x"},"child_count":2}`), gate.Failed, gate.NoEvidence, "epic_issue"},
@@ -54,14 +55,16 @@ func TestParseJudges(t *testing.T) {
 	for _, c := range judgements {
 		event, err := Parse([]byte(c.event))
 		record := event.Evidence()
-		if err != nil || record.Status != c.status || record.Reason != c.reason || !strings.Contains(record.Detail, c.detail) {
+		if err != nil || record.Status != c.status || event.Reason != c.reason || record.Reason.Is(gate.NoEvidence) != (c.reason != "") ||
+			!strings.Contains(record.Detail.Name, c.detail) {
 			t.Errorf("%s: got %+v, %v", c.event, event, err)
 		}
 		if record.Source != gate.Reported || (record.Kind == gate.UnitTest) != (event.Stage == Verify) || event.Terminal != (c.status != gate.NotRun) {
 			t.Errorf("%s: got %+v from %+v", c.event, record, event)
 		}
 		blocker, blocks := event.Blocker()
-		if blocks != (c.status == gate.Failed) || blocks && (!strings.Contains(blocker.Message, c.reason) || !strings.Contains(blocker.Message, c.detail)) {
+		explained := blocks && blocker.Reason.Is(gate.StageUnproven) == (c.reason != "") && strings.Contains(blocker.Reason.Cause.Name, c.detail)
+		if blocks != (c.status == gate.Failed) || blocks != explained {
 			t.Errorf("%s: got blocker %+v, %t", c.event, blocker, blocks)
 		}
 	}

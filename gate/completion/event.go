@@ -36,7 +36,7 @@ type Event struct {
 	// Status is what the event shows: NotRun unless it is terminal.
 	Status gate.Status `json:"status"`
 	// Reason is gate.NoEvidence for a claim of success without its proof.
-	Reason string `json:"reason,omitempty"`
+	Reason gate.ReasonCode `json:"reason,omitempty"`
 	// Detail explains Status in a sentence, naming each field that is missing.
 	Detail string       `json:"detail,omitempty"`
 	Counts *gate.Counts `json:"counts,omitempty"`
@@ -74,16 +74,19 @@ func (e Event) Evidence() gate.Evidence {
 	if e.Stage == Verify {
 		kind = gate.UnitTest
 	}
-	return gate.Evidence{
+	record := gate.Evidence{
 		Kind:   kind,
 		Label:  string(e.Stage) + " stage",
 		Source: gate.Reported,
 		Status: cmp.Or(e.Status, gate.NotRun),
-		Reason: e.Reason,
-		Detail: e.Detail,
+		Detail: gate.Quote(e.Detail),
 		Counts: e.Counts,
 		At:     e.Time,
 	}
+	if e.Reason != "" {
+		record.Reason = gate.Because(e.Reason)
+	}
+	return record
 }
 
 // Summary says in a sentence or two how the stage stands, and why.
@@ -91,7 +94,7 @@ func (e Event) Summary() string {
 	state := "has not ended"
 	switch {
 	case e.Reason != "":
-		state = "is unproven (" + e.Reason + ")"
+		state = "is unproven (" + string(e.Reason) + ")"
 	case e.Status == gate.Partial:
 		state = "was flagged"
 	case e.Terminal:
@@ -105,9 +108,9 @@ func (e Event) Blocker() (gate.Blocker, bool) {
 	if e.Status != gate.Failed {
 		return gate.Blocker{}, false
 	}
-	return gate.Blocker{
-		Type:    gate.UnprovenStage,
-		Message: e.Summary(),
-		Remedy:  "Run the stage again and send its completion event with the evidence, or push a new commit.",
-	}, true
+	reason := &gate.Reason{Code: gate.StageFailed, Name: string(e.Stage), Cause: gate.Quote(e.Detail)}
+	if e.Reason == gate.NoEvidence {
+		reason.Code = gate.StageUnproven
+	}
+	return gate.Blocker{Type: gate.UnprovenStage, Reason: reason}, true
 }

@@ -68,7 +68,7 @@ func (o object) event() (event Event, err error) {
 	case slices.Contains(failures, status) || strings.HasSuffix(status, "_failed"):
 		event.Terminal, event.Status = true, gate.Failed
 		event.Detail = fmt.Sprintf("Its status is %q.", event.Claimed)
-		if o.word("reason") == gate.NoEvidence {
+		if o.word("reason") == string(gate.NoEvidence) {
 			// The producer downgraded it.
 			event.Reason = gate.NoEvidence
 			if lacks := event.Stage.lacks(evidence); lacks != "" {

@@ -60,9 +60,9 @@ func (s *story) mission() wire.Mission {
 	return servertest.Ask[wire.Mission](s.agent, "GET "+s.path, "")
 }
 
-func (s *story) report(body string) gate.Evidence {
+func (s *story) report(body string) wire.Evidence {
 	s.t.Helper()
-	return servertest.Ask[gate.Evidence](s.agent, "POST "+s.path+"/evidence", body)
+	return servertest.Ask[wire.Evidence](s.agent, "POST "+s.path+"/evidence", body)
 }
 
 func (s *story) complete() wire.Readiness {
@@ -70,9 +70,9 @@ func (s *story) complete() wire.Readiness {
 	return servertest.Ask[wire.Readiness](s.agent, "POST "+s.path+"/implementation-complete", "")
 }
 
-func (s *story) evidence(query string) []gate.Evidence {
+func (s *story) evidence(query string) []wire.Evidence {
 	s.t.Helper()
-	return servertest.Ask[wire.List[gate.Evidence]](s.agent, "GET "+s.path+"/evidence"+query, "").Items
+	return servertest.Ask[wire.List[wire.Evidence]](s.agent, "GET "+s.path+"/evidence"+query, "").Items
 }
 
 func (s *story) expectEvidence(query string, want ...string) {

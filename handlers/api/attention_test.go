@@ -42,7 +42,7 @@ func TestTheQueueFollowsTheGateOnceAMissionIsBeingVerified(t *testing.T) {
 	workflow := s.pull.Head().Run("CI", sandbox.Jobs{"test": sandbox.Failure})
 	s.awaitAttention(gate.InvalidWork, gate.Intervene, 80, "The agent reported a pass for unit tests, and CI saw CI / test fail")
 	expect(t, "contradictions", len(s.complete().EvidenceGate.Contradictions), 1)
-	expectIn(t, "the next step", s.complete().NextStep, "Fix what failed (unit tests)")
+	expectIn(t, "the next step", s.complete().NextStep, "Fix what failed in “")
 	workflow.Rerun("test")
 	workflow.Finish("test", sandbox.Success)
 	s.awaitAttention(gate.ReadyForShip, gate.Review, 55, "")

@@ -81,5 +81,5 @@ func TestNewsOfProgressLeavesRoomForTheEventThatEndsTheStage(t *testing.T) {
 	}
 	s.send(`{"service":"aifactory","status":"completed"}`)
 	s.Await(s.pull, sandbox.Failure, "total")
-	expect(t, "the next step", s.complete().NextStep, "Resolve what evidence_gate.blockers lists, starting with: The build stage is unproven (no_evidence).")
+	expectIn(t, "the next step", s.complete().NextStep, "The build stage is unproven (no_evidence).")
 }

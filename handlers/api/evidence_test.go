@@ -45,7 +45,7 @@ func TestOnlyCITurnsAProvisionalGateIntoAPassingOne(t *testing.T) {
 	for _, status := range []gate.Status{gate.Failed, gate.Partial, gate.NotRun, gate.Unavailable} {
 		s.report(with(passedTests, fmt.Sprintf(`"status":%q`, status)))
 		expect(t, "satisfied, provisional, ready, passes when "+string(status), flags(), "false false false false")
-		expect(t, "told to fix it when "+string(status), strings.HasPrefix(s.complete().NextStep, "Fix what failed (unit tests)"), status == gate.Failed)
+		expect(t, "told to fix it when "+string(status), strings.HasPrefix(s.complete().NextStep, "Fix what failed in “go test”"), status == gate.Failed)
 	}
 	s.report(passedTests)
 	expect(t, "satisfied, provisional, ready, passes on a report", flags(), "true true false false")
@@ -62,12 +62,12 @@ func TestOnlyCITurnsAProvisionalGateIntoAPassingOne(t *testing.T) {
 func TestARecordHoldsWhatWasSentAndItsProvenance(t *testing.T) {
 	s := onPull(t, testsOnly)
 	got := s.report(with(passedTests, `"counts":{"passed":9,"failed":0,"total":10},"artifact_url":"https://ci.example/1","detail":"One skipped."`))
-	want := gate.Evidence{
+	want := wire.Evidence{
 		Kind: gate.UnitTest, Label: "go test", Source: gate.Reported, Status: gate.Passed, Standing: gate.Current, At: got.At,
-		Counts: &gate.Counts{Passed: 9, Total: 10}, ArtifactURL: "https://ci.example/1", Detail: "One skipped.",
-		Provenance: gate.Provenance{Repository: "acme/shop", PullRequest: s.pull.Number, Commit: gate.SHA(s.pull.Head().SHA), Issuer: "robot"},
+		Counts: &wire.Counts{Passed: 9, Total: 10}, ArtifactURL: "https://ci.example/1", Detail: "One skipped.",
+		Repository: "acme/shop", PullRequest: s.pull.Number, Commit: gate.SHA(s.pull.Head().SHA), Issuer: "robot",
 	}
-	if listed := s.evidence(""); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed, []gate.Evidence{want}) {
+	if listed := s.evidence(""); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed, []wire.Evidence{want}) {
 		t.Errorf("stored %+v\nlisted %+v\nwant %+v", got, listed, want)
 	}
 	expect(t, "a blank reason", s.report(with(passedTests, `"status":"unavailable","unavailable_reason":" "`)).UnavailableReason, "No reason given.")
@@ -124,9 +124,9 @@ func TestReportsAreUpsertedByLabelAndAPushSupersedesEverything(t *testing.T) {
 	s.report(passedTests)
 	whole := s.evidence("?standing=all")
 	for limit := 1; limit <= len(whole); limit++ {
-		var paged []gate.Evidence
+		var paged []wire.Evidence
 		for cursor, more := "", true; more; more = cursor != "" {
-			page := servertest.Ask[wire.List[gate.Evidence]](s.agent, fmt.Sprintf("GET %s/evidence?standing=all&limit=%d&cursor=%s", s.path, limit, cursor), "")
+			page := servertest.Ask[wire.List[wire.Evidence]](s.agent, fmt.Sprintf("GET %s/evidence?standing=all&limit=%d&cursor=%s", s.path, limit, cursor), "")
 			paged, cursor = append(paged, page.Items...), page.NextCursor
 		}
 		if !reflect.DeepEqual(paged, whole) {
@@ -182,7 +182,7 @@ func TestWhatCISawAndAPersonSignedIsTiedToWhereItCameFrom(t *testing.T) {
 	s.Await(s.pull, sandbox.Success)
 	origins := map[gate.Source]gate.Provenance{}
 	for _, record := range s.evidence("") {
-		origins[record.Source] = record.Provenance
+		origins[record.Source] = gate.Provenance{Repository: record.Repository, PullRequest: record.PullRequest, Commit: record.Commit, Issuer: record.Issuer, Attempt: record.Attempt}
 	}
 	expect(t, "CI's provenance", origins[gate.Observed], gate.Provenance{Repository: "acme/shop", PullRequest: 1, Commit: gate.SHA(head.SHA), Issuer: "github-actions", Attempt: 2})
 	expect(t, "the person's", origins[gate.Attested], gate.Provenance{Repository: "acme/shop", PullRequest: 1, Commit: gate.SHA(head.SHA), Issuer: "admin"})
@@ -199,7 +199,7 @@ func TestARunThatWasReplacedKeepsItsOwnAttempt(t *testing.T) {
 	workflow.Finish("test", sandbox.Success)
 	s.Await(s.pull, sandbox.Success)
 	attempts := map[gate.Standing]int{}
-	for _, record := range servertest.Ask[wire.List[gate.Evidence]](s.agent, "GET "+s.path+"/evidence?standing=all", "").Items {
+	for _, record := range servertest.Ask[wire.List[wire.Evidence]](s.agent, "GET "+s.path+"/evidence?standing=all", "").Items {
 		attempts[record.Standing] = record.Attempt
 	}
 	expect(t, "the attempts", fmt.Sprint(attempts), "map[current:2 superseded:1]")

@@ -127,13 +127,13 @@ type reportInput struct {
 	Body wire.Report
 }
 
-func (e endpoints) report(ctx context.Context, token fact.Token, in *reportInput) (*answer[gate.Evidence], error) {
+func (e endpoints) report(ctx context.Context, token fact.Token, in *reportInput) (*answer[wire.Evidence], error) {
 	sent, err := in.Body.Request()
 	if err != nil {
 		return nil, err
 	}
 	record, err := e.Missions.Report(ctx, token, in.ref(), sent)
-	return &answer[gate.Evidence]{record}, err
+	return &answer[wire.Evidence]{wire.NewEvidence(record)}, err
 }
 
 type evidenceInput struct {
@@ -142,13 +142,13 @@ type evidenceInput struct {
 	Standing string `query:"standing" enum:"current,all" default:"current" doc:"all adds superseded and revoked records, and those on other commits."`
 }
 
-func (e endpoints) evidence(ctx context.Context, token fact.Token, in *evidenceInput) (*answer[wire.List[gate.Evidence]], error) {
+func (e endpoints) evidence(ctx context.Context, token fact.Token, in *evidenceInput) (*answer[wire.List[wire.Evidence]], error) {
 	view, err := e.Missions.ViewFor(ctx, token, in.ref())
 	if err != nil {
 		return nil, err
 	}
 	page, err := e.Missions.Evidence(ctx, view, in.Standing == "all", paging.Request(in.Paged))
-	return &answer[wire.List[gate.Evidence]]{wire.List[gate.Evidence]{Items: page.Items, NextCursor: page.Next}}, err
+	return &answer[wire.List[wire.Evidence]]{wire.NewEvidenceList(page.Items, page.Next)}, err
 }
 
 func (e endpoints) complete(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Readiness], error) {

@@ -76,12 +76,12 @@ func TestAWholeMissionThroughTwoReplicasBehindAProxy(t *testing.T) {
 	}
 	head := s.Repo.Push("cart", s.Author, sandbox.Files{"cart.go": "package cart"})
 	byID, byBranch := fmt.Sprintf(`"mission_id":%q`, mission.ID), `"repository":"acme/shop","branch":"cart"`
-	record := call[gate.Evidence](t, session, "report_evidence", `{`+byID+`,"kind":"unit_test","label":"go test","status":"passed","counts":{"total":3},"source":"observed"}`)
+	record := call[wire.Evidence](t, session, "report_evidence", `{`+byID+`,"kind":"unit_test","label":"go test","status":"passed","counts":{"total":3},"source":"observed"}`)
 	if record.Source != gate.Reported || string(record.Commit) != head.SHA || record.Counts.Passed != 3 {
 		t.Errorf("stored %+v", record)
 	}
 	event := `{` + byBranch + `,"event":{"service":"aifactory","status":"completed","evidence":{"total_tokens":%d,"phases_completed":["coding"]}}}`
-	if stored := call[wire.Completion](t, session, "report_completion", fmt.Sprintf(event, 0)); stored.Reason != gate.NoEvidence {
+	if stored := call[wire.Completion](t, session, "report_completion", fmt.Sprintf(event, 0)); stored.Reason != "no_evidence" {
 		t.Errorf("a build with no tokens was stored as %+v", stored)
 	}
 	call[wire.Completion](t, session, "report_completion", fmt.Sprintf(event, 900))
@@ -154,7 +154,7 @@ func TestMistakesReachTheModelAndStoreNothing(t *testing.T) {
 			t.Errorf("%s %s answered %q, want an error with %q", c.tool, c.arguments, text, c.phrase)
 		}
 	}
-	if stored := servertest.Ask[wire.List[gate.Evidence]](agent, "GET /missions/"+string(id)+"/evidence?standing=all", "").Items; len(stored) > 0 {
+	if stored := servertest.Ask[wire.List[wire.Evidence]](agent, "GET /missions/"+string(id)+"/evidence?standing=all", "").Items; len(stored) > 0 {
 		t.Errorf("stored %+v", stored)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
-	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
@@ -106,12 +105,13 @@ type reportArguments struct {
 	wire.Report
 }
 
-func (e endpoints) report(ctx context.Context, token fact.Token, in reportArguments) (gate.Evidence, error) {
+func (e endpoints) report(ctx context.Context, token fact.Token, in reportArguments) (wire.Evidence, error) {
 	sent, err := in.Request()
 	if err != nil {
-		return gate.Evidence{}, err
+		return wire.Evidence{}, err
 	}
-	return e.Missions.Report(ctx, token, in.ref(), sent)
+	record, err := e.Missions.Report(ctx, token, in.ref(), sent)
+	return wire.NewEvidence(record), err
 }
 
 func (e endpoints) complete(ctx context.Context, token fact.Token, in Which) (wire.Readiness, error) {

@@ -29,7 +29,7 @@ type missionPage struct {
 	// Enforced are the rows that are not in preview, satisfied ones first, of which Met are satisfied.
 	Enforced []report.Row
 	Met      int
-	Steps    []string
+	Steps    []report.Step
 	Entries  []timelineEntry
 	Pager    pager
 
@@ -64,7 +64,9 @@ func (s *site) missionPage(v *request) (*missionPage, error) {
 	case detail.Basis == missions.NotLoaded:
 		page.Unknown = "Madebook is reading this commit from GitHub. The gate stays shut until it has."
 	case !ended:
-		page.Steps = report.NextSteps(page.Verdict)
+		if steps := detail.Steps(); report.First(steps).Actor != report.Nobody {
+			page.Steps = steps
+		}
 	}
 	page.Outline, page.Banner = report.NewOutline(page.Verdict), page.banner()
 	for _, row := range slices.Backward(page.Outline.Rows) {

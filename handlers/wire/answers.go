@@ -5,6 +5,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/gate/completion"
 )
@@ -30,35 +31,35 @@ type Mission struct {
 
 // Contract is what a mission's clauses add up to.
 type Contract struct {
-	Proof   []gate.Kind   `json:"proof" nullable:"false"`
-	Scope   []string      `json:"scope" nullable:"false" doc:"The patterns of every scope clause; empty where any file may change. Where clauses has several scopes, a changed file must lie inside each."`
-	Risk    gate.Band     `json:"risk" enum:"none,human_review,security_review"`
-	Clauses []gate.Clause `json:"clauses" nullable:"false" doc:"The same, with where each was written."`
+	Proof   []gate.Kind `json:"proof" nullable:"false"`
+	Scope   []string    `json:"scope" nullable:"false" doc:"The patterns of every scope clause; empty where any file may change. Where clauses has several scopes, a changed file must lie inside each."`
+	Risk    gate.Band   `json:"risk" enum:"none,human_review,security_review"`
+	Clauses []Clause    `json:"clauses" nullable:"false" doc:"The same, with where each was written."`
 }
 
 // Gate is how far a mission's evidence meets its requirements.
 type Gate struct {
-	Satisfied      bool                 `json:"satisfied" doc:"Nothing is still required, though some of it may rest on a report."`
-	Provisional    bool                 `json:"provisional" doc:"Something rests on a report alone."`
-	Passes         bool                 `json:"passes" doc:"The check on the pull request passes."`
-	Unknown        bool                 `json:"unknown,omitempty" doc:"The commit has not been read from GitHub yet, so the lists may lack entries. Ask again."`
-	Headline       string               `json:"headline" doc:"What is holding the merge."`
-	Requirements   []Requirement        `json:"requirements" nullable:"false"`
-	Blockers       []gate.Blocker       `json:"blockers" nullable:"false" doc:"What shuts the gate whatever the requirements say, unless marked as a preview."`
-	Contradictions []gate.Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit."`
-	Waiver         *gate.Waiver         `json:"waiver,omitempty" doc:"A person's override of the whole gate."`
+	Satisfied      bool            `json:"satisfied" doc:"Nothing is still required, though some of it may rest on a report."`
+	Provisional    bool            `json:"provisional" doc:"Something rests on a report alone."`
+	Passes         bool            `json:"passes" doc:"The check on the pull request passes."`
+	Unknown        bool            `json:"unknown,omitempty" doc:"The commit has not been read from GitHub yet, so the lists may lack entries. Ask again."`
+	Headline       string          `json:"headline" doc:"What is holding the merge."`
+	Requirements   []Requirement   `json:"requirements" nullable:"false"`
+	Blockers       []Blocker       `json:"blockers" nullable:"false" doc:"What shuts the gate whatever the requirements say, unless marked as a preview."`
+	Contradictions []Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit."`
+	Waiver         *Waiver         `json:"waiver,omitempty" doc:"A person's override of the whole gate."`
 }
 
 // Requirement is one thing that the change must show.
 type Requirement struct {
-	Kind     string          `json:"kind" doc:"A kind of evidence, or mission where a person must write a contract."`
-	Name     string          `json:"name" doc:"The same in words, such as 'a review by @acme/payments'."`
-	Need     gate.Need       `json:"need" enum:"kind,check,all_checks,codeowners,mission"`
-	State    gate.State      `json:"state" enum:"satisfied,provisional,pending,missing,failed"`
-	Origins  []string        `json:"origins" nullable:"false" doc:"Each policy, clause or risk band that asks for it."`
-	Preview  bool            `json:"preview,omitempty" doc:"It is shown, and not yet enforced."`
-	Note     string          `json:"note,omitempty"`
-	Evidence []gate.Evidence `json:"evidence,omitempty" nullable:"false" doc:"Up to ten records, those that decide the state first."`
+	Kind     string     `json:"kind" doc:"A kind of evidence, or mission where a person must write a contract."`
+	Name     string     `json:"name" doc:"The same in words, such as 'a review by @acme/payments'."`
+	Need     Need       `json:"need"`
+	State    gate.State `json:"state" enum:"satisfied,provisional,pending,missing,failed"`
+	Origins  []string   `json:"origins" nullable:"false" doc:"Each policy, clause or risk band that asks for it."`
+	Preview  bool       `json:"preview,omitempty" doc:"It is shown, and not yet enforced."`
+	Note     string     `json:"note,omitempty"`
+	Evidence []Evidence `json:"evidence,omitempty" nullable:"false" doc:"Up to ten records, those that decide the state first."`
 }
 
 // Readiness answers a claim that the implementation is complete.
@@ -75,7 +76,7 @@ type Readiness struct {
 
 // Completion is a completion event as it was stored.
 type Completion struct {
-	gate.Evidence
+	Evidence
 	Stage  completion.Stage `json:"stage" enum:"plan,build,verify"`
 	Repeat bool             `json:"repeat,omitempty" doc:"Its id, or the same news of progress, had been seen, so it was ignored. This is the first one's record."`
 }
@@ -88,13 +89,16 @@ type List[T any] struct {
 
 // AttentionItem is a mission that needs someone's attention.
 type AttentionItem struct {
-	MissionID fact.MissionID `json:"mission_id"`
-	gate.Attention
-	URL         string    `json:"url"`
-	Repository  string    `json:"repository"`
-	PullRequest int       `json:"pull_request,omitempty"`
-	Title       string    `json:"title"`
-	Since       time.Time `json:"since"`
+	MissionID   fact.MissionID     `json:"mission_id"`
+	Type        gate.AttentionType `json:"type"`
+	Disposition gate.Disposition   `json:"disposition"`
+	Urgency     int                `json:"urgency"`
+	Body        string             `json:"body"`
+	URL         string             `json:"url"`
+	Repository  string             `json:"repository"`
+	PullRequest int                `json:"pull_request,omitempty"`
+	Title       string             `json:"title"`
+	Since       time.Time          `json:"since"`
 }
 
 // NewMission words a view.
@@ -109,7 +113,7 @@ func NewMission(view *missions.View) Mission {
 
 func newContract(clauses []gate.Clause) Contract {
 	whole := gate.Contract{Clauses: clauses}
-	contract := Contract{Proof: orEmpty(whole.Proof()), Scope: []string{}, Risk: whole.Risk(), Clauses: orEmpty(clauses)}
+	contract := Contract{Proof: orEmpty(whole.Proof()), Scope: []string{}, Risk: whole.Risk(), Clauses: convert(clauses, newClause)}
 	for _, clause := range gate.DistinctClauses(clauses) {
 		contract.Scope = append(contract.Scope, clause.Scope...)
 	}
@@ -120,8 +124,9 @@ func newGate(readiness missions.Readiness) Gate {
 	verdict := readiness.Verdict
 	return Gate{
 		Satisfied: readiness.Satisfied, Provisional: len(readiness.OwnWord) > 0, Passes: readiness.Passes, Unknown: readiness.Unknown, Headline: readiness.Headline,
-		Requirements: newRequirements(verdict.Requirements, decidingRecords), Blockers: orEmpty(verdict.Blockers),
-		Contradictions: orEmpty(verdict.Contradictions[:min(len(verdict.Contradictions), decidingRecords)]), Waiver: verdict.Waiver,
+		Requirements: newRequirements(verdict.Requirements, decidingRecords), Blockers: convert(verdict.Blockers, newBlocker),
+		Contradictions: convert(verdict.Contradictions[:min(len(verdict.Contradictions), decidingRecords)], newContradiction),
+		Waiver:         newWaiver(verdict.Waiver),
 	}
 }
 
@@ -130,8 +135,10 @@ func newRequirements(requirements []gate.Requirement, records int) []Requirement
 	for i := range requirements {
 		each := &requirements[i]
 		worded[i] = Requirement{
-			Kind: string(each.Kind), Name: each.Phrase(), Need: each.Need, State: each.State, Origins: orEmpty(each.Origins),
-			Preview: each.Preview, Note: each.Note, Evidence: each.Evidence[:min(len(each.Evidence), records)],
+			Kind: string(each.Kind), Name: each.Phrase(), Need: Need(each.Need), State: each.State,
+			Origins: report.SayEach(each.Origins),
+			Preview: each.Preview, Note: report.Paragraph(each.Note),
+			Evidence: convert(each.Evidence[:min(len(each.Evidence), records)], NewEvidence),
 		}
 		if each.Kind == "" {
 			worded[i].Kind = string(each.Need)
@@ -152,14 +159,15 @@ func NewReadiness(view *missions.View) Readiness {
 
 // NewCompletion words what became of an event.
 func NewCompletion(stored missions.Completion) Completion {
-	return Completion{Evidence: stored.Record, Stage: stored.Stage, Repeat: stored.Repeat}
+	return Completion{Evidence: NewEvidence(stored.Record), Stage: stored.Stage, Repeat: stored.Repeat}
 }
 
 // NewAttentionItem words an item of the queue.
 func NewAttentionItem(item missions.AttentionItem) AttentionItem {
-	mission := item.Mission
+	mission, why := item.Mission, item.Mission.Attention
 	return AttentionItem{
-		MissionID: mission.ID, Attention: mission.Attention, URL: item.URL,
+		MissionID: mission.ID, URL: item.URL,
+		Type: why.Type, Disposition: why.Disposition, Urgency: why.Urgency, Body: why.Body,
 		Repository: item.Repo.FullName(), PullRequest: mission.Number, Title: mission.Title, Since: mission.ChangedAt,
 	}
 }

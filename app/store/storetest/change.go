@@ -106,7 +106,7 @@ func (c *change) store(rows *loader) fact.Mission {
 	decision := decide.Pull(&c.Facts)
 	verdict := &decision.Verdict
 	mission.Summary = fact.Summary{State: decide.State(mission, pull, verdict.Passes()), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
-	mission.Attention = gate.Attend(mission.State, verdict)
+	mission.Attention = report.Attention(mission.State, verdict)
 
 	rows.add("missions id repo_id number branch title sha claimed reported created_at changed_at state outcome headline attention disposition urgency body",
 		mission.ID, repo, pull.Number, mission.Branch, mission.Title, c.SHA, 1, 1, millis, millis, mission.State, mission.Outcome, mission.Headline,
@@ -143,7 +143,7 @@ func (c *change) store(rows *loader) fact.Mission {
 			repo, sha, Installation, live, shown, millis, millis, encode(fact.Checks{Enforced: fact.Published{Outcome: shown, Since: c.at}}))
 	}
 
-	decided := &fact.Decided{Commit: c.SHA, Since: c.at, Verdict: *verdict, Check: verdict.Outcome, Contract: decision.Contract.Clauses}
+	decided := &fact.Decided{Commit: c.SHA, Since: c.at, Verdict: report.Freeze(verdict), Check: verdict.Outcome, Contract: decision.Contract.Clauses}
 	if pull.State == fact.Open {
 		green := 0
 		if verdict.Passes() {

@@ -1,0 +1,63 @@
+package gate
+
+// Why a record's status is not the one that it claims.
+const (
+	// NoEvidence is a pass with no work behind it. Clients of the API match on its value.
+	NoEvidence         ReasonCode = "no_evidence"
+	CountsShowFailures ReasonCode = "counts_show_failures"
+	// A job that its workflow run never got to is partial, and yet fails what it would have proved.
+	SkippedAfterFailure      ReasonCode = "skipped_after_failure"
+	SkippedAfterCancellation ReasonCode = "skipped_after_cancellation"
+)
+
+// Why work could not be done.
+const (
+	NoReasonGiven ReasonCode = "no_reason_given"
+	EndedAs       ReasonCode = "ended_as"
+)
+
+// Why a check is only a report, and not CI's word.
+const (
+	UnknownApp          ReasonCode = "unknown_app"
+	UnknownPoster       ReasonCode = "unknown_poster"
+	PostedByAgent       ReasonCode = "posted_by_agent"
+	PostedByAuthor      ReasonCode = "posted_by_author"
+	IssuerNotListed     ReasonCode = "issuer_not_listed"
+	StatusFromUnknownCI ReasonCode = "status_from_unknown_ci"
+	// CouldBeListed wraps one of the others, where listing the issuer in the policy would help.
+	CouldBeListed ReasonCode = "could_be_listed"
+)
+
+// Details of a job or a workflow run.
+const (
+	OtherJobFailed         ReasonCode = "other_job_failed"
+	WorkflowAwaitsApproval ReasonCode = "workflow_awaits_approval"
+	WorkflowFailedToStart  ReasonCode = "workflow_failed_to_start"
+)
+
+// Why a check or a report is not counted.
+const (
+	IgnoredByPolicy  ReasonCode = "ignored_by_policy"
+	CancelledForTwin ReasonCode = "cancelled_for_twin"
+	ReviewReported   ReasonCode = "review_reported"
+	CommitNotPushed  ReasonCode = "commit_not_pushed"
+)
+
+// Why a CI requirement is still pending.
+const (
+	WorkflowUnfinished ReasonCode = "workflow_unfinished"
+	OnlyBuildsPassed   ReasonCode = "only_builds_passed"
+)
+
+// Why a completion event blocks.
+const (
+	StageFailed   ReasonCode = "stage_failed"
+	StageUnproven ReasonCode = "stage_unproven"
+)
+
+// How a pull request bears on its merge group.
+const (
+	MemberRunning    ReasonCode = "member_running"
+	MemberShut       ReasonCode = "member_shut"
+	MemberOverridden ReasonCode = "member_overridden"
+)
