@@ -60,7 +60,7 @@ func lapseAttestations(ctx context.Context, facts *store.Store) (lapsed int, err
 		for _, signed := range fact.StandingAttestations(entries) {
 			lapse := fact.Withdrawal(signed)
 			lapse.Attestation.Restored = true
-			if err := facts.SaveWithdrawal(ctx, repo.Repo, each.Mission, lapse); err != nil {
+			if err := facts.SaveWithdrawal(ctx, repo.Repo, each.Mission, lapse, ""); err != nil {
 				return lapsed, err
 			}
 			lapsed++

@@ -37,6 +37,8 @@ type View struct {
 	Case *loader.Case
 	// Summary is that of Case. The one inside Mission may be older.
 	Summary fact.Summary
+	// Check is what Madebook last wrote to GitHub, which can be behind the verdict.
+	Check fact.Published
 	// Merge is the merge record; nil until the mission has shipped.
 	Merge *fact.MergeRecord
 	// Unread is set when the branch had to be read for this view, and GitHub did not answer.
@@ -60,6 +62,12 @@ func (v *View) Known() bool {
 	return v.Basis == Frozen
 }
 
+// StillOpen reports whether GitHub may still let the pull request merge, although its verdict no longer passes.
+func (v *View) StillOpen() bool {
+	enforced := v.Preview == "" && !v.Summary.State.Ended()
+	return enforced && v.Check.Outcome == gate.Success && !v.Verdict.Passes()
+}
+
 // ViewOf views a mission that Locate has found.
 func (s *Service) ViewOf(ctx context.Context, mission fact.Mission, repo store.RepoState) (*View, error) {
 	current, err := s.reader.Mission(ctx, repo, mission)
@@ -73,6 +81,7 @@ func (s *Service) ViewOf(ctx context.Context, mission fact.Mission, repo store.R
 		return nil, err
 	}
 	view := &View{Mission: mission, URL: s.URL(mission.ID), Repo: repo, Case: current, Summary: current.Summary(progress.Checks)}
+	view.Check = current.Check(progress.Checks)
 	if mission.Number == 0 && mission.State.Ended() {
 		view.Summary = mission.Summary
 	}

@@ -3,6 +3,7 @@ package people
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +27,8 @@ type Target struct {
 	Mission fact.MissionID
 	Commit  gate.SHA
 	Base    string
+	// Nonce is the same for each sending of one form by one person, so that a repeat records nothing more.
+	Nonce string
 }
 
 // Attest records a person's signature on the commit that they saw.
@@ -76,7 +79,7 @@ func (s *Service) RemoveClause(ctx context.Context, session Session, target Targ
 			return apperr.New(apperr.Conflict, "That clause is no longer in the contract.")
 		}
 		if where := stillWritten(facts)[id]; where != "" {
-			return apperr.New(apperr.Refused, "That clause is still written in %s, so it would come straight back. Edit it out there first, then remove it here.", where)
+			return apperr.New(apperr.Refused, "That clause is still written in %s, so it would come straight back. Edit it out there first, then come back and remove it here.", where)
 		}
 		entry.Removed = &facts.Clauses[at]
 		return nil
@@ -97,8 +100,23 @@ func stillWritten(facts *decide.Facts) map[string]string {
 	return where
 }
 
-// record reads GitHub afresh, has fill say what is to be recorded or why not, and records it unless the mission has moved.
-func (s *Service) record(ctx context.Context, session Session, target Target, fill func(*decide.Facts, decide.Powers, *fact.Entry) error) error {
+// fillEntry writes what an action records into the entry, or says why the action is refused.
+type fillEntry func(*decide.Facts, decide.Powers, *fact.Entry) error
+
+// record stores an action once. A repeat succeeds too, even if the first has since changed what is allowed.
+func (s *Service) record(ctx context.Context, session Session, target Target, fill fillEntry) error {
+	err := s.checkAndRecord(ctx, session, target, fill)
+	if err == nil {
+		return nil
+	}
+	if repeat, _ := s.store.HasEntry(ctx, target.Mission, target.Nonce); repeat {
+		return nil
+	}
+	return err
+}
+
+// checkAndRecord reads GitHub afresh, and stores what fill writes unless the mission has moved.
+func (s *Service) checkAndRecord(ctx context.Context, session Session, target Target, fill fillEntry) error {
 	mission, repo, err := s.missions.Locate(ctx, missions.Ref{ID: target.Mission})
 	if err != nil {
 		return err
@@ -118,14 +136,14 @@ func (s *Service) record(ctx context.Context, session Session, target Target, fi
 	if err := fill(facts, decide.PowersOf(facts, account), &entry); err != nil {
 		return err
 	}
-	err = s.store.SaveAction(ctx, repo.Repo, mission.ID, target.Base, entry)
+	err = s.store.SaveAction(ctx, repo.Repo, mission.ID, target.Base, entry, target.Nonce)
 	if errors.Is(err, store.ErrMoved) {
 		return apperr.New(apperr.Conflict, "The change moved while this was being recorded. Look at it again.")
 	}
 	return err
 }
 
-// freshFacts reads everything that a action by account rests on.
+// freshFacts reads everything that an action by account rests on.
 func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission fact.Mission, account gate.Account) (*decide.Facts, error) {
 	mission, current, err := s.readAfresh(ctx, visible.RepoState, mission, account)
 	switch {
@@ -185,7 +203,12 @@ func (s *Service) Withdraw(ctx context.Context, session Session, target Target, 
 	}
 	signed, found := signatures(entries, session.Account)[kind]
 	if found && mission.State != gate.Shipped {
-		return s.store.SaveWithdrawal(ctx, repo.Repo, mission.ID, fact.Withdrawal(signed))
+		// The nonce is the attestation's and not the form's, so that an old form can never pass for a repeat.
+		nonce := fmt.Sprint("withdraw ", signed.By.ID, " ", kind, " ", signed.At.UnixNano())
+		return s.store.SaveWithdrawal(ctx, repo.Repo, mission.ID, fact.Withdrawal(signed), nonce)
+	}
+	if !found && hasWithdrawn(entries, session.Account, kind) {
+		return nil
 	}
 	// A refusal would show that the mission exists.
 	if _, err := s.checkRead(ctx, session, repo); err != nil {
@@ -195,6 +218,13 @@ func (s *Service) Withdraw(ctx context.Context, session Session, target Target, 
 		return apperr.New(apperr.Conflict, "The pull request has been merged, and its record cannot change.")
 	}
 	return apperr.New(apperr.Forbidden, "You have no such attestation on that commit to withdraw.")
+}
+
+func hasWithdrawn(entries []fact.Entry, who gate.Account, kind gate.Kind) bool {
+	return slices.ContainsFunc(entries, func(entry fact.Entry) bool {
+		signed := entry.Attestation
+		return signed != nil && signed.Withdrawn && signed.Kind == kind && entry.By.Is(who)
+	})
 }
 
 // signatures picks out one person's standing attestations.

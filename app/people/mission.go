@@ -2,9 +2,11 @@ package people
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/paging"
@@ -51,4 +53,31 @@ func (s *Service) MissionDetail(ctx context.Context, session Session, id fact.Mi
 	slices.SortStableFunc(detail.Clauses, func(a, b Clause) int { return strings.Compare(a.Key(), b.Key()) })
 	detail.Timeline, err = s.missions.Timeline(ctx, detail.View, cursor)
 	return detail, err
+}
+
+// OwnSignatures is the little of a mission that a person who signed it is shown while GitHub cannot confirm their
+// access. It holds nothing that they did not know when they signed, but for the state of the check.
+type OwnSignatures struct {
+	Target Target
+	// Withdraw lists the kinds that they can take back.
+	Withdraw  []gate.Kind
+	CheckOpen bool
+}
+
+// OwnSignatures asks GitHub nothing. It is NotFound unless the person has signed the head of the open mission.
+func (s *Service) OwnSignatures(ctx context.Context, session Session, id fact.MissionID) (OwnSignatures, error) {
+	view, err := s.missions.View(ctx, id)
+	if err != nil {
+		return OwnSignatures{}, err
+	}
+	facts := view.Case.Facts
+	theirs := func(entry fact.Entry) bool { return entry.By.Is(session.Account) }
+	if view.Summary.State.Ended() || !slices.ContainsFunc(facts.Entries, theirs) {
+		return OwnSignatures{}, apperr.ErrNotFound
+	}
+	return OwnSignatures{
+		Target:    Target{Mission: id, Commit: facts.Pull.Head, Base: facts.Pull.BaseRef},
+		Withdraw:  slices.Sorted(maps.Keys(signatures(facts.Entries, session.Account))),
+		CheckOpen: view.Check.Outcome == gate.Success,
+	}, nil
 }

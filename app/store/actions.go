@@ -13,13 +13,14 @@ var ErrMoved = errors.New("the mission has moved")
 
 // SaveAction records what a person did, if the mission is still open at the entry's commit and
 // aims at base. An entry that removes a clause takes it out of the contract wherever it was written.
-func (s *Store) SaveAction(ctx context.Context, repo fact.Repo, id fact.MissionID, base string, entry fact.Entry) error {
+// A nonce that the mission has seen changes nothing.
+func (s *Store) SaveAction(ctx context.Context, repo fact.Repo, id fact.MissionID, base string, entry fact.Entry, nonce string) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.mission(id)
 		if err != nil {
 			return err
 		}
-		if mission.Commit != entry.Commit || mission.Number == 0 && mission.State.Ended() {
+		if abandoned := mission.Number == 0 && mission.State.Ended(); abandoned || mission.Commit != entry.Commit {
 			return ErrMoved
 		}
 		if mission.Number > 0 {
@@ -31,15 +32,21 @@ func (s *Store) SaveAction(ctx context.Context, repo fact.Repo, id fact.MissionI
 				return ErrMoved
 			}
 		}
-		if entry.Removed != nil {
-			if err := t.deleteClause(id, entry.Removed.Key()); err != nil {
-				return err
-			}
-		}
 		entry.At = t.now.UTC()
-		_, err = t.addEntry(mission, repo.Installation, entry, "")
-		return err
+		added, err := t.addEntry(mission, repo.Installation, entry, nonce)
+		if err != nil || !added || entry.Removed == nil {
+			return err
+		}
+		return t.deleteClause(id, entry.Removed.Key())
 	})
+}
+
+// HasEntry reports whether a mission has an entry with that nonce.
+func (s *Store) HasEntry(ctx context.Context, id fact.MissionID, nonce string) (bool, error) {
+	var found int
+	err := s.read(ctx).get(&found, `SELECT COUNT(*) FROM entries WHERE mission_id = ? AND nonce = ? AND nonce <> ''`,
+		text(string(id)), text(nonce))
+	return found > 0, err
 }
 
 func (t *tx) deleteClause(mission fact.MissionID, key string) error {
@@ -64,14 +71,14 @@ func (t *tx) deleteClause(mission fact.MissionID, key string) error {
 }
 
 // SaveWithdrawal records that an attestation is withdrawn, wherever the mission has moved to: the head may come back.
-func (s *Store) SaveWithdrawal(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry) error {
+func (s *Store) SaveWithdrawal(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry, nonce string) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.mission(id)
 		if err != nil {
 			return err
 		}
 		entry.At = t.now.UTC()
-		_, err = t.addEntry(mission, repo.Installation, entry, "")
+		_, err = t.addEntry(mission, repo.Installation, entry, nonce)
 		return err
 	})
 }

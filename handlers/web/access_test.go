@@ -53,6 +53,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"POST /repos/{owner}/{name}/tokens", "/repos/acme/shop/tokens", tokenForm, statuses{401, 404, 403, 201}},
 		{"POST /repos/{owner}/{name}/tokens/{id}/revoke", "/repos/acme/shop/tokens/" + string(token.ID) + "/revoke", nil, statuses{401, 404, 403, 303}},
 		{"GET /missions/{id}/{action}", mission + "/attest", nil, open(303)},
+		{"GET /repos/{owner}/{name}/tokens/{id}/revoke", "/repos/acme/shop/tokens/a/revoke", nil, open(303)},
 		{"/", "/no/such/page", nil, open(404)},
 		{"GET /signin", "/signin", nil, open(200)},
 		{"GET /auth/start", "/auth/start", nil, open(303)},
@@ -154,7 +155,7 @@ func TestFormsFromElsewhereAreRefused(t *testing.T) {
 
 func TestSignInLeadsOnlyToThisServer(t *testing.T) {
 	t.Parallel()
-	for _, next := range []string{"/", "/missions/abc", "/repos/acme/.github/tokens", "/repos/a/b.js", "/?repository=acme%2Fshop&disposition=review"} {
+	for _, next := range []string{"/", "/missions/abc", "/repos/acme/.github/tokens", "/repos/a/b.js", "/?repository=acme%2Fshop&disposition=review", "/?repository=acme/shop"} {
 		if got := web.Local(next); got != next {
 			t.Errorf("%q became %q", next, got)
 		}

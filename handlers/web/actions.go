@@ -1,13 +1,31 @@
 package web
 
 import (
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/gate"
 )
 
 func target(v *request) people.Target {
-	return people.Target{Mission: fact.MissionID(v.PathValue("id")), Commit: gate.SHA(v.PostForm.Get("commit")), Base: v.PostForm.Get("base")}
+	return people.Target{
+		Mission: fact.MissionID(v.PathValue("id")), Commit: gate.SHA(v.PostForm.Get("commit")), Base: v.PostForm.Get("base"),
+		Nonce: v.nonce(),
+	}
+}
+
+// nonce is the same only when one person sends one copy of a form again, unchanged.
+func (v *request) nonce() string {
+	if v.PostForm.Get("nonce") == "" {
+		return ""
+	}
+	fields := maps.Clone(v.PostForm)
+	fields.Del("csrf")
+	return "form " + fact.Digest(strconv.FormatInt(v.session.Account.ID, 10), v.URL.Path, fields.Encode())
 }
 
 func (s *site) attest(v *request) error {
@@ -40,11 +58,15 @@ func (s *site) afterAction(v *request, done outcome, err error) error {
 		return err
 	}
 	page.Refusal, page.Note, page.Reason = message, v.PostForm.Get("note"), v.PostForm.Get("reason")
-	if len(page.Allowed.Attest) == 0 {
-		page.Orphaned = page.Note
-	}
-	if !page.Allowed.Override {
-		page.Orphaned += page.Reason
+	// A message about what was typed stands beside its field, and any other at the top.
+	aboutText := status == http.StatusUnprocessableEntity
+	switch {
+	case v.PostForm.Has("note") && len(page.Allowed.Attest) == 0, v.PostForm.Has("reason") && !page.Allowed.Override:
+		page.Orphaned = page.Note + page.Reason
+	case aboutText && v.PostForm.Has("note"):
+		page.NoteRefusal, page.Refusal = message, ""
+	case aboutText && v.PostForm.Has("reason"):
+		page.ReasonRefusal, page.Refusal = message, ""
 	}
 	return render(v.w, status, "mission", v.frame, page)
 }
@@ -68,16 +90,22 @@ var outcomes = map[outcome]string{
 	revoked:    "The token is revoked.",
 }
 
+// doneCookie belongs to one page, so that what was done on one mission is never said of another.
+func (v *request) doneCookie() cookie {
+	path, _, _ := strings.Cut(v.home(), "?")
+	return doneCookie.of(path)
+}
+
 // finish sends the browser back to the form's page, which says what was done.
 func (s *site) finish(v *request, done outcome) error {
-	s.cookies.put(v.w, doneCookie, string(done))
+	s.cookies.put(v.w, v.doneCookie(), string(done))
 	return v.redirect(v.home())
 }
 
 // noteDone has the page say what the last form did: once, unless keep is set.
 func (s *site) noteDone(v *request, keep bool) {
-	v.frame.Done = outcomes[outcome(s.cookies.get(v.Request, doneCookie))]
+	v.frame.Done = outcomes[outcome(s.cookies.get(v.Request, v.doneCookie()))]
 	if v.frame.Done != "" && !keep {
-		s.cookies.put(v.w, doneCookie, "")
+		s.cookies.put(v.w, v.doneCookie(), "")
 	}
 }

@@ -51,14 +51,14 @@ func TestAStaleFormIsRefusedAndKeepsItsText(t *testing.T) {
 	}
 }
 
-func TestTheStoreRefusesADeedThatAPushOvertook(t *testing.T) {
+func TestTheStoreRefusesAnActionThatAPushOvertook(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	pull, mission := tested(t, s, sandbox.Proposal{})
 	id, seen := fact.MissionID(strings.TrimPrefix(mission, "/missions/")), gate.SHA(pull.Head().SHA)
 	repo, _ := s.Store.RepoNamed(t.Context(), "acme/shop")
 	save := func(base string) error {
-		return s.Store.SaveAction(t.Context(), repo.Repo, id, base, fact.Entry{Commit: seen, Override: &fact.Override{Reason: "why", Base: base}})
+		return s.Store.SaveAction(t.Context(), repo.Repo, id, base, fact.Entry{Commit: seen, Override: &fact.Override{Reason: "why", Base: base}}, "")
 	}
 	if err := save("other"); !errors.Is(err, store.ErrMoved) {
 		t.Errorf("on another base: %v", err)
@@ -78,17 +78,20 @@ func TestWithoutGitHubOnlyAWithdrawalWorks(t *testing.T) {
 	s.Await(pull, sandbox.Success)
 	s.Settle()
 
+	bystander := signedIn(t, s, s.Colleague)
 	mend := s.GitHub.Inject(sandbox.Fault{Match: func(call sandbox.Call) bool { return !call.IsWrite() }, Status: http.StatusInternalServerError})
 	s.Clock.Advance(time.Minute)
-	c.post(mission+"/withdraw", form).is(http.StatusSeeOther)
-	c.get(mission).is(http.StatusBadGateway).says("Your attestation is withdrawn", "GitHub did not answer")
+	page := c.get(mission).is(http.StatusOK).says("GitHub did not answer", "the check on GitHub still passes").omits("acme/shop")
+	bystander.get(mission).is(http.StatusBadGateway).omits("/withdraw")
+	c.post(mission+"/withdraw", url.Values{"commit": {page.field("commit")}, "kind": {page.field("kind")}}).is(http.StatusSeeOther)
+	c.get(mission).says("Your attestation is withdrawn", "GitHub did not answer").omits("/withdraw")
 	s.Until("the check is shut", func() bool { return pull.Check().Conclusion != sandbox.Success })
 	c.post(mission+"/attest", form).is(http.StatusBadGateway).says("GitHub did not answer", "my note", "Send it again")
 	mend()
 	c.get(mission).says("Revoked", "reviewer withdrew their human review")
 }
 
-func TestTheMissionReloadsItselfUntilTheCheckHasFollowedADeed(t *testing.T) {
+func TestTheMissionReloadsItselfUntilTheCheckHasFollowedAnAction(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	pull, mission := tested(t, s, sandbox.Proposal{})
@@ -183,7 +186,7 @@ func TestAClauseIsRemovedOnlyOnceItsTextHasGone(t *testing.T) {
 	c, mission := signedIn(t, s, s.Colleague), missionOf(t, s, pull)
 	form := actionForm(pull, "clause", people.ClauseID(gate.Clause{Type: gate.ScopeClause, Scope: []string{"web/", "docs/"}}))
 
-	c.get(mission).says("first edit it out").omits("/remove-clause")
+	c.get(mission).says("first edit it out there, then come back").omits("/remove-clause")
 	c.post(mission+"/remove-clause", form).is(http.StatusUnprocessableEntity).says("still written in the pull request's body")
 	pull.Edit(s.Author, closes)
 	c.post(mission+"/remove-clause", form).is(http.StatusUnprocessableEntity).says("still written in issue #")

@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gorilla/securecookie"
 
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/config"
 )
@@ -29,6 +31,11 @@ var (
 	flowCookie = cookie{"madebook_signing_in", 15 * time.Minute}
 	doneCookie = cookie{"madebook_done", 10 * time.Second}
 )
+
+// of is one of a family of cookies that a browser holds side by side, each for its own subject.
+func (c cookie) of(subject string) cookie {
+	return cookie{c.name + "_" + fact.Digest(subject)[:12], c.lasts}
+}
 
 // cookies seals what the browser keeps. Its keys follow from the App's client
 // secret, so every replica has the same, and changing the secret signs everyone out.
@@ -80,6 +87,17 @@ func (c *cookies) get(r *http.Request, which cookie) string {
 		return ""
 	}
 	return found.Value
+}
+
+// trim removes all but the newest few cookies of a family. Browsers send the oldest first.
+func (c *cookies) trim(w http.ResponseWriter, r *http.Request, family cookie, keep int) {
+	for _, each := range slices.Backward(r.Cookies()) {
+		if suffix, found := strings.CutPrefix(each.Name, c.name(family)+"_"); found {
+			if keep--; keep < 0 {
+				c.put(w, cookie{name: family.name + "_" + suffix}, "")
+			}
+		}
+	}
 }
 
 func seal[T any](c *cookies, w http.ResponseWriter, which cookie, value T) error {

@@ -5,11 +5,18 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
+)
+
+// How often a waiting page refreshes, in seconds: just after the person acted, and otherwise.
+const (
+	refreshAfterAction  = "1"
+	refreshWhileWaiting = "10"
 )
 
 // The timeline unfolds its first few commits, where they are short.
@@ -35,6 +42,12 @@ type missionPage struct {
 
 	// Refusal says why a form was refused. What was typed is in Note or Reason, or in Orphaned if its form has gone.
 	Refusal, Note, Reason, Orphaned string
+	// NoteRefusal and ReasonRefusal take the place of Refusal where the fault is in that field.
+	NoteRefusal, ReasonRefusal string
+	// Reload is the page's own address. StopRefresh is set while it refreshes by itself, and Paused where it is
+	// waiting and does not.
+	Reload, StopRefresh string
+	Paused              bool
 }
 
 // banner is the verdict at a glance.
@@ -99,6 +112,12 @@ func (p *missionPage) banner() banner {
 		return banner{"quiet", "merge", "Merged", "The merge record is being written"}
 	case p.Summary.State == gate.Abandoned:
 		return banner{"quiet", "no", "Abandoned", "The mission ended without a merge"}
+	case p.StillOpen() && p.Check.WriteUnknown:
+		return banner{"bad", "alert", "Gate may still be open", "GitHub has not confirmed that the check is shut, so the change may still merge"}
+	case p.StillOpen():
+		return banner{"bad", "alert", "Gate still open", "The check on GitHub still passes, so the change can merge"}
+	case p.Preview == "" && p.Check.Outcome == gate.Success && p.Check.WriteUnknown:
+		return banner{"info", "clock", "Gate opening", "Every requirement is met, but GitHub has not confirmed that the check passes"}
 	case p.Summary.Outcome == gate.Success && p.Verdict.Waiver != nil:
 		return banner{"warn", "alert", "Gate open · overridden", "The gate is waived for this commit"}
 	case p.Mission.Number == 0:
@@ -126,16 +145,46 @@ func newTimelineEntry(from missions.TimelineEntry, head, early bool) timelineEnt
 
 func (s *site) mission(v *request) error {
 	page, err := s.missionPage(v)
-	if err != nil {
+	if apperr.CodeOf(err) == apperr.GitHubUnavailable {
+		return s.missionWithoutGitHub(v, err)
+	} else if err != nil {
 		return err
 	}
-	// The check follows a deed by a moment. Reloading ends when the deed's cookie does.
-	confirming := page.Verdict.Passes() && page.Summary.Outcome != gate.Success && page.Mission.Number > 0 && !page.Summary.State.Ended()
-	s.noteDone(v, confirming)
-	if confirming && v.frame.Done != "" {
-		v.w.Header().Set("Refresh", "1")
-	}
+	s.planRefresh(v, page)
 	return render(v.w, http.StatusOK, "mission", v.frame, page)
+}
+
+// planRefresh has a waiting page load itself again, unless that could discard what a person is typing.
+func (s *site) planRefresh(v *request, page *missionPage) {
+	open := page.Mission.Number > 0 && !page.Summary.State.Ended()
+	opening := open && page.Verdict.Passes() && page.Summary.Outcome != gate.Success
+	checkBehind := opening || page.StillOpen()
+	// The check follows an action by a moment. The quick refresh ends when the action's cookie does.
+	s.noteDone(v, checkBehind)
+	settled := page.Summary.Outcome == gate.Success || page.Summary.Outcome == gate.Failure
+	waiting := !settled && !page.Summary.State.Ended()
+	hasTextField := len(page.Allowed.Attest) > 0 || page.Allowed.Override
+	switch page.Reload = v.with("refresh", ""); {
+	case checkBehind && v.frame.Done != "":
+		v.w.Header().Set("Refresh", refreshAfterAction)
+	case !waiting && !checkBehind:
+	case hasTextField || v.query("refresh") == "off":
+		page.Paused = true
+	default:
+		v.w.Header().Set("Refresh", refreshWhileWaiting)
+		page.StopRefresh = v.with("refresh", "off")
+	}
+}
+
+// missionWithoutGitHub lets a person withdraw what they signed while GitHub is down. Anyone else gets the outage.
+func (s *site) missionWithoutGitHub(v *request, outage error) error {
+	own, err := s.people.OwnSignatures(v.Context(), v.session, fact.MissionID(v.PathValue("id")))
+	if err != nil {
+		return outage
+	}
+	s.noteDone(v, false)
+	v.w.Header().Set("Refresh", refreshWhileWaiting)
+	return render(v.w, http.StatusOK, "signatures", v.frame, own)
 }
 
 // backToMission answers a browser that opens a form's address, as it does when it restores the tab of a refused one.

@@ -55,7 +55,7 @@ func (s *site) fail(v *request, err error) {
 		v.frame.Login = ""
 	}
 	if apperr.CodeOf(err) == apperr.GitHubUnavailable && !posted {
-		// A withdrawal is recorded without GitHub, even where its page cannot then be shown.
+		// A withdrawal from an earlier commit is recorded without GitHub, though its page cannot then be shown.
 		s.noteDone(v, false)
 	}
 	if posted {

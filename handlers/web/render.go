@@ -24,6 +24,8 @@ type frame struct {
 	// Section is the page's name, by which the tabs know where they are.
 	Section     string
 	Login, CSRF string
+	// Nonce goes into the page's forms, which makes them safe to send twice.
+	Nonce string
 	// Done says what the last form did.
 	Done string
 	Now  time.Time

@@ -13,7 +13,10 @@ import (
 	"github.com/madebook/madebook/app/apperr"
 )
 
-// flow is a sign-in under way.
+// maxFlows is how many tabs of one browser can be signing in at once. It keeps its cookies from outgrowing a header.
+const maxFlows = 10
+
+// flow is a sign-in under way. Each has its own cookie.
 type flow struct {
 	State    string `json:"state"`
 	Verifier string `json:"verifier"`
@@ -26,7 +29,7 @@ type signInPage struct {
 }
 
 // localPath matches an address on this server. Browsers read "//", a backslash or a tab as the way to another.
-var localPath = regexp.MustCompile(`^(/[\w%~-][\w%~.-]*|/\.\w[\w%~.-]*)*/?(\?[\w%~.=&+-]*)?$`)
+var localPath = regexp.MustCompile(`^(/[\w%~-][\w%~.-]*|/\.\w[\w%~.-]*)*/?(\?[^\x00-\x20\x7f\\]*)?$`)
 
 // local is next if that is a page of this server, and otherwise the queue.
 func local(next string) string {
@@ -67,19 +70,22 @@ func (s *site) startSignIn(v *request) error {
 	if s.people.OAuth == nil {
 		return v.redirect("/signin")
 	}
+	s.cookies.trim(v.w, v.Request, flowCookie, maxFlows-1)
 	begun := flow{State: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: local(v.query("next"))}
-	if err := seal(s.cookies, v.w, flowCookie, begun); err != nil {
+	if err := seal(s.cookies, v.w, flowCookie.of(begun.State), begun); err != nil {
 		return err
 	}
+	// Set now, so that tabs which finish signing in together do not each set their own.
+	s.cookies.csrf(v.w, v.Request)
 	return v.redirect(s.people.OAuth.URL(begun.State, begun.Verifier))
 }
 
 func (s *site) finishSignIn(v *request) error {
-	begun, ok := unseal[flow](s.cookies, v.Request, flowCookie)
+	begun, ok := unseal[flow](s.cookies, v.Request, flowCookie.of(v.query("state")))
 	if !ok || s.people.OAuth == nil || !same(begun.State, v.query("state")) {
 		return s.offerSignIn(v, http.StatusBadRequest, begun.Next, "That sign-in was not started in this browser, or took too long. Start it again.")
 	}
-	s.cookies.put(v.w, flowCookie, "")
+	s.cookies.put(v.w, flowCookie.of(begun.State), "")
 	switch refusal := v.query("error"); {
 	case refusal == "redirect_uri_mismatch":
 		return s.offerSignIn(v, http.StatusBadGateway, begun.Next, "The App's settings on GitHub must list "+s.settings.PublicURL+admin.CallbackPath+" as a callback URL.")

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
@@ -58,6 +59,7 @@ var routes = []route{
 	{pattern: "POST /repos/{owner}/{name}/tokens/{id}/revoke", serve: (*site).revokeToken},
 
 	{pattern: "GET /missions/{id}/{action}", serve: (*site).backToMission, open: true},
+	{pattern: "GET /repos/{owner}/{name}/tokens/{id}/revoke", serve: (*site).backToTokens, open: true},
 	{pattern: "GET /signin", serve: (*site).signInPage, open: true},
 	{pattern: "GET /auth/start", serve: (*site).startSignIn, open: true},
 	{pattern: "GET " + admin.CallbackPath, serve: (*site).finishSignIn, open: true},
@@ -87,7 +89,7 @@ func Mount(mux *http.ServeMux, madebook *app.App, log zerolog.Logger) {
 func (s *site) handle(w http.ResponseWriter, r *http.Request, route route) {
 	// The route is logged in place of the address, whose query may hold a code.
 	log := s.log.With().Str("route", route.pattern).Logger()
-	v := &request{Request: r.WithContext(log.WithContext(r.Context())), w: w, frame: frame{Now: s.people.Now()}}
+	v := &request{Request: r.WithContext(log.WithContext(r.Context())), w: w, frame: frame{Now: s.people.Now(), Nonce: rand.Text()}}
 	secure(w)
 	err := s.admit(v, route)
 	if err == nil {
