@@ -2,124 +2,127 @@ package classify
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/madebook/madebook/gate"
 )
 
-const botSuffix = "[bot]"
+// Trust is how far the word of whoever posted a result goes. More is greater.
+type Trust int
 
-// agentApps are the slugs of coding agents' apps. REST shows Copilot's bot as plain "Copilot".
-var agentApps = []string{
-	"copilot", "copilot-swe-agent", "copilot-pull-request-reviewer", "devin-ai-integration", "claude",
-	"anthropic-code-agent", "chatgpt-codex-connector", "openai-code-agent", "cursor", "google-labs-jules",
-	"amazon-q-developer",
-}
-
-// agentAddresses are what agents sign commits with when they work under a person's login.
-var agentAddresses = []string{
-	"noreply@anthropic.com", "cursoragent@cursor.com", "codex@openai.com", "noreply@openai.com",
-	"copilot@github.com", "noreply@aider.chat", "aider@aider.chat", "openhands@all-hands.dev", "amp@ampcode.com",
-}
-
-// ciApps are the CI services whose commit statuses are believed. Actions is not
-// among them: any workflow can post any status with its token.
-var ciApps = []string{
-	"circleci", "circleci-app", "circleci-checks", "buildkite", "azure-pipelines", "travis-ci", "cirrus-ci", "google-cloud-build",
-	"github-advanced-security", "github-code-scanning",
-}
-
-// slug is a login or an app's slug as policies write it.
-func slug(login string) string { return strings.TrimSuffix(strings.ToLower(login), botSuffix) }
-
-func isListedAgent(name string, rules *gate.Rules) bool {
-	return rules != nil && slices.Contains(rules.Agents, name)
-}
-
-// IsAgent reports whether an app's slug, or a login with or without "[bot]", names a coding agent.
-// Where the account's type is known, use IsAgentAccount. The rules may be nil, here and below.
-func IsAgent(login string, rules *gate.Rules) bool {
-	name := slug(login)
-	return slices.Contains(agentApps, name) || isListedAgent(name, rules)
-}
-
-// IsAgentAccount reports whether an account is a coding agent's. A built-in name
-// matches only a bot, since a person may be called claude.
-func IsAgentAccount(account gate.Account, rules *gate.Rules) bool {
-	if account.IsBot() {
-		return IsAgent(account.Login, rules)
-	}
-	return isListedAgent(slug(account.Login), rules)
-}
-
-// IsAgentIdentity reports whether a commit's author is a coding agent, by account or by address.
-func IsAgentIdentity(who gate.Identity, rules *gate.Rules) bool {
-	address := strings.ToLower(strings.TrimSpace(who.Email))
-	if IsAgentAccount(who.Account, rules) || slices.Contains(agentAddresses, address) {
-		return true
-	}
-	// A co-author trailer has only an address, such as 123+claude[bot]@users.noreply.github.com.
-	mailbox, private := strings.CutSuffix(address, "@users.noreply.github.com")
-	login := mailbox[strings.IndexByte(mailbox, '+')+1:]
-	return private && IsAgentAccount(gate.Account{Login: login, Bot: login == "copilot"}, rules)
-}
-
-// CheckRunSource says whether a check run is CI's word, given its app and the pull request's author.
-// The reason is nil for Observed, and otherwise says why the run is only a report.
-func CheckRunSource(appSlug string, author gate.Account, rules *gate.Rules) (gate.Source, *gate.Reason) {
-	name := slug(appSlug)
-	return poster{
-		name:    name,
-		agent:   IsAgent(name, rules),
-		author:  author.IsBot() && slug(author.Login) == name,
-		trusted: true,
-	}.source(rules)
-}
-
-// StatusSource is CheckRunSource for a commit status, which anyone with write access can post.
-func StatusSource(creator, author gate.Account, rules *gate.Rules) (gate.Source, *gate.Reason) {
-	name := slug(creator.Login)
-	return poster{
-		name:    name,
-		agent:   IsAgentAccount(creator, rules),
-		author:  creator.Is(author),
-		trusted: creator.IsBot() && slices.Contains(ciApps, name),
-	}.source(rules)
-}
+// The levels of trust.
+const (
+	// Agent is a coding agent, whose results are only reports.
+	Agent Trust = iota
+	// Untrusted is any other poster whose results are only reports.
+	Untrusted
+	// HostedApp is an installed app that is not known to run or scan code. Its checks are all builds.
+	HostedApp
+	// Scanner reads code and runs no tests.
+	Scanner
+	// CI can prove any kind.
+	CI
+)
 
 // actions runs the CI of the pull requests that it opens too, so the policy may list it even as their author.
 const actions = "github-actions"
 
-// poster is whoever posted a result.
-type poster struct {
-	name string
-	// trusted posters are CI without being listed.
-	agent, author, trusted bool
+// knownApps are the apps whose checks and commit statuses give a kind without being listed in checks.issuers.
+// Actions is not among them: its checks do, but any workflow can post any status with its token.
+var knownApps = map[string]Trust{
+	"appveyor": CI, "azure-pipelines": CI, "bitrise-checks": CI, "buildkite": CI, "buildkite-limited-access": CI,
+	"circleci": CI, "circleci-app": CI, "circleci-checks": CI, "cirrus-ci": CI, "codemagic-ci-cd": CI,
+	"google-cloud-build": CI, "semaphore-ci-cd": CI, "travis-ci": CI, "xcode-cloud": CI,
+
+	"codacy-production": Scanner, "codefactor-io": Scanner, "deepsource-io": Scanner, "gitguardian": Scanner,
+	"github-advanced-security": Scanner, "github-code-scanning": Scanner, "pre-commit-ci": Scanner,
+	"semgrep-app": Scanner, "snyk": Scanner, "snyk-io": Scanner, "socket-security": Scanner, "sonarcloud": Scanner,
+	"sonarqubecloud": Scanner,
 }
 
-func (p poster) source(rules *gate.Rules) (gate.Source, *gate.Reason) {
+// Source is Observed for a poster whose pass can meet a requirement.
+func (t Trust) Source() gate.Source {
+	if t >= HostedApp {
+		return gate.Observed
+	}
+	return gate.Reported
+}
+
+// Gives reports whether a check of this poster can be of a kind. A report can be of any, since it proves none.
+func (t Trust) Gives(kind gate.Kind) bool {
+	switch t {
+	case HostedApp:
+		return kind == gate.Build
+	case Scanner:
+		return !kind.IsTest()
+	default:
+		return true
+	}
+}
+
+// Issuer is whoever posted a result, as the policy sees them.
+type Issuer struct {
+	Trust Trust
+	// Why says what keeps them from being CI, and how to change that. It is nil for CI.
+	Why *gate.Reason
+}
+
+// CheckRunIssuer judges the app that posted a check run on a pull request by author.
+func CheckRunIssuer(appSlug string, author gate.Account, rules *gate.Rules) Issuer {
+	name := slug(appSlug)
+	trust := max(knownApps[name], HostedApp)
+	if name == actions {
+		trust = CI
+	}
+	isAuthor := author.IsBot() && slug(author.Login) == name
+	return poster{name: name, agent: IsAgent(name, rules), author: isAuthor, unlisted: trust}.issuer(rules)
+}
+
+// StatusIssuer judges the account that posted a commit status, which anyone with write access can do.
+func StatusIssuer(creator, author gate.Account, rules *gate.Rules) Issuer {
+	name, trust := slug(creator.Login), Untrusted
+	if creator.IsBot() {
+		trust = max(knownApps[name], Untrusted)
+	}
+	return poster{name: name, agent: IsAgentAccount(creator, rules), author: creator.Is(author), unlisted: trust}.issuer(rules)
+}
+
+type poster struct {
+	name          string
+	agent, author bool
+	// unlisted is the trust that they have where the policy says nothing.
+	unlisted Trust
+}
+
+func (p poster) issuer(rules *gate.Rules) Issuer {
 	var checks gate.CheckRules
 	if rules != nil {
 		checks = rules.Checks
 	}
-	why := &gate.Reason{Name: p.name}
+	because := func(code gate.ReasonCode) *gate.Reason { return &gate.Reason{Code: code, Name: p.name} }
+	untilListed := func(code gate.ReasonCode) *gate.Reason {
+		return &gate.Reason{Code: gate.CouldBeListed, Name: p.name, Cause: because(code)}
+	}
 	switch {
 	case p.name == "":
-		return gate.Reported, gate.Because(gate.UnknownPoster)
+		return Issuer{Untrusted, gate.Because(gate.UnknownPoster)}
 	case p.agent:
-		return gate.Reported, &gate.Reason{Code: gate.PostedByAgent, Name: p.name}
+		return Issuer{Agent, because(gate.PostedByAgent)}
 	case p.author && p.name != actions:
-		return gate.Reported, &gate.Reason{Code: gate.PostedByAuthor, Name: p.name}
+		return Issuer{Untrusted, because(gate.PostedByAuthor)}
 	case slices.Contains(checks.Issuers, p.name):
-		return gate.Observed, nil
+		return Issuer{Trust: CI}
 	case p.author:
-		why.Code = gate.PostedByAuthor
+		return Issuer{Untrusted, untilListed(gate.PostedByAuthor)}
 	case checks.OnlyIssuers:
-		why.Code = gate.IssuerNotListed
-	case p.trusted:
-		return gate.Observed, nil
+		return Issuer{Untrusted, untilListed(gate.IssuerNotListed)}
+	case p.unlisted == Untrusted:
+		return Issuer{Untrusted, untilListed(gate.StatusFromUnknownCI)}
+	case p.unlisted == CI:
+		return Issuer{Trust: CI}
 	default:
-		why.Code = gate.StatusFromUnknownCI
+		return Issuer{p.unlisted, untilListed(gate.AppGivesNoKind)}
 	}
-	return gate.Reported, &gate.Reason{Code: gate.CouldBeListed, Name: p.name, Cause: why}
 }
+
+// IsScanner reports whether an app's slug or login is that of a known scanning service.
+func IsScanner(login string) bool { return knownApps[slug(login)] == Scanner }

@@ -75,8 +75,10 @@ func (r *Requirement) patience(record *Record) (time.Time, Stall) {
 	ran := false
 	for i := range r.Evidence {
 		evidence := &r.Evidence[i]
-		ran = ran || evidence.Source == Observed
-		if evidence.Source == Observed && evidence.Status == NotRun && evidence.Job != "" {
+		if evidence.Source == Observed && !evidence.Hosted {
+			ran = true
+		}
+		if evidence.CanShut() && evidence.Status == NotRun && evidence.Job != "" {
 			moved = later(moved, cmp.Or(evidence.At, record.PushedAt))
 		}
 	}
@@ -87,7 +89,7 @@ func (r *Requirement) patience(record *Record) (time.Time, Stall) {
 		return record.PushedAt.Add(BuildAloneAfter), ""
 	case stall != "" || ran:
 		return time.Time{}, stall
-	case slices.ContainsFunc(record.Evidence, func(e Evidence) bool { return e.Source == Observed && e.Kind != Build }):
+	case slices.ContainsFunc(record.Evidence, func(e Evidence) bool { return e.Counted() && e.showsCI() }):
 		// CI has started, and proved something else. A build alone may be no more than a bot's check.
 		return record.PushedAt.Add(StartWithin), ""
 	default:

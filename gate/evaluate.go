@@ -87,8 +87,9 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 			continue
 		}
 		for _, own := range member.Verdict.Requirements {
-			if rules.asksAgain(&own) {
-				required.add(Requirement{Need: own.Need, Kind: own.Kind, Check: own.Check, PullRequest: member.Number}, own.Origins...)
+			for _, again := range rules.askAgain(&own) {
+				again.PullRequest = member.Number
+				required.add(again, own.Origins...)
 			}
 		}
 	}
@@ -104,13 +105,28 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 	return verdict
 }
 
-// asksAgain reports whether a member's requirement must be met on the group's commit too.
-func (m MergeQueueRules) asksAgain(own *Requirement) bool {
+// askAgain lists what a member's requirement asks of the group's commit.
+func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
 	if !own.IsCI() || own.Preview {
-		return false
+		return nil
 	}
-	listed := own.Need == NeedKind && slices.Contains(m.Require, own.Kind)
-	return !m.Narrowed || listed
+	same := []Requirement{{Need: own.Need, Kind: own.Kind, Check: own.Check}}
+	if !m.Narrowed {
+		return same
+	}
+	// A check required by name, or as one of all, is of the kinds that it had on the pull request.
+	var listed []Requirement
+	for _, kind := range m.Require {
+		proved := func(e Evidence) bool { return e.Kind == kind && e.speaksFor() == StateSatisfied }
+		asked := own.Need == NeedKind && own.Kind == kind
+		if asked || slices.ContainsFunc(own.Evidence, proved) {
+			listed = append(listed, Requirement{Need: NeedKind, Kind: kind})
+		}
+	}
+	if own.Need == NeedCheck && len(listed) > 0 {
+		return same
+	}
+	return listed
 }
 
 func contradictions(evidence []Evidence) []Contradiction {
@@ -123,7 +139,8 @@ func contradictions(evidence []Evidence) []Contradiction {
 	var found []Contradiction
 	for i := range evidence {
 		claim := &evidence[i]
-		if seen := failures[claim.Kind]; seen != nil && claim.Counted() && claim.Source == Reported && claim.Status == Passed {
+		byAgent := claim.Source == Reported && claim.Poster == ""
+		if seen := failures[claim.Kind]; seen != nil && claim.Counted() && byAgent && claim.Status == Passed {
 			found = append(found, Contradiction{Claim: *claim, Seen: *seen})
 		}
 	}

@@ -92,6 +92,15 @@ func (s Source) Phrase() string {
 	}
 }
 
+// Poster is who stands behind a report that is not an agent's.
+type Poster string
+
+// The posters.
+const (
+	PersonPoster Poster = "person"
+	AppPoster    Poster = "app"
+)
+
 // Status is how the work behind a piece of evidence ended.
 type Status string
 
@@ -151,6 +160,12 @@ type Evidence struct {
 	UnavailableReason *Reason `json:"unavailable_reason,omitempty"`
 	// Job is a check's name without its workflow; empty for anything but CI.
 	Job string `json:"job,omitempty"`
+	// Poster is set for a check or commit status that is only a report, unless an agent posted it.
+	Poster Poster `json:"poster,omitempty"`
+	// CommitStatus is set for one. It holds the gate while it is failed or pending, whoever posted it.
+	CommitStatus bool `json:"commit_status,omitempty"`
+	// Hosted is set for a scanner's or another hosted app's result, which does not show that CI has started.
+	Hosted bool `json:"hosted,omitempty"`
 	// Rule is the classification rule that gave a check its kind.
 	Rule string `json:"rule,omitempty"`
 	// NotCounted, when set, says why the record counts for nothing.
@@ -165,6 +180,24 @@ type Evidence struct {
 
 // Counted reports whether the record bears on the verdict.
 func (e *Evidence) Counted() bool { return e.Standing == Current && e.NotCounted == nil }
+
+// SourcePhrase says who stands behind the record.
+func (e *Evidence) SourcePhrase() string {
+	switch e.Poster {
+	case PersonPoster:
+		return "a person says so"
+	case AppPoster:
+		return "an app says so"
+	default:
+		return e.Source.Phrase()
+	}
+}
+
+// CanShut reports whether the record holds the gate when it fails or has not finished. Only CI's pass can open it.
+func (e *Evidence) CanShut() bool { return e.Source == Observed || e.CommitStatus }
+
+// showsCI reports whether the record shows that CI proper has started, and not just a bot or an unrecognised job.
+func (e *Evidence) showsCI() bool { return e.Source == Observed && e.Kind != Build && !e.Hosted }
 
 // Settle applies the rules that hold for every source: a pass needs work
 // behind it, and unavailable is never left blank.

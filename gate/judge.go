@@ -9,7 +9,7 @@ import (
 // Fails reports whether the record fails the requirements that it bears on.
 func (e *Evidence) Fails() bool {
 	wentWrong := e.Status == Failed || e.Status == Unavailable || e.Reason.Is(SkippedAfterFailure, SkippedAfterCancellation)
-	return e.Source == Observed && wentWrong
+	return e.CanShut() && wentWrong
 }
 
 // speaksFor is the state that one record argues for.
@@ -17,7 +17,7 @@ func (e *Evidence) speaksFor() State {
 	switch {
 	case e.Source != Observed && e.Status == Passed:
 		return StateProvisional
-	case e.Source != Observed:
+	case !e.CanShut():
 		return StateMissing
 	case e.Fails():
 		return StateFailed
@@ -57,7 +57,7 @@ func judgeNamedCheck(r *Requirement, c *Case) {
 func judgeAllChecks(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
 	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
-		return e.Kind != Build && e.speaksFor() == StateSatisfied
+		return e.showsCI() && e.speaksFor() == StateSatisfied
 	})
 	if r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)) {
 		r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}

@@ -18,12 +18,13 @@ const (
 
 // Why a check is only a report, and not CI's word.
 const (
-	UnknownApp          ReasonCode = "unknown_app"
 	UnknownPoster       ReasonCode = "unknown_poster"
 	PostedByAgent       ReasonCode = "posted_by_agent"
 	PostedByAuthor      ReasonCode = "posted_by_author"
 	IssuerNotListed     ReasonCode = "issuer_not_listed"
 	StatusFromUnknownCI ReasonCode = "status_from_unknown_ci"
+	// AppGivesNoKind leaves the check observed, as a build.
+	AppGivesNoKind ReasonCode = "app_gives_no_kind"
 	// CouldBeListed wraps one of the others, where listing the issuer in the policy would help.
 	CouldBeListed ReasonCode = "could_be_listed"
 )
@@ -33,14 +34,18 @@ const (
 	OtherJobFailed         ReasonCode = "other_job_failed"
 	WorkflowAwaitsApproval ReasonCode = "workflow_awaits_approval"
 	WorkflowFailedToStart  ReasonCode = "workflow_failed_to_start"
+	RunDeleted             ReasonCode = "run_deleted"
 )
 
 // Why a check or a report is not counted.
 const (
-	IgnoredByPolicy  ReasonCode = "ignored_by_policy"
-	CancelledForTwin ReasonCode = "cancelled_for_twin"
-	ReviewReported   ReasonCode = "review_reported"
-	CommitNotPushed  ReasonCode = "commit_not_pushed"
+	IgnoredByPolicy   ReasonCode = "ignored_by_policy"
+	CancelledForTwin  ReasonCode = "cancelled_for_twin"
+	RunNotAboutChange ReasonCode = "run_not_about_change"
+	RunCannotProve    ReasonCode = "run_cannot_prove"
+	WorkflowRefused   ReasonCode = "workflow_refused"
+	ReviewReported    ReasonCode = "review_reported"
+	CommitNotPushed   ReasonCode = "commit_not_pushed"
 )
 
 // Why a CI requirement is still pending.

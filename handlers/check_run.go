@@ -21,6 +21,7 @@ type checkRunEvent struct {
 	envelope
 	CheckRun struct {
 		ID          int64     `json:"id"`
+		NodeID      string    `json:"node_id"`
 		Name        string    `json:"name"`
 		HeadSHA     gate.SHA  `json:"head_sha"`
 		ExternalID  string    `json:"external_id"`
@@ -62,8 +63,9 @@ func (e *checkRunEvent) handle(ctx context.Context, madebook *app.App) error {
 		return nil
 	default:
 		return madebook.Events.RecordRun(ctx, e.Repository.ID, run.HeadSHA, fact.Run{
-			ID: run.ID, Suite: run.Suite.ID, App: run.App.Slug, Name: run.Name, Conclusion: githost.Conclusion(run.Status, run.Conclusion),
-			Title: run.Output.Title, URL: run.DetailsURL, StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
+			ID: run.ID, NodeID: run.NodeID, Suite: run.Suite.ID, App: run.App.Slug, Name: run.Name,
+			Conclusion: githost.Conclusion(run.Status, run.Conclusion),
+			Title:      run.Output.Title, URL: run.DetailsURL, StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
 		})
 	}
 }

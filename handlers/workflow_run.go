@@ -17,6 +17,7 @@ type workflowRunEvent struct {
 		Suite      int64     `json:"check_suite_id"`
 		WorkflowID int64     `json:"workflow_id"`
 		Name       string    `json:"name"`
+		Path       string    `json:"path"`
 		HeadSHA    gate.SHA  `json:"head_sha"`
 		Event      string    `json:"event"`
 		Attempt    int       `json:"run_attempt"`
@@ -43,7 +44,8 @@ func (e *workflowRunEvent) handle(ctx context.Context, madebook *app.App) error 
 		name = run.Name
 	}
 	return madebook.Events.RecordWorkflow(ctx, e.Repository.ID, run.HeadSHA, fact.Workflow{
-		ID: run.ID, Suite: run.Suite, Definition: run.WorkflowID, Name: name, Trigger: run.Event, Attempt: run.Attempt,
+		ID: run.ID, Suite: run.Suite, Definition: run.WorkflowID, Name: name, Path: githost.WorkflowPath(run.Path),
+		Trigger: run.Event, Attempt: run.Attempt,
 		Conclusion: githost.Conclusion(run.Status, run.Conclusion), URL: run.URL, UpdatedAt: fact.At(run.UpdatedAt),
 	})
 }

@@ -94,6 +94,9 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []S
 	index := map[identity]int{}
 	for _, each := range samples {
 		for _, record := range decide.CIEvidence(&decide.Commit{Repo: repo, Policy: policy, CI: each.ci}, 0, each.author) {
+			if record.NotCounted.Is(gate.RunNotAboutChange, gate.RunCannotProve) {
+				continue
+			}
 			key := identity{record.Label, record.Issuer, record.Source}
 			at, known := index[key]
 			if !known {

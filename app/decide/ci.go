@@ -12,48 +12,63 @@ import (
 
 // CIEvidence is every record that CI has left on a commit, for a pull request by author.
 func CIEvidence(commit *Commit, number int, author gate.Account) []gate.Evidence {
-	evidence, _ := ciEvidence(commit, commit.Policy.Rules, number, author)
-	return evidence
+	return readCI(commit, commit.Policy.Rules, number, author).evidence
 }
 
-// ciEvidence classifies a commit's check runs, workflow runs and statuses, and lists the workflows to wait for.
-func ciEvidence(commit *Commit, rules *gate.Rules, number int, authors ...gate.Account) ([]gate.Evidence, []gate.Workflow) {
+// ciResults is what a commit's check runs, workflow runs and statuses come to.
+type ciResults struct {
+	evidence []gate.Evidence
+	// workflows are those to wait for, or that did not start.
+	workflows []gate.Workflow
+	steps     stepsQuestion
+}
+
+func readCI(commit *Commit, rules *gate.Rules, number int, authors ...gate.Account) ciResults {
 	records := recorder{
 		rules: rules, authors: authors,
 		provenance: gate.Provenance{Repository: commit.Repo.FullName(), PullRequest: number, Commit: commit.SHA},
 		evidence:   make([]gate.Evidence, 0, len(commit.CI.Runs)+len(commit.CI.Statuses)),
 	}
-	jobs, runs := sortJobs(commit.CI, fact.At(commit.Now), records.ignores)
-	for _, job := range jobs {
-		records.addJob(job, jobs)
+	checks := sortJobs(commit.CI, fact.At(commit.Now), records.ignores)
+	for _, job := range checks.jobs {
+		records.addJob(job, checks)
 	}
 	records.addStatuses(commit.CI.Statuses)
-	if source, _ := records.runSource(fact.ActionsApp); source != gate.Observed {
-		return records.sorted(), nil
-	}
+	slices.SortStableFunc(records.evidence, func(a, b gate.Evidence) int { return cmp.Compare(a.Label, b.Label) })
 
+	results := ciResults{evidence: records.evidence}
+	if records.appIssuer(fact.ActionsApp).Trust == classify.CI {
+		results.workflows, results.steps = checks.unfinishedWorkflows(), checks.stepsQuestion()
+	}
+	return results
+}
+
+// unfinishedWorkflows lists the runs that may still add jobs, or that never got to.
+func (c *checkRuns) unfinishedWorkflows() []gate.Workflow {
 	var workflows []gate.Workflow
-	for _, run := range runs {
-		if run.replaced || records.ignores("", run.Name) {
+	for _, run := range c.runs {
+		if run.ignored || !run.role.Awaited || run.refused() {
 			continue
 		}
-		workflow := gate.Workflow{
-			Name: run.Name, URL: run.URL, MovedAt: run.UpdatedAt.Time(),
-			Awaited: run.ForChange() && !run.Conclusion.Failed(), Until: run.awaitedUntil.Time(),
-		}
+		workflow := gate.Workflow{Name: run.Name, URL: run.URL, MovedAt: run.UpdatedAt.Time(), Until: run.awaitedUntil.Time()}
 		switch {
-		case run.Conclusion == fact.ActionRequired && len(run.jobs) == 0:
-			workflow.Stall = gate.AwaitingApproval
-		case run.Conclusion.Failed() && len(run.jobs) == 0:
+		case run.awaited:
+			workflow.Awaited = true
+		case len(run.jobs) > 0, slices.ContainsFunc(run.newer, func(newer *workflowRun) bool { return !newer.skippedEverything() }):
+			continue
+		case run.Conclusion == fact.ActionRequired:
+			workflow.Stall, workflow.Awaited = gate.AwaitingApproval, run.role.AwaitedUnapproved
+		case run.failedToStart():
 			workflow.Stall = gate.FailedToStart
-		case !run.awaited:
+		default:
 			continue
 		}
 		workflows = append(workflows, workflow)
 	}
-	return records.sorted(), workflows
+	return workflows
 }
 
+// recorder turns check runs and statuses into evidence.
 type recorder struct {
 	rules      *gate.Rules
 	authors    []gate.Account
@@ -68,108 +83,151 @@ func (r *recorder) ignores(job, workflow string) bool {
 		if job == "" {
 			return glob.MatchCheck(workflow, workflow+" / ")
 		}
-		return glob.MatchCheck(job, label) || workflow != "" && glob.MatchCheck(workflow, workflow)
+		namesWorkflow := workflow != "" && glob.MatchCheck(workflow, workflow)
+		return namesWorkflow || glob.MatchCheck(job, label)
 	})
 }
 
-// source is Observed only if it is for every author.
-func (r *recorder) source(of func(author gate.Account) (gate.Source, *gate.Reason)) (gate.Source, *gate.Reason) {
+// leastTrusted judges a poster for each author of a merge group, and keeps the strictest answer.
+func (r *recorder) leastTrusted(judge func(author gate.Account) classify.Issuer) classify.Issuer {
+	least := classify.Issuer{Trust: classify.CI}
 	for _, author := range r.authors {
-		if source, why := of(author); source != gate.Observed {
-			return source, why
+		if issuer := judge(author); issuer.Trust < least.Trust {
+			least = issuer
 		}
 	}
-	return gate.Observed, nil
+	return least
 }
 
-func (r *recorder) runSource(app string) (gate.Source, *gate.Reason) {
-	if app == "" {
-		return gate.Reported, gate.Because(gate.UnknownApp)
-	}
-	return r.source(func(author gate.Account) (gate.Source, *gate.Reason) {
-		return classify.CheckRunSource(app, author, r.rules)
-	})
+func (r *recorder) appIssuer(app string) classify.Issuer {
+	return r.leastTrusted(func(author gate.Account) classify.Issuer { return classify.CheckRunIssuer(app, author, r.rules) })
 }
 
-func (r *recorder) sorted() []gate.Evidence {
-	slices.SortStableFunc(r.evidence, func(a, b gate.Evidence) int { return cmp.Compare(a.Label, b.Label) })
-	return r.evidence
+// result is one check run or status, before it is filed under its kinds.
+type result struct {
+	gate.Evidence
+	workflow string
+	issuer   classify.Issuer
+	// cannotProve, when set, says why a pass counts for nothing.
+	cannotProve *gate.Reason
 }
 
-func (r *recorder) addJob(job *job, all []*job) {
-	record := gate.Evidence{
+func (r *recorder) addJob(job *job, checks *checkRuns) {
+	result := result{issuer: r.appIssuer(job.App), Evidence: gate.Evidence{
 		Job: job.Name, Status: classify.Conclusion(string(job.Conclusion)), Standing: gate.Current, Provenance: r.provenance,
-		Counts: classify.Counts(job.Title), ArtifactURL: job.URL, At: job.MovedAt().Time(), NotCounted: job.excuse,
-	}
-	record.Issuer = job.App
-	record.Source, record.Detail = r.runSource(job.App)
-	workflow := ""
-	if job.run != nil {
-		workflow, record.Attempt = job.run.Name, max(1, job.run.Attempt-job.reruns)
-		var detail *gate.Reason
-		switch {
-		case job.Conclusion == fact.Skipped:
-			reason, culprit := job.whySkipped(all)
-			record.Reason = reason
-			if culprit != "" {
-				detail = &gate.Reason{Code: gate.OtherJobFailed, Name: culprit}
-			}
-		case job.Name == "" && job.Conclusion == fact.ActionRequired:
-			record.Status, detail = gate.NotRun, gate.Because(gate.WorkflowAwaitsApproval)
-		case job.Name == "" && job.Conclusion.Failed() && len(job.run.jobs) == 0:
-			detail = gate.Because(gate.WorkflowFailedToStart)
-		}
-		record.Detail = cmp.Or(record.Detail, detail)
-	}
-	if record.Status == gate.Unavailable {
-		record.UnavailableReason = &gate.Reason{Code: gate.EndedAs, Name: strings.ReplaceAll(string(job.Conclusion), "_", " ")}
+		Counts: classify.Counts(job.Title), ArtifactURL: job.URL, At: job.MovedAt().Time(), Poster: gate.AppPoster,
+	}}
+	result.Issuer = job.App
+	if result.Status == gate.Unavailable {
+		result.UnavailableReason = &gate.Reason{Code: gate.EndedAs, Name: strings.ReplaceAll(string(job.Conclusion), "_", " ")}
 	}
 	if job.replaced {
-		record.Standing = gate.Superseded
+		result.Standing = gate.Superseded
 	}
-	r.add(record, workflow)
+	switch {
+	case job.run != nil:
+		result.explainJob(job, checks)
+		result.limitTo(job.run.role)
+	case job.filedUnder != nil:
+		result.limitTo(checks.reportRole())
+	}
+	if job.Deleted {
+		result.Detail = gate.Because(gate.RunDeleted)
+	}
+	r.add(result)
 }
 
+// explainJob adds what the job's workflow run says about it.
+func (r *result) explainJob(job *job, checks *checkRuns) {
+	run := job.run
+	r.workflow, r.Attempt = run.Name, max(1, run.Attempt-job.reruns)
+	switch {
+	case job.gaveWayTo != nil:
+		r.NotCounted = &gate.Reason{Code: gate.CancelledForTwin, Name: job.gaveWayTo.Trigger}
+	case job.skipped():
+		var culprit string
+		if r.Reason, culprit = job.whySkipped(checks.jobs); culprit != "" {
+			r.Detail = &gate.Reason{Code: gate.OtherJobFailed, Name: culprit}
+		}
+	case run.refused():
+		r.NotCounted = gate.Because(gate.WorkflowRefused)
+	case run.failedToStart():
+		r.Detail = gate.Because(gate.WorkflowFailedToStart)
+	case job.Name == "" && job.Conclusion == fact.ActionRequired:
+		r.Status, r.Detail, r.UnavailableReason = gate.NotRun, gate.Because(gate.WorkflowAwaitsApproval), nil
+	}
+}
+
+func (r *result) limitTo(role classify.RunRole) {
+	switch {
+	case !role.CanFail:
+		r.NotCounted = &gate.Reason{Code: gate.RunNotAboutChange, Name: string(role.Origin)}
+	case !role.CanProve:
+		r.cannotProve = &gate.Reason{Code: gate.RunCannotProve, Name: string(role.Origin)}
+	}
+}
+
+// addStatuses keeps each account's newest status of each context. CI's also replaces those of
+// posters that it outranks, but nobody else can take back another's failure.
 func (r *recorder) addStatuses(statuses []fact.Status) {
 	type poster struct{ context, creator string }
-	posterOf := func(status fact.Status) poster {
-		return poster{strings.ToLower(status.Context), strings.ToLower(status.Creator.Login)}
-	}
-	newest := map[poster]int64{}
-	for _, status := range statuses {
-		newest[posterOf(status)] = max(newest[posterOf(status)], status.ID)
-	}
-	for _, status := range statuses {
-		record := gate.Evidence{
-			Job: status.Context, Status: classify.CommitStatus(status.State), Standing: gate.Current, Provenance: r.provenance,
-			ArtifactURL: status.URL, At: status.CreatedAt.Time(),
-		}
-		if status.ID != newest[posterOf(status)] {
-			if record.Status == gate.NotRun {
-				continue
-			}
-			record.Standing = gate.Superseded
-		}
-		record.Issuer = status.Creator.Login
-		record.Source, record.Detail = r.source(func(author gate.Account) (gate.Source, *gate.Reason) {
-			return classify.StatusSource(status.Creator, author, r.rules)
+	seen := map[poster]bool{}
+	postedByCI := map[string]bool{}
+	newestFirst := func(a, b fact.Status) int { return cmp.Compare(b.ID, a.ID) }
+	for _, status := range slices.SortedFunc(slices.Values(statuses), newestFirst) {
+		issuer := r.leastTrusted(func(author gate.Account) classify.Issuer {
+			return classify.StatusIssuer(status.Creator, author, r.rules)
 		})
-		r.add(record, "")
+		result := result{issuer: issuer, Evidence: gate.Evidence{
+			Job: status.Context, Status: classify.CommitStatus(status.State), Standing: gate.Current, Provenance: r.provenance,
+			ArtifactURL: status.URL, At: status.CreatedAt.Time(), CommitStatus: true, Poster: gate.PersonPoster,
+		}}
+		result.Issuer = status.Creator.Login
+		if status.Creator.IsBot() {
+			result.Poster = gate.AppPoster
+		}
+
+		key := poster{strings.ToLower(status.Context), strings.ToLower(status.Creator.Login)}
+		observed := issuer.Trust.Source() == gate.Observed
+		outranked := !observed && postedByCI[key.context]
+		if seen[key] || outranked {
+			result.Standing = gate.Superseded
+		}
+		seen[key], postedByCI[key.context] = true, postedByCI[key.context] || observed
+		// Nearly every status began as pending, which is not worth a record once it has ended.
+		if result.Standing == gate.Current || result.Status != gate.NotRun {
+			r.add(result)
+		}
 	}
 }
 
-// add files the record under each kind that its name gives it.
-func (r *recorder) add(record gate.Evidence, workflow string) {
-	record.Label = classify.Label(workflow, record.Job)
-	if r.ignores(record.Job, workflow) {
+// add files a result under each kind that its name and its issuer give it.
+func (r *recorder) add(result result) {
+	record, trust := result.Evidence, result.issuer.Trust
+	record.Label, record.Source = classify.Label(result.workflow, record.Job), trust.Source()
+	record.Hosted = trust == classify.HostedApp || classify.IsScanner(record.Issuer)
+	if record.Source == gate.Observed || trust == classify.Agent {
+		record.Poster = ""
+	}
+	if record.Source == gate.Reported {
+		record.Detail = result.issuer.Why
+	}
+	if r.ignores(record.Job, result.workflow) {
 		record.NotCounted = gate.Because(gate.IgnoredByPolicy)
 	}
-	match := classify.Name(workflow, record.Job, r.rules.Checks.Kinds)
+	match := classify.Name(result.workflow, record.Job, r.rules.Checks.Kinds)
+	kinds := slices.DeleteFunc(match.Kinds, func(kind gate.Kind) bool { return !trust.Gives(kind) })
 	record.Rule = match.Rule
-	for _, kind := range match.Kinds {
+	if len(kinds) == 0 {
+		kinds, record.Rule, record.Detail = []gate.Kind{gate.Build}, "", result.issuer.Why
+	}
+	for _, kind := range kinds {
 		filed := record
 		filed.Kind = kind
 		filed.Settle()
+		if filed.Status == gate.Passed {
+			filed.NotCounted = cmp.Or(filed.NotCounted, result.cannotProve)
+		}
 		r.evidence = append(r.evidence, filed)
 	}
 }

@@ -97,7 +97,7 @@ func TestWhichJobsStand(t *testing.T) {
 			p.workflow("CI", onPull, fact.Unfinished, "compile=success")
 			green(p)
 		}},
-		{name: "one started by hand is not waited for", want: gate.Success, tell: func(p *pull) {
+		{name: "one started by hand is waited for too", want: gate.InProgress, tell: func(p *pull) {
 			p.workflow("Deploy", "workflow_dispatch", fact.Unfinished, "deploy=")
 			green(p)
 		}},

@@ -109,7 +109,7 @@ func Pull(facts *Facts) Decision {
 
 	rules := facts.Policy.Rules
 	people := newPanel(facts, rules, reading)
-	ci, workflows := ciEvidence(facts.Commit, rules, pull.Number, pull.Author)
+	ci := readCI(facts.Commit, rules, pull.Number, pull.Author)
 	reviews, objections := people.reviews()
 	reports, stages := Reports(facts.Repo, pull.Number, facts.Entries)
 	decision.Rules, decision.Contract = rules, people.contract()
@@ -117,7 +117,7 @@ func Pull(facts *Facts) Decision {
 		Rules: rules, Change: facts.change(rules, people.roster, reading.Target), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
 		Waiver:   people.waiver(),
-		Record:   gate.Record{Evidence: slices.Concat(ci, reviews, reports), Workflows: workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
+		Record:   gate.Record{Evidence: slices.Concat(ci.evidence, reviews, reports), Workflows: ci.workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
 	})
 	people.explain(&decision.Verdict)
 
@@ -125,6 +125,7 @@ func Pull(facts *Facts) Decision {
 	asks.Diff = asks.Patches && !facts.Diff.PatchesAsked
 	decision.Questions.Add(fact.Questions{Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(), Access: people.access, Writers: people.writers})
 	decision.Incomplete = opened && (asks.Diff || people.incomplete || people.roster.Incomplete())
+	ci.steps.addTo(&decision)
 	if people.objectorUnknown && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
 		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress
 	}

@@ -32,9 +32,10 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 		decision.Unconfirmable = decision.Unconfirmable || member.Decision.Unconfirmable
 	}
 	decision.Rules = commit.Policy.Rules
-	evidence, workflows := ciEvidence(commit, decision.Rules, 0, authors...)
+	ci := readCI(commit, decision.Rules, 0, authors...)
 	decision.Verdict = gate.EvaluateGroup(decision.Rules.MergeQueue, verdicts, &gate.Record{
-		Evidence: evidence, Workflows: workflows, PushedAt: group.CreatedAt.Time(), Now: commit.Now,
+		Evidence: ci.evidence, Workflows: ci.workflows, PushedAt: group.CreatedAt.Time(), Now: commit.Now,
 	})
+	ci.steps.addTo(&decision)
 	return decision
 }

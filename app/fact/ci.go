@@ -1,9 +1,9 @@
 package fact
 
 import (
-	"slices"
 	"time"
 
+	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -94,6 +94,7 @@ const ActionsApp = "github-actions"
 // Run is a check run.
 type Run struct {
 	ID          int64      `json:"id"`
+	NodeID      string     `json:"node_id,omitempty"`
 	Suite       int64      `json:"suite"`
 	App         string     `json:"app"`
 	Name        string     `json:"name"`
@@ -102,7 +103,21 @@ type Run struct {
 	URL         string     `json:"url,omitempty"`
 	StartedAt   Second     `json:"started_at,omitempty"`
 	CompletedAt Second     `json:"completed_at,omitempty"`
+	// Steps is known only where the last read asked.
+	Steps StepsSeen `json:"steps,omitempty"`
+	// Deleted is set for a failure that GitHub no longer shows.
+	Deleted bool `json:"deleted,omitempty"`
 }
+
+// StepsSeen is whether an Actions check run has steps. A job has, and a run posted with a workflow's token has not.
+type StepsSeen string
+
+// What can be known of the steps.
+const (
+	StepsUnknown StepsSeen = ""
+	HasSteps     StepsSeen = "some"
+	NoSteps      StepsSeen = "none"
+)
 
 // MovedAt is the run's last known change.
 func (r Run) MovedAt() Second { return max(r.StartedAt, r.CompletedAt) }
@@ -117,22 +132,24 @@ type Workflow struct {
 	ID    int64 `json:"id"`
 	Suite int64 `json:"suite"`
 	// Definition identifies the workflow file; two may share a Name.
-	Definition int64      `json:"definition"`
-	Name       string     `json:"name"`
+	Definition int64  `json:"definition"`
+	Name       string `json:"name"`
+	// Path is the workflow's file, or begins with "dynamic/" for one of GitHub's own. It is empty if not known.
+	Path       string     `json:"path,omitempty"`
 	Trigger    string     `json:"trigger"`
 	Attempt    int        `json:"attempt"`
 	Conclusion Conclusion `json:"conclusion,omitempty"`
 	URL        string     `json:"url,omitempty"`
 	UpdatedAt  Second     `json:"updated_at"`
+	// Deleted is set for a failed run that GitHub no longer shows.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
-// ForChange reports whether the change itself started the run, so that its later jobs are the change's too.
-func (w Workflow) ForChange() bool {
-	return slices.Contains([]string{"push", "pull_request", "pull_request_target", "merge_group"}, w.Trigger)
-}
+// Role is the part that the run plays in the gate.
+func (w Workflow) Role() classify.RunRole { return classify.Run(w.Trigger, w.Path) }
 
 // Awaited reports whether the change has more jobs to come from it.
-func (w Workflow) Awaited() bool { return w.Conclusion == Unfinished && w.ForChange() }
+func (w Workflow) Awaited() bool { return w.Conclusion == Unfinished && w.Role().Awaited }
 
 // AwaitedGist is the Gist of a workflow run that is Awaited.
 const AwaitedGist = "awaited"

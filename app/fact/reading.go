@@ -19,6 +19,8 @@ type Questions struct {
 	Writers bool
 	// Statuses is set when the commit is known to have some, so that they are read side by side.
 	Statuses bool
+	// Steps are the node ids of the check runs whose steps matter.
+	Steps []string
 	// Queue is the base branch whose merge queue this commit is in.
 	Queue string
 }
@@ -39,6 +41,7 @@ func (q *Questions) Add(more Questions) {
 	q.Teams = union(q.Teams, more.Teams)
 	q.People = union(q.People, more.People)
 	q.Access = union(q.Access, more.Access)
+	q.Steps = union(q.Steps, more.Steps)
 	q.Writers = q.Writers || more.Writers
 	q.Statuses = q.Statuses || more.Statuses
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,9 +14,10 @@ import (
 
 // Every run is asked for: GitHub's own idea of the latest can hide one that has not finished.
 const (
-	runFields   = "filterBy:{checkType:ALL}){" + pageInfo + " nodes{databaseId name status conclusion title detailsUrl externalId startedAt completedAt}}"
+	runFields   = "filterBy:{checkType:ALL}){" + pageInfo + " nodes{id databaseId name status conclusion title detailsUrl externalId startedAt completedAt}}"
 	suiteFields = "{" + pageInfo + " nodes{id databaseId status conclusion createdAt app{databaseId slug}" +
-		" workflowRun{databaseId event runAttempt updatedAt url workflow{databaseId name}} checkRuns(first:100," + runFields + "}}"
+		" workflowRun{databaseId event runAttempt updatedAt url file{path} workflow{databaseId name resourcePath}}" +
+		" checkRuns(first:100," + runFields + "}}"
 	commitFields = "id committedDate status{id} checkSuites(first:50)" + suiteFields
 )
 
@@ -37,21 +39,45 @@ type suiteNode struct {
 		DatabaseID int64  `json:"databaseId"`
 		Slug       string `json:"slug"`
 	} `json:"app"`
-	WorkflowRun *struct {
-		DatabaseID int64     `json:"databaseId"`
-		Event      string    `json:"event"`
-		RunAttempt int       `json:"runAttempt"`
-		UpdatedAt  time.Time `json:"updatedAt"`
-		URL        string    `json:"url"`
-		Workflow   struct {
-			DatabaseID int64  `json:"databaseId"`
-			Name       string `json:"name"`
-		} `json:"workflow"`
-	} `json:"workflowRun"`
-	CheckRuns connection[runNode] `json:"checkRuns"`
+	WorkflowRun *workflowRunNode    `json:"workflowRun"`
+	CheckRuns   connection[runNode] `json:"checkRuns"`
+}
+
+type workflowRunNode struct {
+	DatabaseID int64     `json:"databaseId"`
+	Event      string    `json:"event"`
+	RunAttempt int       `json:"runAttempt"`
+	UpdatedAt  time.Time `json:"updatedAt"`
+	URL        string    `json:"url"`
+	File       struct {
+		Path string `json:"path"`
+	} `json:"file"`
+	Workflow struct {
+		DatabaseID   int64  `json:"databaseId"`
+		Name         string `json:"name"`
+		ResourcePath string `json:"resourcePath"`
+	} `json:"workflow"`
+}
+
+func (n *workflowRunNode) fact(suite *suiteNode) fact.Workflow {
+	return fact.Workflow{
+		ID: n.DatabaseID, Suite: suite.DatabaseID, Definition: n.Workflow.DatabaseID, Name: n.Workflow.Name, Path: n.path(),
+		Trigger: n.Event, Attempt: n.RunAttempt, Conclusion: Conclusion(suite.Status, suite.Conclusion), URL: n.URL,
+		UpdatedAt: fact.At(n.UpdatedAt),
+	}
+}
+
+// path falls back on the address of the workflow's page for GitHub's own runs, which may have no file.
+func (n *workflowRunNode) path() string {
+	if n.File.Path != "" || n.Event != "dynamic" {
+		return n.File.Path
+	}
+	_, service, _ := strings.Cut(n.Workflow.ResourcePath, "/actions/workflows/")
+	return "dynamic/" + service
 }
 
 type runNode struct {
+	ID          string    `json:"id"`
 	DatabaseID  int64     `json:"databaseId"`
 	Name        string    `json:"name"`
 	Status      string    `json:"status"`
@@ -63,7 +89,7 @@ type runNode struct {
 	CompletedAt time.Time `json:"completedAt"`
 }
 
-func (r *read) readSuites(ctx context.Context, commit *commitNode) error {
+func (r *read) readSuites(ctx context.Context, commit *commitNode, steps map[int64]fact.StepsSeen) error {
 	if err := complete(ctx, r.Client, &commit.CheckSuites, commit.ID, "Commit", "checkSuites(first:50,after:$after)"+suiteFields, bearWithheld); err != nil {
 		return err
 	}
@@ -103,15 +129,13 @@ func (r *read) readSuites(ctx context.Context, commit *commitNode) error {
 			*earliest = opened
 		}
 		if workflow := suite.WorkflowRun; workflow != nil {
-			snapshot.CI.Workflows = append(snapshot.CI.Workflows, fact.Workflow{
-				ID: workflow.DatabaseID, Suite: suite.DatabaseID, Definition: workflow.Workflow.DatabaseID, Name: workflow.Workflow.Name, Trigger: workflow.Event,
-				Attempt: workflow.RunAttempt, Conclusion: Conclusion(suite.Status, suite.Conclusion), URL: workflow.URL, UpdatedAt: fact.At(workflow.UpdatedAt),
-			})
+			snapshot.CI.Workflows = append(snapshot.CI.Workflows, workflow.fact(suite))
 		}
 		for _, run := range suite.CheckRuns.Nodes {
 			snapshot.CI.Runs = append(snapshot.CI.Runs, fact.Run{
-				ID: run.DatabaseID, Suite: suite.DatabaseID, App: suite.App.Slug, Name: run.Name, Conclusion: Conclusion(run.Status, run.Conclusion),
-				Title: run.Title, URL: run.DetailsURL, StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
+				ID: run.DatabaseID, NodeID: run.ID, Suite: suite.DatabaseID, App: suite.App.Slug, Name: run.Name,
+				Conclusion: Conclusion(run.Status, run.Conclusion), Title: run.Title, URL: run.DetailsURL,
+				StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt), Steps: steps[run.DatabaseID],
 			})
 		}
 	}

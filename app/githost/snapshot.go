@@ -49,13 +49,13 @@ func (c *Client) Read(ctx context.Context, repo fact.Repo, sha gate.SHA, questio
 
 // bearWithheld accepts the lack of a permission that a verdict can explain by itself, and of a private app's name, which REST gives.
 func bearWithheld(failure *queryError) bool {
-	return failure.Type == "FORBIDDEN" && (failure.at(-1) == "app" || slices.Contains([]string{"actions", "statuses", "issues", "members"}, permissions[failure.at(-1)]))
+	return failure.Type == "FORBIDDEN" && (failure.at(-1) == "app" || failure.at(-1) == "file" || slices.Contains([]string{"actions", "statuses", "issues", "members"}, permissions[failure.at(-1)]))
 }
 
 func bearable(failure *queryError) bool {
 	// A team's organisation may not exist, and GitHub deletes pull requests that it takes for spam.
 	missing := failure.Type == "NOT_FOUND" && (strings.HasPrefix(failure.at(0), "team") || failure.at(-1) == "pullRequest")
-	return bearWithheld(failure) || noOrganisationPolicy(failure) || missing
+	return bearWithheld(failure) || noOrganisationPolicy(failure) || stepsUnavailable(failure) || missing
 }
 
 func (r *read) draftPaths() []string {
@@ -80,6 +80,7 @@ func (r *read) query() *query {
 		q.askRepo("queue", r.repo, "mergeQueue(branch:"+q.with("queue", "String!", r.questions.Queue)+
 			"){entries(first:100){nodes{position headCommit{oid} pullRequest{number state headRefOid}}}}")
 	}
+	askSteps(&q, r.questions.Steps)
 	askPeople(&q, r.repo, r.questions)
 	return &q
 }
@@ -144,7 +145,8 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	if !r.questions.Statuses && found.Commit.Status != nil {
 		group.Go(func() error { return r.readStatuses(ctx) })
 	}
-	group.Go(func() error { return r.readSuites(ctx, found.Commit) })
+	steps := stepsOf(result, len(r.questions.Steps))
+	group.Go(func() error { return r.readSuites(ctx, found.Commit, steps) })
 	readings := make([]fact.PullReading, len(r.questions.Pulls))
 	snapshot.Pulls = make([]fact.PullSnapshot, len(r.questions.Pulls))
 	for i, asked := range r.questions.Pulls {

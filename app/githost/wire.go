@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -19,8 +20,11 @@ type User struct {
 	Type  string `json:"type"`
 }
 
-// Fact converts it. REST shows Copilot without the usual suffix, and GraphQL every bot.
+// Fact converts it. GraphQL shows every bot without the usual suffix, and REST has short names for GitHub's own agents.
 func (u User) Fact() gate.Account {
+	if slug, partner := classify.PartnerAgent(u.ID); partner {
+		return gate.Account{ID: u.ID, Login: slug + "[bot]", Bot: true}
+	}
 	account := gate.Account{ID: u.ID, Login: u.Login, Bot: u.Type == "Bot" || strings.HasSuffix(u.Login, "[bot]")}
 	if account.Bot && u.Login == "Copilot" {
 		account.Login = "copilot-swe-agent"
@@ -136,4 +140,10 @@ func Conclusion(status, conclusion string) fact.Conclusion {
 	default:
 		return fact.Conclusion(strings.ToLower(conclusion))
 	}
+}
+
+// WorkflowPath takes the ref off the path of a workflow run, which REST and webhooks may add.
+func WorkflowPath(path string) string {
+	path, _, _ = strings.Cut(path, "@")
+	return path
 }

@@ -134,7 +134,7 @@ func outcome(record *gate.Evidence) string {
 		return "reviewed"
 	case record.Kind.IsReview() && record.Source == gate.Attested && record.Status == gate.Passed:
 		return "approved"
-	case record.Source == gate.Observed && record.Status == gate.NotRun:
+	case record.CanShut() && record.Status == gate.NotRun:
 		return "has not finished"
 	default:
 		return statusWord(record.Status)
@@ -143,7 +143,7 @@ func outcome(record *gate.Evidence) string {
 
 // backing says who stands behind a record.
 func backing(record *gate.Evidence) string {
-	phrase := record.Source.Phrase()
+	phrase := record.SourcePhrase()
 	if record.SelfSigned {
 		phrase += ", self-signed"
 	}

@@ -132,13 +132,15 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 	}
 	step += ". Madebook updates by itself."
 	unmatched := func(r gate.Requirement) bool { return r.Need == gate.NeedKind && r.State == gate.StateMissing }
-	unrecognised := func(e gate.Evidence) bool { return e.Counted() && e.Source == gate.Observed && e.Kind == gate.Build }
+	unrecognised := func(e gate.Evidence) bool {
+		return e.Counted() && e.Source == gate.Observed && e.Kind == gate.Build && !e.Hosted
+	}
 	if slices.ContainsFunc(awaited, unmatched) && slices.ContainsFunc(verdict.Evidence, unrecognised) {
 		step += " If a check below already does that under another name, list it in the policy's checks.kinds."
 	}
 	for _, requirement := range awaited {
 		if requirement.State == gate.StateProvisional {
-			return step + " An agent's report never passes the check."
+			return step + " A report never passes the check."
 		}
 	}
 	return step
@@ -162,6 +164,8 @@ func failureSteps(requirement *gate.Requirement) []Step {
 	add("Fix what failed in ", " and push, or re-run the job if the fault is not in this change.", func(record *gate.Evidence) bool {
 		return record.Fails() && record.Status == gate.Failed && !record.Reason.Is(gate.NoEvidence)
 	})
+	add("Whoever posted ", " can post a pass in its place. If it should not hold the gate, list it in the policy's checks.ignore.",
+		func(record *gate.Evidence) bool { return record.Fails() && record.Source == gate.Reported })
 	add("Make ", " run at least one test. A run in which no test ran proves nothing.", func(record *gate.Evidence) bool {
 		return record.Fails() && record.Reason.Is(gate.NoEvidence)
 	})

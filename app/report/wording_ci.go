@@ -14,7 +14,6 @@ var ciWordings = wordings{
 	gate.NoReasonGiven: {text: "No reason given."},
 	gate.EndedAs:       {text: "It ended as <name>."},
 
-	gate.UnknownApp:      {text: "GitHub does not say which app posted it."},
 	gate.UnknownPoster:   {text: "GitHub does not say who posted it."},
 	gate.PostedByAgent:   {text: "<name> is a coding agent, and an agent is never CI."},
 	gate.PostedByAuthor:  {text: "<name> opened this pull request, so its results are its own word."},
@@ -22,6 +21,7 @@ var ciWordings = wordings{
 	gate.StatusFromUnknownCI: {
 		text: "A commit status can be posted by anyone with write access, and <name> is not a known CI service.",
 	},
+	gate.AppGivesNoKind: {text: "<name> is not a known CI service, so this check counts as a build."},
 	gate.CouldBeListed: {
 		text: "<cause> If it is your CI, list it in checks.issuers: add `checks: {issuers: [<name>]}` to the policy.",
 	},
@@ -29,15 +29,23 @@ var ciWordings = wordings{
 	gate.OtherJobFailed:         {text: "“<name>” did not pass in that run."},
 	gate.WorkflowAwaitsApproval: {text: "The workflow awaits approval to run."},
 	gate.WorkflowFailedToStart:  {text: "The workflow failed to start."},
+	gate.RunDeleted: {
+		text: "It was deleted on GitHub, and stands until a new run replaces it: push, or close and reopen the pull request.",
+	},
 
-	gate.IgnoredByPolicy:  {text: "The policy ignores it (checks.ignore)."},
-	gate.CancelledForTwin: {text: "It was cancelled, and the same workflow also ran on <name>."},
-	gate.ReviewReported:   {text: "A review counts only when a person attests it."},
-	gate.CommitNotPushed:  {text: "It counts once <commit> is pushed and is the mission's commit."},
+	gate.IgnoredByPolicy:   {text: "The policy ignores it (checks.ignore)."},
+	gate.CancelledForTwin:  {text: "Its run was cancelled, and the same workflow also ran on <name>."},
+	gate.RunNotAboutChange: {text: "Its run was started by <name>, and is not about this change."},
+	gate.RunCannotProve:    {text: "A run started by <name> can fail a requirement, and cannot meet one."},
+	gate.WorkflowRefused: {
+		text: "GitHub refused to start it. It comes from the default branch, so no pull request's author can mend it.",
+	},
+	gate.ReviewReported:  {text: "A review counts only when a person attests it."},
+	gate.CommitNotPushed: {text: "It counts once <commit> is pushed and is the mission's commit."},
 
 	gate.WorkflowUnfinished: {text: "A workflow has not finished, and may still add jobs."},
 	gate.OnlyBuildsPassed: {
-		text: "Only build checks have passed. They count a minute after the push, so that slower CI can start.",
+		text: "Only builds and hosted apps' checks have passed. They count a minute after the push, so that slower CI can start.",
 	},
 
 	gate.StageFailed:   {text: "The <name> stage failed. <cause>", remedy: runStageAgain, actor: Author},

@@ -1,9 +1,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -46,13 +48,13 @@ func (g *GitHub) ownApp() checkApp {
 
 // suite is a check suite and, where workflow is set, its workflow run, which shares its id.
 type suite struct {
-	id                   int64
-	commit               *Commit
-	app                  checkApp
-	conclusion           Conclusion
-	createdAt, updatedAt time.Time
-	workflow, trigger    string
-	attempt              int
+	id                      int64
+	commit                  *Commit
+	app                     checkApp
+	conclusion              Conclusion
+	createdAt, updatedAt    time.Time
+	workflow, trigger, path string
+	attempt                 int
 }
 
 // suite returns an app's suite on a commit, opening it if need be.
@@ -103,6 +105,8 @@ type CheckRun struct {
 	Buttons                []Button
 	Annotations            []Annotation
 
+	// posted is set for a run made with a workflow's token, which is no job of its suite.
+	posted                 bool
 	suite                  *suite
 	startedAt, completedAt time.Time
 	failedStep             string
@@ -118,7 +122,7 @@ func (r *Repo) startRun(s *suite, name string) *CheckRun {
 func (r *Repo) latestRuns(suite int64) []*CheckRun {
 	var latest []*CheckRun
 	for _, run := range r.runs {
-		if run.suite.id == suite {
+		if run.suite.id == suite && !run.posted {
 			latest = append(where(latest, func(earlier *CheckRun) bool { return earlier.Name != run.Name }), run)
 		}
 	}
@@ -146,7 +150,8 @@ func (c CheckRun) rest() object {
 	status, conclusion := c.Conclusion.split()
 	suiteStatus, _ := c.suite.conclusion.split()
 	return object{
-		"id": c.ID, "name": c.Name, "head_sha": c.suite.commit.SHA, "external_id": c.ExternalID, "details_url": c.DetailsURL,
+		"id": c.ID, "node_id": c.suite.commit.repo.nodeID("CheckRun", c.ID), "name": c.Name,
+		"head_sha": c.suite.commit.SHA, "external_id": c.ExternalID, "details_url": c.DetailsURL,
 		"status": status, "conclusion": orNull(conclusion), "started_at": c.startedAt, "completed_at": orNull(c.completedAt),
 		"app": c.suite.app, "output": object{"title": orNull(c.Title)}, "check_suite": object{"id": c.suite.id, "status": suiteStatus},
 	}
@@ -169,6 +174,7 @@ func (s *suite) announce(action string) {
 	if s.workflow != "" {
 		r.emit("workflow_run", object{"action": action, "workflow": object{"name": s.workflow}, "workflow_run": object{
 			"id": s.id, "check_suite_id": s.id, "workflow_id": s.workflowID(), "name": s.workflow, "head_sha": s.commit.SHA, "event": s.trigger,
+			"path":        s.path,
 			"run_attempt": s.attempt, "status": status, "conclusion": orNull(conclusion), "html_url": s.url(), "updated_at": s.updatedAt,
 		}})
 	}
@@ -185,6 +191,18 @@ type Jobs map[string]Conclusion
 
 // Start starts a workflow and its jobs: for a merge group on such a commit, or else for a pull request.
 func (c *Commit) Start(workflow string, jobs ...string) *Workflow {
+	return c.StartOn(Trigger{}, workflow, jobs...)
+}
+
+// Trigger is what starts a workflow run. Each field has a default.
+type Trigger struct {
+	Event string
+	// Path is the workflow's file, or begins with "dynamic/".
+	Path string
+}
+
+// StartOn is Start on any trigger.
+func (c *Commit) StartOn(trigger Trigger, workflow string, jobs ...string) *Workflow {
 	r := c.repo
 	defer r.github.act()()
 	w := &Workflow{r, r.newSuite(c, actionsApp)}
@@ -192,19 +210,14 @@ func (c *Commit) Start(workflow string, jobs ...string) *Workflow {
 	if slices.ContainsFunc(r.queue, func(entry queued) bool { return entry.group == c }) {
 		w.suite.trigger = "merge_group"
 	}
+	w.suite.trigger = cmp.Or(trigger.Event, w.suite.trigger)
+	w.suite.path = cmp.Or(trigger.Path, ".github/workflows/"+strings.ToLower(workflow)+".yml")
 	w.attempt("requested", jobs)
 	return w
 }
 
 // Run runs a workflow from start to end.
-func (c *Commit) Run(workflow string, jobs Jobs) *Workflow {
-	names := slices.Sorted(maps.Keys(jobs))
-	w := c.Start(workflow, names...)
-	for _, name := range names {
-		w.Finish(name, jobs[name])
-	}
-	return w
-}
+func (c *Commit) Run(workflow string, jobs Jobs) *Workflow { return c.RunOn(Trigger{}, workflow, jobs) }
 
 func (w *Workflow) attempt(action string, jobs []string) {
 	s := w.suite

@@ -82,6 +82,10 @@ func (s schema) node(id string) any {
 			return s.pull(r.pull(number))
 		case kind == "Commit" && r.commits[key] != nil:
 			return s.commit(r, r.commits[key])
+		case kind == "CheckRun":
+			if run := last(r.runs, func(run *CheckRun) bool { return run.ID == int64(number) }); run != nil {
+				return checkRunNode(run)
+			}
 		case kind == "CheckSuite" && suite != nil:
 			return s.suite(r, suite)
 		}
@@ -217,7 +221,8 @@ func (s schema) suite(r *Repo, of *suite) object {
 	if of.workflow != "" {
 		workflowRun = s.needs("actions", object{
 			"databaseId": of.id, "event": of.trigger, "runAttempt": of.attempt, "updatedAt": of.updatedAt, "url": of.url(),
-			"workflow": object{"databaseId": of.workflowID(), "name": of.workflow},
+			"workflow": object{"databaseId": of.workflowID(), "name": of.workflow, "resourcePath": of.resourcePath()},
+			"file":     of.file(),
 		})
 	}
 	return progress(of.conclusion, object{
@@ -228,12 +233,7 @@ func (s schema) suite(r *Repo, of *suite) object {
 			if a.nested("filterBy").text("checkType") == "ALL" {
 				runs = where(r.runs, func(run *CheckRun) bool { return run.suite.id == of.id })
 			}
-			return connection(a, runs, func(run *CheckRun) object {
-				return progress(run.Conclusion, object{
-					"databaseId": run.ID, "name": run.Name, "title": orNull(run.Title), "detailsUrl": run.DetailsURL, "externalId": run.ExternalID,
-					"startedAt": run.startedAt, "completedAt": orNull(run.completedAt),
-				})
-			})
+			return connection(a, runs, checkRunNode)
 		},
 	})
 }
