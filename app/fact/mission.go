@@ -36,6 +36,9 @@ type Summary struct {
 	Outcome   gate.Outcome
 	Headline  string
 	Attention gate.Attention
+	// Author is the login of whoever opened the pull request; empty until there is one.
+	Author    string
+	Reviewers Reviewers
 }
 
 // Entry is one thing that a token or a person did on a mission. Exactly one of the pointers is set.

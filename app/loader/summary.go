@@ -14,6 +14,7 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 	// A green write without an answer is on record as if it had landed, so that it gets shut.
 	passes := verdict.Passes() && c.Check(checks).Outcome == gate.Success && !c.Check(checks).WriteUnknown
 	summary := fact.Summary{State: decide.State(c.Facts.Mission, c.Facts.Pull, passes), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
+	summary.Author = c.Facts.Pull.Author.Login
 	switch {
 	case c.Decision.NotLoaded:
 		summary.Headline = "Verifying with GitHub"
@@ -24,6 +25,9 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
 	}
 	summary.Attention = report.Attention(summary.State, verdict)
+	if summary.Attention.Disposition == gate.Review {
+		summary.Reviewers = decide.WaitingFor(c.Facts, verdict)
+	}
 	return summary
 }
 

@@ -23,16 +23,23 @@ type AttentionItem struct {
 // Attention pages through the queue of those repositories: most urgent first, then the
 // most recently changed. An empty disposition stands for any.
 func (s *Service) Attention(ctx context.Context, repos []fact.RepoID, disposition gate.Disposition, request paging.Request) (paging.Page[AttentionItem], error) {
-	var page paging.Page[AttentionItem]
 	if !slices.Contains([]gate.Disposition{"", gate.Intervene, gate.Review, gate.Inform}, disposition) {
-		return page, apperr.InvalidField("disposition", "must be intervene, review or inform")
+		return paging.Page[AttentionItem]{}, apperr.InvalidField("disposition", "must be intervene, review or inform")
 	}
+	return s.FilteredAttention(ctx, repos, store.WithDisposition(disposition), request)
+}
+
+// FilteredAttention is Attention for the items that pass a filter.
+func (s *Service) FilteredAttention(
+	ctx context.Context, repos []fact.RepoID, filter store.QueueFilter, request paging.Request,
+) (paging.Page[AttentionItem], error) {
+	var page paging.Page[AttentionItem]
 	below := store.QueueCursor{Urgency: math.MaxInt32}
 	limit, err := paging.Decode(request, &below)
 	if err != nil {
 		return page, err
 	}
-	missions, err := s.store.AttentionQueue(ctx, repos, disposition, below, limit+1)
+	missions, err := s.store.AttentionQueue(ctx, repos, filter, below, limit+1)
 	if err != nil {
 		return page, err
 	}

@@ -2,7 +2,6 @@ package people
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -92,12 +91,16 @@ func (o *AllowedActions) addAttest(kind gate.Kind, powers reviewPowers, verdict 
 	switch {
 	case wanted < 0:
 	case powers.Attest[kind] != nil:
-		o.WhyNot = append(o.WhyNot, "You cannot attest this. "+report.SayToThem(powers.Attest[kind]))
+		o.WhyNot = append(o.WhyNot, "You cannot attest a "+kind.Phrase()+". "+report.SayToThem(powers.Attest[kind]))
+	case signedAlready(verdict, powers.account, kind) && !powers.helps[kind]:
+		o.WhyNot = append(o.WhyNot, "You have signed, but you are not "+report.AmongPeople(powers.missing[wanted].From)+
+			", so the gate is still waiting for "+powers.missing[wanted].Phrase()+".")
 	case signedAlready(verdict, powers.account, kind):
 	case powers.helps[kind]:
 		o.Attest = append(o.Attest, kind)
 	default:
-		o.WhyNot = append(o.WhyNot, "Your attestation would not help: the gate is waiting for "+powers.missing[wanted].Phrase()+".")
+		o.WhyNot = append(o.WhyNot, "You are not "+report.AmongPeople(powers.missing[wanted].From)+
+			", so your attestation would not help: the gate is waiting for "+powers.missing[wanted].Phrase()+".")
 	}
 }
 
@@ -113,9 +116,7 @@ type reviewPowers struct {
 // completePowers asks GitHub what the facts leave open.
 func (s *Service) completePowers(ctx context.Context, visible VisibleRepo, facts *decide.Facts, powers reviewPowers) (reviewPowers, error) {
 	for round := 0; powers.Incomplete && round < maxRounds; round++ {
-		answers, err := s.rosters.Get(ctx, fmt.Sprint(visible.ID, powers.Questions), func(ctx context.Context) (*fact.Reading, error) {
-			return s.reader.Client(visible.RepoState).People(ctx, visible.Repo, powers.Questions)
-		})
+		answers, err := s.askAboutPeople(ctx, visible, powers.Questions)
 		if err != nil {
 			return powers, err
 		}

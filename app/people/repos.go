@@ -11,7 +11,6 @@ import (
 	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
-	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/paging"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
@@ -25,34 +24,6 @@ const (
 	// MaxCounted is where counting a repository's attention items stops.
 	MaxCounted = 100
 )
-
-// Queue is the attention queue as one person sees it.
-type Queue struct {
-	paging.Page[missions.AttentionItem]
-	// Repos are the repositories that it can be narrowed to.
-	Repos []VisibleRepo
-}
-
-// Queue lists what needs attention in a person's repositories, or in the one named.
-func (s *Service) Queue(ctx context.Context, session Session, repository string, disposition gate.Disposition, cursor string) (queue Queue, err error) {
-	if queue.Repos, err = s.VisibleRepos(ctx, session); err != nil {
-		return queue, err
-	}
-	chosen := queue.Repos
-	if repository != "" {
-		visible, err := s.VisibleRepo(ctx, session, repository)
-		if err != nil {
-			return queue, err
-		}
-		chosen = []VisibleRepo{visible}
-		// Anyone can read a public repository without having been given it.
-		if !slices.Contains(idsOf(queue.Repos), visible.ID) {
-			queue.Repos = append(queue.Repos, visible)
-		}
-	}
-	queue.Page, err = s.missions.Attention(ctx, idsOf(chosen), disposition, paging.Request{Cursor: cursor, Limit: rowsPerPage})
-	return queue, err
-}
 
 func idsOf(visibleRepos []VisibleRepo) []fact.RepoID {
 	ids := make([]fact.RepoID, len(visibleRepos))

@@ -6,7 +6,6 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/madebook/madebook/app/fact"
-	"github.com/madebook/madebook/gate"
 )
 
 // fewRepos is how many repositories' items are quicker to sort than to pick out of the whole queue.
@@ -27,14 +26,29 @@ func (s session) inRepos(repos []fact.RepoID) (string, any) {
 	return `IN (SELECT value FROM json_each(?))`, encode(repos)
 }
 
-// AttentionQueue lists the missions in those repositories that need attention, from below a place.
-// An empty disposition stands for any.
-func (s *Store) AttentionQueue(ctx context.Context, repos []fact.RepoID, disposition gate.Disposition, below QueueCursor, limit int) ([]fact.Mission, error) {
+// QueueFilter picks items from the attention queue. The functions in queue_filters.go make them.
+type QueueFilter func(session) (condition string, args []any)
+
+// AttentionQueue lists the missions in those repositories that need attention and pass the filter, from below a cursor.
+func (s *Store) AttentionQueue(
+	ctx context.Context, repos []fact.RepoID, filter QueueFilter, below QueueCursor, limit int,
+) ([]fact.Mission, error) {
 	if len(repos) == 0 {
 		return nil, nil
 	}
 	read := s.read(ctx)
-	within, set := read.inRepos(repos)
+	within, set := read.queueOf(repos)
+	condition, args := filter(read)
+	args = append(args, set, below.Urgency, below.ChangedMillis, text(string(below.Mission)), limit)
+	// The inner query picks the page from an index alone.
+	return read.missions(` WHERE m.id IN (SELECT id FROM missions WHERE (`+condition+`) AND `+within+`
+			AND (urgency, changed_at, id) < (?, ?, ?) ORDER BY urgency DESC, changed_at DESC, id DESC LIMIT ?)
+		ORDER BY m.urgency DESC, m.changed_at DESC, m.id DESC`, args...)
+}
+
+// queueOf is the condition for the attention items of some repositories, and its one parameter.
+func (s session) queueOf(repos []fact.RepoID) (string, any) {
+	within, set := s.inRepos(repos)
 	switch {
 	case len(repos) == 1:
 		within, set = `= ?`, repos[0]
@@ -42,11 +56,7 @@ func (s *Store) AttentionQueue(ctx context.Context, repos []fact.RepoID, disposi
 		// Adding 0 keeps the planner on the index that is already in order, so that it can stop at the limit.
 		within = `+ 0 ` + within
 	}
-	// The inner query picks the page from an index alone.
-	return read.missions(` WHERE m.id IN (SELECT id FROM missions WHERE repo_id `+within+` AND urgency > 0 AND (urgency, changed_at, id) < (?, ?, ?)
-			AND ? IN ('', disposition) ORDER BY urgency DESC, changed_at DESC, id DESC LIMIT ?)
-		ORDER BY m.urgency DESC, m.changed_at DESC, m.id DESC`,
-		set, below.Urgency, below.ChangedMillis, text(string(below.Mission)), disposition, limit)
+	return `urgency > 0 AND repo_id ` + within, set
 }
 
 // ReposByID loads those repositories, without their policies.

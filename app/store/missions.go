@@ -30,10 +30,13 @@ type missionRow struct {
 	Disposition gate.Disposition   `db:"disposition"`
 	Urgency     int                `db:"urgency"`
 	Body        string             `db:"body"`
+	Author      string             `db:"author"`
+	Asked       fact.NameList      `db:"asked"`
+	Excluded    fact.NameList      `db:"excluded"`
 }
 
 const missionColumns = `m.id, m.repo_id, m.number, m.branch, m.title, m.sha, m.claimed, m.reported, m.created_at, m.changed_at,
-	m.state, m.outcome, m.headline, m.attention, m.disposition, m.urgency, m.body`
+	m.state, m.outcome, m.headline, m.attention, m.disposition, m.urgency, m.body, m.author, m.asked, m.excluded`
 
 func (r *missionRow) mission() fact.Mission {
 	return fact.Mission{
@@ -41,6 +44,7 @@ func (r *missionRow) mission() fact.Mission {
 		Claimed: r.Claimed == 1, Reported: r.Reported == 1, CreatedAt: fromMillis(r.CreatedAt), ChangedAt: fromMillis(r.ChangedAt),
 		Summary: fact.Summary{
 			State: r.State, Outcome: r.Outcome, Headline: r.Headline,
+			Author: r.Author, Reviewers: fact.Reviewers{Asked: r.Asked, Excluded: r.Excluded},
 			Attention: gate.Attention{Type: r.Attention, Disposition: r.Disposition, Urgency: r.Urgency, Body: r.Body},
 		},
 	}

@@ -128,7 +128,7 @@ func TestOnlyASoloAdminCanSelfSign(t *testing.T) {
 	s := servertest.Start(t)
 	pull, mission := tested(t, s, sandbox.Proposal{Author: s.Admin})
 	c, form := signedIn(t, s, s.Admin), actionForm(pull, "kind", "human_review")
-	c.get(mission).says("You cannot attest this. You opened the pull request.").omits("/attest")
+	c.get(mission).says("You cannot attest a human review. You opened the pull request.").omits("/attest")
 	c.post(mission+"/attest", form).is(http.StatusForbidden)
 
 	s.Repo.Grant(sandbox.Read, s.Author, s.Reviewer, s.Colleague)
@@ -153,7 +153,7 @@ override: {by: "@acme/oncall"}
 `))
 	pull, mission := tested(t, s, sandbox.Proposal{})
 	admin, reviewer, colleague := signedIn(t, s, s.Admin), signedIn(t, s, s.Reviewer), signedIn(t, s, s.Colleague)
-	reviewer.get(mission).says("Attest human review", "Only a repository admin can sign a security review", "Only @acme/oncall can override").omits("/override", "Attest security review")
+	reviewer.get(mission).says("Attest human review", "You cannot attest a security review. Only a repository admin", "Only @acme/oncall can override").omits("/override", "Attest security review")
 	signedIn(t, s, s.Reader).get(mission).says("It takes write access").omits("/attest", "/override")
 
 	admin.get(mission).says("Attest human review", "Attest security review")
@@ -161,7 +161,7 @@ override: {by: "@acme/oncall"}
 	admin.post(mission+"/attest", actionForm(pull, "kind", "unit_test")).is(http.StatusUnprocessableEntity)
 	reviewer.post(mission+"/attest", actionForm(pull, "kind", "security_review")).is(http.StatusForbidden)
 	s.Settle()
-	colleague.get(mission).says("would not help: the gate is waiting for a review by @acme/payments", "Override the gate").omits("/attest")
+	colleague.get(mission).says("You are not in @acme/payments, so your attestation would not help: the gate is waiting for a review by @acme/payments", "Override the gate").omits("/attest")
 
 	colleague.post(mission+"/override", actionForm(pull, "reason", " \r\n\u200b\u202e")).is(http.StatusUnprocessableEntity).says("needs a reason")
 	long := strings.Repeat("é", people.MaxNoteLength+1)

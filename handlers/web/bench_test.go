@@ -52,7 +52,9 @@ func BenchmarkPages(b *testing.B) {
 		name, says string
 		path       func(int) string
 	}{
-		{"queue", "Handle refunds", func(int) string { return "/" }},
+		{"waiting for me", "Needs your review", func(int) string { return "/" }},
+		{"one section", "Needs your review", func(int) string { return "/?show=review" }},
+		{"queue", "Handle refunds", func(int) string { return "/?show=all" }},
 		{"queue by disposition", "Handle refunds", func(int) string { return "/?disposition=inform" }},
 		{"queue by repository", "Handle refunds", func(i int) string { return "/?repository=" + repo(i) }},
 		{"open mission", "Superseded", func(i int) string { return mission(filled.Open, i) }},

@@ -91,7 +91,7 @@ func TestTheQueueIsOrderedAndFiltered(t *testing.T) {
 	s.Settle()
 	s.Clock.Advance(time.Minute)
 
-	text := c.get("/").says("Elsewhere").omits("Secret", "acme/hidden").text()
+	text := c.get("/?show=all").says("Elsewhere").omits("Secret", "acme/hidden").text()
 	if a, b, c := strings.Index(text, "Out of scope"), strings.Index(text, "Unreviewed"), strings.Index(text, "Untested"); a < 0 || a > b || b > c {
 		t.Errorf("the queue is out of order: %s", text)
 	}

@@ -11,26 +11,6 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-type queuePage struct {
-	people.Queue
-	Repository  string
-	Disposition gate.Disposition
-	Tabs        []link
-	Pager       pager
-}
-
-func (s *site) queue(v *request) (err error) {
-	page := queuePage{Repository: v.query("repository"), Disposition: gate.Disposition(v.query("disposition"))}
-	if page.Queue, err = s.people.Queue(v.Context(), v.session, page.Repository, page.Disposition, v.query("cursor")); err != nil {
-		return err
-	}
-	for _, each := range []gate.Disposition{"", gate.Intervene, gate.Review, gate.Inform} {
-		page.Tabs = append(page.Tabs, link{Text: words(each), URL: v.with("disposition", string(each)), Current: each == page.Disposition})
-	}
-	page.Tabs[0].Text, page.Pager = "All", v.pager(page.Next, "")
-	return render(v.w, http.StatusOK, "queue", v.frame, page)
-}
-
 func (s *site) repos(v *request) error {
 	listed, err := s.people.List(v.Context(), v.session, v.query("cursor"))
 	if err != nil {

@@ -108,9 +108,11 @@ func (c *change) store(rows *loader) fact.Mission {
 	mission.Summary = fact.Summary{State: decide.State(mission, pull, verdict.Passes()), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
 	mission.Attention = report.Attention(mission.State, verdict)
 
-	rows.add("missions id repo_id number branch title sha claimed reported created_at changed_at state outcome headline attention disposition urgency body",
+	mission.Reviewers = decide.WaitingFor(&c.Facts, verdict)
+	rows.add("missions id repo_id number branch title sha claimed reported created_at changed_at state outcome headline attention disposition urgency body author asked excluded",
 		mission.ID, repo, pull.Number, mission.Branch, mission.Title, c.SHA, 1, 1, millis, millis, mission.State, mission.Outcome, mission.Headline,
-		mission.Attention.Type, mission.Attention.Disposition, mission.Attention.Urgency, mission.Attention.Body)
+		mission.Attention.Type, mission.Attention.Disposition, mission.Attention.Urgency, mission.Attention.Body,
+		pull.Author.Login, mission.Reviewers.Asked, mission.Reviewers.Excluded)
 	rows.add("pulls repo_id number head state settled_at data", repo, pull.Number, c.SHA, pull.State, millis, encode(pull))
 	diff := encode(c.Diff.Diff)
 	rows.add("diffs repo_id number head base_ref digest seen_at data", repo, pull.Number, c.SHA, pull.BaseRef, fact.Digest(diff), millis, diff)

@@ -1,0 +1,101 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/gate"
+)
+
+// WaitingFor says whose review would bring a loaded verdict nearer to passing. It only sorts people's queues: who may
+// really sign is judged when they do.
+func WaitingFor(facts *Facts, verdict *gate.Verdict) fact.Reviewers {
+	missing := slices.DeleteFunc(verdict.Enforced(gate.StateMissing), func(r gate.Requirement) bool { return !r.IsReview() })
+	if len(missing) == 0 || facts.Pull.Number == 0 {
+		return fact.Reviewers{}
+	}
+	reading, _ := facts.reading()
+	people := newPanel(facts, facts.Policy.Rules, reading)
+	var reviewers fact.Reviewers
+	// A list that is too long to keep asks everyone, so that it hides the mission from nobody.
+	if asked, whole := fact.NewNameList(people.asked(missing)...); whole {
+		reviewers.Asked = asked
+	}
+	reviewers.Excluded, _ = fact.NewNameList(append(people.contributors(), people.finishedSigners(verdict, missing)...)...)
+	return reviewers
+}
+
+// asked names those who can meet any of the requirements. It is nil where anyone with write access can.
+func (p *panel) asked(missing []gate.Requirement) []string {
+	var names []string
+	for _, requirement := range missing {
+		from := p.signersOf(requirement)
+		if len(from) == 0 {
+			return nil
+		}
+		for _, name := range from {
+			names = append(names, string(name))
+		}
+	}
+	return names
+}
+
+// signersOf is empty where anyone with write access will do.
+func (p *panel) signersOf(requirement gate.Requirement) []gate.Principal {
+	switch {
+	case len(requirement.From) > 0 || requirement.Kind != gate.SecurityReview:
+		return requirement.From
+	case len(p.rules.Reviews.Security) > 0:
+		return p.rules.Reviews.Security
+	default:
+		return []gate.Principal{fact.Admins}
+	}
+}
+
+// contributors lists the logins of those who are not independent of the change.
+func (p *panel) contributors() []string {
+	accounts := map[gate.Account]bool{p.Pull.Author: true}
+	for _, commit := range p.Diff.Commits {
+		accounts[commit.Author.Account], accounts[commit.Committer.Account] = true, true
+		for _, coAuthor := range commit.CoAuthors {
+			accounts[coAuthor.Account] = true
+		}
+	}
+	var logins []string
+	for who := range accounts {
+		if who.Login != "" && p.dependent(who) != nil {
+			logins = append(logins, who.Login)
+		}
+	}
+	return logins
+}
+
+// finishedSigners lists those who have signed, and have no other missing kind of review to give.
+func (p *panel) finishedSigners(verdict *gate.Verdict, missing []gate.Requirement) []string {
+	signed := map[string][]gate.Kind{}
+	for i := range verdict.Evidence {
+		if record := &verdict.Evidence[i]; record.Source == gate.Attested && record.Counted() {
+			login := strings.ToLower(record.Issuer)
+			signed[login] = append(signed[login], record.Kind)
+		}
+	}
+	var finished []string
+	for login, kinds := range signed {
+		canStillSign := func(r gate.Requirement) bool { return !slices.Contains(kinds, r.Kind) && p.mayMeet(r, login) }
+		if !slices.ContainsFunc(missing, canStillSign) {
+			finished = append(finished, login)
+		}
+	}
+	return finished
+}
+
+// mayMeet is true unless the facts show that the person is not among those asked.
+func (p *panel) mayMeet(requirement gate.Requirement, login string) bool {
+	from := p.signersOf(requirement)
+	if slices.Contains(from, fact.Admins) {
+		permission, known := p.Reading.Access[login]
+		return !known || permission == fact.AdminAccess
+	}
+	return len(from) == 0 || p.roster.Includes(from, login) != gate.No
+}
