@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/rcrowley/go-metrics"
@@ -67,7 +68,14 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 }
 
 // Run verifies and publishes until ctx ends.
-func (a *App) Run(ctx context.Context) error { return a.reconciler.Run(ctx) }
+func (a *App) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+	background.Go(func() { a.Admin.Run(ctx) })
+	return a.reconciler.Run(ctx)
+}
 
 // Ready reports whether a webhook could be stored now.
 func (a *App) Ready(ctx context.Context) error { return a.store.Ping(ctx) }

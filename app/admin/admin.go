@@ -19,9 +19,13 @@ type Service struct {
 
 	// suspensions says which tokens' makers have lost write access.
 	suspensions *cache.Cache[bool]
+	fleet       *fleet
 }
 
 // New returns the service.
 func New(settings *config.Server, facts *store.Store, host *githost.Host, reader *loader.Loader) *Service {
-	return &Service{settings: settings, store: facts, host: host, reader: reader, suspensions: cache.New[bool](facts.Now)}
+	return &Service{
+		settings: settings, store: facts, host: host, reader: reader,
+		suspensions: cache.New[bool](facts.Now), fleet: newFleet(),
+	}
 }

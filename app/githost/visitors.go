@@ -80,6 +80,8 @@ type RepoAccess struct {
 
 type seenRepository struct {
 	ID          fact.RepoID `json:"id"`
+	Name        string      `json:"full_name"`
+	Archived    bool        `json:"archived"`
 	Private     bool        `json:"private"`
 	Permissions struct {
 		Admin bool `json:"admin"`
@@ -109,25 +111,46 @@ func (c *Client) RepoAccess(ctx context.Context, repo fact.Repo) (RepoAccess, er
 	return seen.access(), asPerson(err)
 }
 
+// UserRepos is where the App is installed, as far as one person can see.
+type UserRepos struct {
+	// Repos leaves out archived ones, which take no checks.
+	Repos map[fact.RepoID]UserRepo
+	// Suspended names the accounts whose installation is suspended.
+	Suspended []string
+}
+
+// UserRepo is a repository that a person has been given access to.
+type UserRepo struct {
+	RepoAccess
+	FullName     string
+	Installation fact.InstallationID
+}
+
 // AllRepoAccess lists the repositories with the App that the person whose token the client holds has been given access to.
-func (c *Client) AllRepoAccess(ctx context.Context) (map[fact.RepoID]RepoAccess, error) {
+func (c *Client) AllRepoAccess(ctx context.Context) (UserRepos, error) {
 	type page struct {
 		Installations []Installation   `json:"installations"`
 		Repositories  []seenRepository `json:"repositories"`
 	}
 	installations, err := listPages(ctx, c, "user/installations?", func(p *page) []Installation { return p.Installations })
 	if err != nil {
-		return nil, asPerson(err)
+		return UserRepos{}, asPerson(err)
 	}
-	all := map[fact.RepoID]RepoAccess{}
+	all := UserRepos{Repos: map[fact.RepoID]UserRepo{}}
 	for _, installation := range installations {
+		if installation.Fact().Suspended {
+			all.Suspended = append(all.Suspended, installation.Account.Login)
+			continue
+		}
 		listed, err := listPages(ctx, c, fmt.Sprintf("user/installations/%d/repositories?", installation.ID), func(p *page) []seenRepository { return p.Repositories })
 		// One account that shuts them out must not hide the others.
 		if status := statusOf(err); err != nil && status != http.StatusForbidden && status != http.StatusNotFound {
-			return nil, asPerson(err)
+			return UserRepos{}, asPerson(err)
 		}
 		for _, seen := range listed {
-			all[seen.ID] = seen.access()
+			if !seen.Archived {
+				all.Repos[seen.ID] = UserRepo{seen.access(), seen.Name, installation.ID}
+			}
 		}
 	}
 	return all, nil

@@ -41,6 +41,7 @@ type Service struct {
 	// OAuth is nil where the App's client id and secret are not set.
 	OAuth *githost.OAuth
 
+	settings *config.Server
 	store    *store.Store
 	host     *githost.Host
 	reader   *loader.Loader
@@ -49,10 +50,12 @@ type Service struct {
 	tokens   admin.Tokens
 
 	access        *cache.Cache[githost.RepoAccess]
-	allAccess     *cache.Cache[map[fact.RepoID]githost.RepoAccess]
+	allAccess     *cache.Cache[githost.UserRepos]
 	rosters       *cache.Cache[*fact.Reading]
 	setupStatuses *cache.Cache[admin.SetupStatus]
-	installing    installing
+	// sweepsAsked keeps a repository that is slow to appear from causing a sweep on each view.
+	sweepsAsked *cache.Cache[bool]
+	installing  installing
 }
 
 // Options are what the service is built on.
@@ -70,11 +73,12 @@ type Options struct {
 func New(options Options) *Service {
 	now := options.Store.Now
 	s := &Service{
-		store: options.Store, host: options.Host, reader: options.Reader,
+		settings: options.Settings, store: options.Store, host: options.Host, reader: options.Reader,
 		missions: options.Missions, admin: options.Admin, tokens: options.Tokens,
 		access:        cache.New[githost.RepoAccess](now),
-		allAccess:     cache.New[map[fact.RepoID]githost.RepoAccess](now),
+		allAccess:     cache.New[githost.UserRepos](now),
 		rosters:       cache.New[*fact.Reading](now),
+		sweepsAsked:   cache.New[bool](now),
 		setupStatuses: cache.New[admin.SetupStatus](now),
 	}
 	if settings := options.Settings; settings.ClientID != "" {
@@ -180,11 +184,11 @@ func (s *Service) VisibleRepos(ctx context.Context, session Session) ([]VisibleR
 	}
 	var visibleRepos []VisibleRepo
 	for _, repo := range repos {
-		if access, found := all[repo.ID]; found {
-			visibleRepos = append(visibleRepos, VisibleRepo{repo, access})
+		if access, found := all.Repos[repo.ID]; found {
+			visibleRepos = append(visibleRepos, VisibleRepo{repo, access.RepoAccess})
 		}
 	}
-	if len(all) == 0 {
+	if len(all.Repos) == 0 {
 		// Whoever has just installed the App should not have to wait to see it.
 		s.allAccess.Forget(session.SignIn)
 	}

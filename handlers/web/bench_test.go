@@ -40,6 +40,7 @@ func BenchmarkPages(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	go madebook.Admin.Run(b.Context())
 	server.Config.Handler = handlers.Routes(madebook, zerolog.Nop())
 	server.Start()
 	b.Cleanup(server.Close)
@@ -60,6 +61,7 @@ func BenchmarkPages(b *testing.B) {
 		{"open mission", "Superseded", func(i int) string { return mission(filled.Open, i) }},
 		{"shipped mission", "Merge record", func(i int) string { return mission(filled.Shipped, i) }},
 		{"repositories", "service-1", func(int) string { return "/repos" }},
+		{"repositories by fault", "Anything wrong", func(int) string { return "/repos?fault=any" }},
 		{"repository", "CI is wired", func(i int) string { return "/repos/" + repo(i) }},
 		{"tokens", "New token", func(i int) string { return "/repos/" + repo(i) + "/tokens" }},
 	} {
@@ -89,5 +91,6 @@ func showRepos(world *servertest.World, repos []fact.Repo) {
 		listed[i] = fmt.Sprintf(`{"id": %d, "private": true, "permissions": {"admin": true}}`, repo.ID)
 		answer(listed[i], func(path string) bool { return path == "/repos/"+repo.FullName() })
 	}
+	answer(fmt.Sprintf(`{"installations": [{"id": %d}]}`, storetest.Installation), func(path string) bool { return path == "/user/installations" })
 	answer(`{"repositories": [`+strings.Join(listed, ",")+`]}`, func(path string) bool { return strings.HasPrefix(path, "/user/installations/") })
 }

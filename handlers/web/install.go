@@ -18,7 +18,7 @@ func (s *site) install(v *request) error {
 }
 
 func (s *site) installed(v *request) error {
-	if err := s.people.DiscoverInstallations(v.Context()); err != nil {
+	if err := s.people.DiscoverInstallations(v.Context(), v.session); err != nil {
 		return err
 	}
 	settings := s.settings

@@ -31,8 +31,10 @@ type missionPage struct {
 	RepoURL string
 	// Unknown, when set, says why the verdict is empty.
 	Unknown string
-	Banner  banner
-	Outline report.Outline
+	// NoRequirements, when set, says why a verdict that lists none does not pass.
+	NoRequirements string
+	Banner         banner
+	Outline        report.Outline
 	// Enforced are the rows that are not in preview, satisfied ones first, of which Met are satisfied.
 	Enforced []report.Row
 	Met      int
@@ -80,6 +82,9 @@ func (s *site) missionPage(v *request) (*missionPage, error) {
 		if steps := detail.Steps(); report.First(steps).Actor != report.Nobody {
 			page.Steps = steps
 		}
+	}
+	if slices.ContainsFunc(page.Verdict.Blockers, func(b gate.Blocker) bool { return b.Type == gate.InvalidPolicy }) {
+		page.NoRequirements = "A policy file is invalid, so Madebook cannot tell what it asks of this change."
 	}
 	page.Outline, page.Banner = report.NewOutline(page.Verdict), page.banner()
 	for _, row := range slices.Backward(page.Outline.Rows) {

@@ -99,7 +99,7 @@ func TestTheQueueIsOrderedAndFiltered(t *testing.T) {
 	c.get("/?repository=acme/other&disposition=intervene").says("No mission matches")
 	c.get("/?disposition=other").is(http.StatusBadRequest)
 	c.get("/?cursor=!").is(http.StatusBadRequest).says("first page")
-	c.get("/repos").says("acme/shop Read main 3").omits("acme/hidden")
+	c.get("/repos").says("acme/shop Read access", "3 in acme/shop").omits("acme/hidden")
 }
 
 func TestLongListsArePaged(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/people"
 )
 
 // problem is a page that says why a request came to nothing. A form's text is never lost on it.
@@ -19,6 +20,8 @@ type problem struct {
 	Action string
 	Resend map[string]string
 	Links  []link
+	// Absences may explain why a page was not found.
+	Absences people.Absences
 }
 
 var toQueue = []link{{Text: "Go to the attention queue", URL: "/"}}
@@ -58,6 +61,10 @@ func (s *site) fail(v *request, err error) {
 		// A withdrawal from an earlier commit is recorded without GitHub, though its page cannot then be shown.
 		s.noteDone(v, false)
 	}
+	if status == http.StatusNotFound && v.session.SignIn != "" {
+		// They do not depend on the address, so they show nothing of what exists there.
+		page.Absences, _ = s.people.Absences(v.Context(), v.session)
+	}
 	if posted {
 		// Another site's form was never parsed, so its text is not repeated.
 		page.Typed = v.PostForm.Get("note") + v.PostForm.Get("reason") + v.PostForm.Get("name")
@@ -95,7 +102,7 @@ func explain(v *request, err error, signedOut bool) (page problem, status int, r
 		return problem{Title: "That form could not be read", Message: "It is malformed or far too long. Nothing was recorded."}, http.StatusBadRequest, false
 	case apperr.CodeOf(err) == apperr.NotFound:
 		return problem{
-			Title: "Not found", Message: "It does not exist, or it is in a repository that you cannot read on GitHub or that Madebook is no longer installed on.", Links: toQueue,
+			Title: "Not found", Message: "It does not exist, or it is in a repository that you cannot read on GitHub or where Madebook is not running.", Links: toQueue,
 		}, http.StatusNotFound, false
 	case apperr.CodeOf(err) == apperr.GitHubUnavailable:
 		zerolog.Ctx(v.Context()).Warn().Err(err).Msg("a page needed GitHub")

@@ -20,9 +20,10 @@ type queuePage struct {
 	Repos    []people.VisibleRepo
 	Sections []queueSection
 	// Mine is set where it shows only what waits for the person.
-	Mine  bool
-	Tabs  []link
-	Pager pager
+	Mine     bool
+	Tabs     []link
+	Pager    pager
+	Absences people.Absences
 }
 
 type queueSection struct {
@@ -42,6 +43,9 @@ func (s *site) queue(v *request) error {
 		return err
 	}
 	page := queuePage{QueueRequest: asked, Repos: queue.Repos, Pager: v.pager("", "")}
+	if page.Absences, err = s.people.Absences(v.Context(), v.session); err != nil {
+		return err
+	}
 	page.Mine = asked.Section != people.Everything && asked.Disposition == ""
 	for _, section := range queue.Sections {
 		shown := queueSection{QueueSection: section, Title: sectionTitles[section.Name]}

@@ -11,17 +11,6 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-func (s *site) repos(v *request) error {
-	listed, err := s.people.List(v.Context(), v.session, v.query("cursor"))
-	if err != nil {
-		return err
-	}
-	return render(v.w, http.StatusOK, "repos", v.frame, struct {
-		Items []people.RepoRow
-		Pager pager
-	}{listed.Items, v.pager(listed.Next, "")})
-}
-
 type repoPage struct {
 	people.Overview
 	Files []policyFile
