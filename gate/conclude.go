@@ -10,8 +10,10 @@ import (
 func (v *Verdict) conclude(record *Record) {
 	open := v.Enforced(StatePending, StateProvisional, StateMissing)
 	openCI := slices.DeleteFunc(slices.Clone(open), func(r Requirement) bool { return !r.IsCI() })
-	if len(openCI) > 0 {
-		v.Workflows = record.Workflows
+	for _, workflow := range record.Workflows {
+		if slices.ContainsFunc(openCI, func(r Requirement) bool { return workflow.BearsOn(&r) }) {
+			v.Workflows = append(v.Workflows, workflow)
+		}
 	}
 	switch {
 	case v.Blocked() || len(v.Enforced(StateFailed)) > 0:
@@ -20,6 +22,17 @@ func (v *Verdict) conclude(record *Record) {
 		v.Outcome = Success
 	default:
 		v.await(openCI, record)
+	}
+	for _, workflow := range v.Workflows {
+		v.RecheckBy(workflow.Until)
+	}
+}
+
+// RecheckBy has the verdict decided again no later than a moment, unless that is zero.
+func (v *Verdict) RecheckBy(at time.Time) {
+	sooner := v.RecheckAt.IsZero() || at.Before(v.RecheckAt)
+	if sooner && !at.IsZero() {
+		v.RecheckAt = at
 	}
 }
 
@@ -39,58 +52,69 @@ func (v *Verdict) await(open []Requirement, record *Record) {
 		v.Outcome, v.Stall = ActionRequired, firstStall
 		return
 	}
-	for _, workflow := range record.Workflows {
-		if !workflow.Until.IsZero() {
-			deadlines = append(deadlines, workflow.Until)
-		}
-	}
 	v.Outcome, v.RecheckAt = InProgress, slices.MinFunc(deadlines, time.Time.Compare)
 }
 
-// activity is the last sign of life of the workflows that are running, and what holds the others.
-func (r *Record) activity() (moved time.Time, stall Stall) {
-	for _, workflow := range r.Workflows {
+// activity is how the workflows that a requirement waits for stand.
+type activity struct {
+	// moved is the last sign of life of those that are running.
+	moved time.Time
+	// until is when the last wait for one that may not come ends.
+	until time.Time
+	// due is set when one that must come has not started.
+	due   bool
+	stall Stall
+}
+
+func (r *Requirement) activity(record *Record) activity {
+	var found activity
+	for _, workflow := range r.workflowsFor(record.Workflows) {
 		switch {
-		case workflow.Stall == "":
-			moved = later(moved, workflow.MovedAt)
-		case stall != AwaitingApproval:
-			stall = workflow.Stall
+		case workflow.Stall != "":
+			if found.stall != AwaitingApproval {
+				found.stall = workflow.Stall
+			}
+		case workflow.Due && workflow.Until.IsZero():
+			found.due = true
+		case workflow.Due, workflow.Service:
+			found.until = later(found.until, workflow.Until)
+		default:
+			found.moved = later(found.moved, workflow.MovedAt)
 		}
 	}
-	if moved.IsZero() {
-		return moved, stall
+	if !found.moved.IsZero() {
+		// A long workflow shows that it is alive through its jobs, whatever their kind.
+		for i := range record.Evidence {
+			if record.Evidence[i].Source == Observed {
+				found.moved = later(found.moved, record.Evidence[i].At)
+			}
+		}
 	}
-	// A long workflow shows that it is alive through its jobs, whatever their kind.
 	for i := range r.Evidence {
-		if r.Evidence[i].Source == Observed {
-			moved = later(moved, r.Evidence[i].At)
+		if e := &r.Evidence[i]; e.CanShut() && e.Status == NotRun && e.Job != "" {
+			found.moved = later(found.moved, cmp.Or(e.At, record.PushedAt))
 		}
 	}
-	return moved, stall
+	return found
 }
 
 // patience says until when CI may still meet an open requirement, and why not after that.
 func (r *Requirement) patience(record *Record) (time.Time, Stall) {
-	moved, stall := record.activity()
-	ran := false
-	for i := range r.Evidence {
-		evidence := &r.Evidence[i]
-		if evidence.Source == Observed && !evidence.Hosted {
-			ran = true
-		}
-		if evidence.CanShut() && evidence.Status == NotRun && evidence.Job != "" {
-			moved = later(moved, cmp.Or(evidence.At, record.PushedAt))
-		}
-	}
-	switch {
-	case !moved.IsZero():
-		return moved.Add(MoveWithin), NotMoving
-	case r.State == StatePending && stall != AwaitingApproval:
+	switch ci := r.activity(record); {
+	case !ci.moved.IsZero():
+		return ci.moved.Add(MoveWithin), NotMoving
+	case ci.stall == AwaitingApproval:
+		return time.Time{}, ci.stall
+	case ci.due:
+		return record.PushedAt.Add(StartWithin), NeverStarted
+	case !ci.until.IsZero():
+		return ci.until, ""
+	case r.State == StatePending:
 		return record.PushedAt.Add(BuildAloneAfter), ""
-	case stall != "" || ran:
-		return time.Time{}, stall
-	case slices.ContainsFunc(record.Evidence, func(e Evidence) bool { return e.Counted() && e.showsCI() }):
-		// CI has started, and proved something else. A build alone may be no more than a bot's check.
+	case ci.stall != "", r.Unmeetable, r.ciRan():
+		return time.Time{}, ci.stall
+	case slices.ContainsFunc(record.Evidence, func(e Evidence) bool { return e.Counted() && e.Source == Observed && !e.Hosted }):
+		// CI has started, and proved something else.
 		return record.PushedAt.Add(StartWithin), ""
 	default:
 		return record.PushedAt.Add(StartWithin), NeverStarted

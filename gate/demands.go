@@ -30,6 +30,7 @@ func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 		var asks []Requirement
 		for _, ask := range policy.Requires {
 			switch {
+			case c.spares(policy, ask):
 			case ask.Need != NeedCodeOwners:
 				asks = append(asks, ask)
 			case c.CodeOwners.Problem() == nil || repairsCodeOwners(c.Change):
@@ -48,6 +49,24 @@ func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 		}
 	}
 	return blockers
+}
+
+// spares reports whether the built-in policy lets a change off unit tests. A policy that somebody wrote never does.
+func (c *Case) spares(policy *Policy, ask Requirement) bool {
+	return c.BaseRunsNoTests && policy.Layer == BuiltIn && ask.Kind == UnitTest
+}
+
+// sparedTests reports whether the change was let off unit tests, and none ran or are required all the same.
+func (c *Case) sparedTests(required []Requirement) bool {
+	spared := slices.ContainsFunc(c.Rules.Policies, func(policy Policy) bool {
+		return slices.ContainsFunc(policy.Requires, func(ask Requirement) bool { return c.spares(&policy, ask) }) && policy.Fires(c.Change)
+	})
+	if !spared || slices.ContainsFunc(required, func(r Requirement) bool { return r.Kind == UnitTest }) {
+		return false
+	}
+	return !slices.ContainsFunc(c.Evidence, func(e Evidence) bool {
+		return e.Kind == UnitTest && e.Source == Observed && e.Counted() && e.Status != Partial
+	})
 }
 
 func (s *requirementSet) askForBand(band Band) {

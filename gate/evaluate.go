@@ -11,16 +11,21 @@ const (
 	StartWithin = 10 * time.Minute
 	// MoveWithin is how long running CI may go without a sign of life.
 	MoveWithin = 24 * time.Hour
-	// BuildAloneAfter keeps a quick, unrecognised check from passing for all of CI.
+	// BuildAloneAfter is how long CI that may or may not run gets to start. Where the definitions are not
+	// understood, it keeps a quick, unrecognised check from passing for all of CI.
 	BuildAloneAfter = time.Minute
+	// NextJobWithin is how long another CI service gets to post its next job, since it does not say when it has ended.
+	NextJobWithin = 30 * time.Second
 )
 
 // Record is what is known about one commit at one moment.
 type Record struct {
 	Evidence  []Evidence
 	Workflows []Workflow
-	PushedAt  time.Time
-	Now       time.Time
+	// Outlook is nil where the repository's CI is not understood.
+	Outlook  *Outlook
+	PushedAt time.Time
+	Now      time.Time
 }
 
 // Case is everything that a verdict on one change rests on.
@@ -33,6 +38,8 @@ type Case struct {
 	// Blockers are those that the facts raise; policies and the contract add theirs.
 	Blockers []Blocker
 	Waiver   *Waiver
+	// BaseRunsNoTests is set when the base branch's CI is understood, and runs no unit tests for such a change.
+	BaseRunsNoTests bool
 	Record
 }
 
@@ -44,6 +51,9 @@ func Evaluate(c *Case) Verdict {
 	verdict.Blockers = slices.Concat(c.Blockers, blocks, c.Contract.breaches(c.Change))
 	for i := range verdict.Requirements {
 		verdict.Requirements[i].judge(c)
+	}
+	if c.sparedTests(verdict.Requirements) {
+		verdict.Notes = append(verdict.Notes, Because(NoUnitTestsRan))
 	}
 	if c.Change.FilesCapped {
 		verdict.Notes = append(verdict.Notes, Because(FilesUnlisted))

@@ -48,10 +48,12 @@ func (s State) precedence() int {
 
 func judgeKind(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(e *Evidence) bool { return e.Kind == r.Kind })
+	r.noteIfUnmeetable(&c.Record)
 }
 
 func judgeNamedCheck(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(e *Evidence) bool { return Glob(r.Check).MatchCheck(e.Job, e.Label) })
+	r.noteIfUnmeetable(&c.Record)
 }
 
 func judgeAllChecks(r *Requirement, c *Case) {
@@ -59,7 +61,13 @@ func judgeAllChecks(r *Requirement, c *Case) {
 	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
 		return e.showsCI() && e.speaksFor() == StateSatisfied
 	})
-	if r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)) {
+	nothingPassed := r.State == StateMissing || r.State == StateProvisional
+	switch {
+	case c.Outlook != nil && c.Outlook.NoneDue && nothingPassed:
+		r.State, r.Note = StateSatisfied, Explanation{Because(NoCIDue)}
+	case c.Outlook != nil:
+		r.noteIfUnmeetable(&c.Record)
+	case r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)):
 		r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}
 	}
 }
@@ -85,9 +93,8 @@ func (r *Requirement) judgeCI(record *Record, concerns func(*Evidence) bool) {
 		r.State = bearing[0].speaksFor()
 	}
 
-	settled := r.State != StateFailed && r.State != StatePending
-	if settled && slices.ContainsFunc(record.Workflows, func(w Workflow) bool { return w.Awaited }) {
-		r.State, r.Note = StatePending, Explanation{Because(WorkflowUnfinished)}
+	if r.State != StateFailed && r.State != StatePending {
+		r.awaitWorkflows(record)
 	}
 }
 

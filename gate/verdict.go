@@ -50,6 +50,8 @@ type Requirement struct {
 	State State `json:"state"`
 	// Evidence holds the counted records that bear on it, the ones that decide the state first.
 	Evidence []Evidence `json:"evidence,omitempty"`
+	// Unmeetable is set when the CI definitions show that no job will meet it.
+	Unmeetable bool `json:"unmeetable,omitempty"`
 	// Note explains a state that the evidence alone does not.
 	Note Explanation `json:"note,omitempty"`
 }
@@ -95,31 +97,6 @@ type Waiver struct {
 	At     time.Time `json:"at"`
 }
 
-// Stall is why CI will not supply the evidence until a person acts.
-type Stall string
-
-// The stalls.
-const (
-	NeverStarted     Stall = "never_started"
-	NotMoving        Stall = "not_moving"
-	AwaitingApproval Stall = "awaiting_approval"
-	FailedToStart    Stall = "failed_to_start"
-)
-
-// Workflow is a workflow run that has not produced all its jobs.
-type Workflow struct {
-	Name string `json:"name"`
-	URL  string `json:"url,omitempty"`
-	// MovedAt is its last sign of life.
-	MovedAt time.Time `json:"moved_at"`
-	// Stall is AwaitingApproval, FailedToStart, or empty while it runs.
-	Stall Stall `json:"stall,omitempty"`
-	// Awaited is set when every CI requirement waits for the jobs that it may still add.
-	Awaited bool `json:"awaited,omitempty"`
-	// Until, when set, is when the wait ends even if the run has not.
-	Until time.Time `json:"-"`
-}
-
 // Verdict is the gate of one change, with its reasons. The zero Verdict blocks.
 // Its JSON is the stored format of a merge record; the API has types of its own.
 type Verdict struct {
@@ -132,7 +109,7 @@ type Verdict struct {
 	Contradictions []Contradiction `json:"contradictions,omitempty"`
 	// Waiver, when set, is why the Outcome is Success.
 	Waiver *Waiver `json:"waiver,omitempty"`
-	// Workflows are the runs that CI requirements wait for, or that failed to start.
+	// Workflows are those that open CI requirements wait for, or that failed to start.
 	Workflows []Workflow `json:"workflows,omitempty"`
 	Stall     Stall      `json:"stall,omitempty"`
 	// Notes are about the verdict as a whole, such as facts that GitHub capped or withheld.

@@ -37,6 +37,8 @@ func NextSteps(verdict *gate.Verdict) []Step {
 		case !requirement.IsCI():
 			steps = append(steps, unmetSteps[requirement.Need](requirement))
 		case requirement.State == gate.StateFailed:
+		case requirement.Unmeetable:
+			steps = append(steps, unmeetableStep(requirement))
 		case ciEndedWithout(verdict, requirement) && requirement.State == gate.StateProvisional:
 			claimed = append(claimed, *requirement)
 		case ciEndedWithout(verdict, requirement):
@@ -115,8 +117,7 @@ func stallSteps(verdict *gate.Verdict) []Step {
 			". CI does not start until then."))
 	}
 	if verdict.Stall == gate.NeverStarted {
-		steps = append(steps, authorStep("Start CI: nothing has run on this commit in ten minutes. "+
-			"Look for a merge conflict, or for a trigger or path filter that leaves this change out."))
+		steps = append(steps, neverStartedSteps(verdict)...)
 	}
 	if verdict.Stall == gate.NotMoving {
 		steps = append(steps, personStep("Cancel CI and run it again"+bracket(workflows(verdict, ""))+
@@ -129,6 +130,9 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 	step := "Wait for CI to prove " + names(phrases(awaited))
 	if running := workflows(verdict, ""); running != "" {
 		step += " (still running: " + running + ")"
+	}
+	if due := workflowNames(verdict, func(w gate.Workflow) bool { return w.Due }); due != "" {
+		step += " (due to start: " + due + ")"
 	}
 	step += ". Madebook updates by itself."
 	unmatched := func(r gate.Requirement) bool { return r.Need == gate.NeedKind && r.State == gate.StateMissing }
@@ -184,7 +188,11 @@ func unprovenStep(requirement *gate.Requirement) Step {
 	partial := labels(requirement, func(record *gate.Evidence) bool {
 		return record.Source == gate.Observed && record.Status == gate.Partial
 	})
+	notProving := labels(requirement, passedWithoutProof)
 	switch {
+	case len(notProving) > 0:
+		return authorStep("Make " + names(quoted(notProving)) + " run " + phrase + " on this change, and fail when they fail. " +
+			"If it does and Madebook has misread it, list it in the policy's checks.kinds.")
 	case len(partial) > 0:
 		return authorStep("Make " + names(quoted(partial)) + " run in full on this commit. " +
 			"A skipped or neutral result does not prove " + phrase + ".")
@@ -253,17 +261,6 @@ func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 // noted puts the requirement's own explanation, if it has one, before a step.
 func noted(requirement *gate.Requirement, step string) string {
 	return strings.TrimSpace(sentence(Paragraph(requirement.Note)) + " " + step)
-}
-
-// workflows names the runs that are in one state.
-func workflows(verdict *gate.Verdict, stall gate.Stall) string {
-	var found []string
-	for _, workflow := range verdict.Workflows {
-		if workflow.Stall == stall {
-			found = append(found, workflow.Name)
-		}
-	}
-	return names(quoted(distinct(found)))
 }
 
 func names(items []string) string {

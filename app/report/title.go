@@ -47,6 +47,9 @@ func passedTitle(verdict *gate.Verdict) string {
 		return "Nothing is required of this change"
 	}
 	title := "Every requirement is met: " + shortList(phrases(met))
+	if slices.ContainsFunc(verdict.Notes, func(note *gate.Reason) bool { return is(note, gate.NoUnitTestsRan) }) {
+		title += " (no unit tests ran)"
+	}
 	for _, requirement := range met {
 		if slices.ContainsFunc(requirement.Evidence, func(record gate.Evidence) bool { return record.SelfSigned }) {
 			return title + " (self-signed)"
@@ -95,6 +98,10 @@ func waitingTitle(verdict *gate.Verdict) string {
 	open := verdict.Enforced(gate.StatePending, gate.StateProvisional, gate.StateMissing)
 	if len(open) == 0 {
 		return "Waiting for this commit to be verified"
+	}
+	unmeetable := slices.DeleteFunc(slices.Clone(open), func(r gate.Requirement) bool { return !r.Unmeetable })
+	if len(unmeetable) > 0 {
+		return "No CI job that runs for this change can prove " + shortList(phrases(unmeetable))
 	}
 	title := "Waiting for " + shortList(phrases(open))
 	switch verdict.Stall {

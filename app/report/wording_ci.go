@@ -43,7 +43,7 @@ var ciWordings = wordings{
 	gate.ReviewReported:  {text: "A review counts only when a person attests it."},
 	gate.CommitNotPushed: {text: "It counts once <commit> is pushed and is the mission's commit."},
 
-	gate.WorkflowUnfinished: {text: "A workflow has not finished, and may still add jobs."},
+	gate.WorkflowUnfinished: {text: "Not finished, and may still add jobs: <names>."},
 	gate.OnlyBuildsPassed: {
 		text: "Only builds and hosted apps' checks have passed. They count a minute after the push, so that slower CI can start.",
 	},
