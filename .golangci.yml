@@ -43,27 +43,36 @@ linters:
             - {pkg: github.com/madebook/madebook/app/apperr$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/timing$, desc: *order}
         analysis:
-          files: [&analysis "${base-path}/{classify/,classify/junit/,gate/completion/}*.go", *core, *manifest, "!$test"]
+          files: [&analysis "${base-path}/{classify/,pipeline/expr/,classify/junit/,gate/completion/}*.go", *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/classify$, desc: *order}
+            - {pkg: github.com/madebook/madebook/pipeline/expr$, desc: *order}
             - {pkg: github.com/madebook/madebook/classify/junit$, desc: *order}
             - {pkg: github.com/madebook/madebook/gate/completion$, desc: *order}
+        commands:
+          files: [&commands "${base-path}/pipeline/command/*.go", *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/pipeline/command$, desc: *order}
+        definitions:
+          files: [&definitions "${base-path}/pipeline/*.go", *commands, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/pipeline$, desc: *order}
         settings:
-          files: [&settings "${base-path}/config/*.go", *analysis, *core, *manifest, "!$test"]
+          files: [&settings "${base-path}/config/*.go", *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/config$, desc: *order}
         facts:
-          files: [&facts "${base-path}/{app/fact/,app/cache/,app/paging/}*.go", *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&facts "${base-path}/{app/fact/,app/cache/,app/paging/}*.go", *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/fact$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/cache$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/paging$, desc: *order}
         queue:
-          files: [&queue "${base-path}/app/queue/*.go", *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&queue "${base-path}/app/queue/*.go", *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/queue$, desc: *order}
         adapters:
-          files: [&adapters "${base-path}/{app/decide/,app/store/,app/githost/,app/report/,app/sandbox/}*.go", *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&adapters "${base-path}/{app/decide/,app/store/,app/githost/,app/report/,app/sandbox/}*.go", *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/decide$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/store$, desc: *order}
@@ -71,16 +80,16 @@ linters:
             - {pkg: github.com/madebook/madebook/app/report$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/sandbox$, desc: *order}
         loading:
-          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/loader$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/store/storetest$, desc: *order}
         reconciling:
-          files: [&reconciling "${base-path}/app/reconcile/*.go", *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&reconciling "${base-path}/app/reconcile/*.go", *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/reconcile$, desc: *order}
         services:
-          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/dryrun/}*.go", *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/dryrun/}*.go", *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/events$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/missions$, desc: *order}
@@ -88,37 +97,37 @@ linters:
             - {pkg: github.com/madebook/madebook/app/audit$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/dryrun$, desc: *order}
         pages:
-          files: [&pages "${base-path}/app/people/*.go", *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&pages "${base-path}/app/people/*.go", *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/people$, desc: *order}
         replica:
-          files: [&replica "${base-path}/{app/,handlers/wire/}*.go", *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&replica "${base-path}/{app/,handlers/wire/}*.go", *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/wire$, desc: *order}
         admission:
-          files: [&admission "${base-path}/handlers/bearer/*.go", *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&admission "${base-path}/handlers/bearer/*.go", *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers/bearer$, desc: *order}
         interfaces:
-          files: [&interfaces "${base-path}/{handlers/api/,handlers/mcp/,handlers/web/}*.go", *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&interfaces "${base-path}/{handlers/api/,handlers/mcp/,handlers/web/}*.go", *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers/api$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/mcp$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/web$, desc: *order}
         routes:
-          files: [&routes "${base-path}/handlers/*.go", *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&routes "${base-path}/handlers/*.go", *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers$, desc: *order}
         programs:
-          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *analysis, *core, *manifest, "!$test"]
+          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/cmd/madebook$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/servertest$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/simulation$, desc: *order}
         # End import order
         pure:
-          files: ["${base-path}/gate/**", "${base-path}/classify/**", "${base-path}/app/decide/**", "!$test"]
+          files: ["${base-path}/gate/**", "${base-path}/classify/**", "${base-path}/pipeline/**", "${base-path}/app/decide/**", "!$test"]
           deny:
             - {pkg: net/http, desc: deciding is pure}
             - {pkg: database/sql, desc: deciding is pure}
@@ -161,7 +170,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^(gate|classify|app/decide)/
+        path-except: ^(gate|classify|pipeline|app/decide)/
       - linters: [sqlclosecheck] # these two prepare each statement once, and keep it
         path: ^app/store/(session|postgres)\.go$
       - linters: [forbidigo, gosec, bodyclose]

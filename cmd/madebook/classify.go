@@ -9,22 +9,24 @@ import (
 	"io"
 	"strings"
 
-	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
 
 type classifyCommand struct {
-	Names  []string `arg:"" optional:"" name:"name" help:"Check names. With none, each line of standard input is NAME, or WORKFLOW, a tab and NAME."`
-	Policy string   `placeholder:"FILE" help:"A policy file, whose checks.kinds come before the built-in rules."`
-	JSON   bool     `help:"Print each result as a line of JSON."`
+	Names    []string `arg:"" optional:"" name:"name" help:"Check names. With none, each line of standard input is NAME, or WORKFLOW, a tab and NAME."`
+	Policy   string   `placeholder:"FILE" help:"A policy file, whose checks.kinds come before the built-in rules."`
+	Checkout string   `placeholder:"DIR" type:"existingdir" help:"A checkout, whose workflows say what each job runs."`
+	JSON     bool     `help:"Print each result as a line of JSON."`
 }
 
 type classification struct {
-	Workflow string      `json:"workflow,omitempty"`
-	Name     string      `json:"name"`
-	Kinds    []gate.Kind `json:"kinds"`
-	Rule     string      `json:"rule"`
+	Workflow      string      `json:"workflow,omitempty"`
+	Name          string      `json:"name"`
+	Kinds         []gate.Kind `json:"kinds"`
+	Rule          string      `json:"rule"`
+	AllowedToFail bool        `json:"allowed_to_fail,omitempty"`
 }
 
 func (c *classifyCommand) Run(_ context.Context, term *terminal) error {
@@ -32,8 +34,14 @@ func (c *classifyCommand) Run(_ context.Context, term *terminal) error {
 	if err != nil {
 		return err
 	}
+	var definitions *pipeline.Analysis
+	if c.Checkout != "" {
+		if definitions, err = analyseCheckout(checkoutRoot(c.Checkout), term.err); err != nil {
+			return err
+		}
+	}
 	for _, name := range c.Names {
-		if err := c.print(term, name, own); err != nil {
+		if err := c.print(term, name, definitions, own); err != nil {
 			return err
 		}
 	}
@@ -42,7 +50,7 @@ func (c *classifyCommand) Run(_ context.Context, term *terminal) error {
 	}
 	lines := bufio.NewScanner(asText(term.in))
 	for lines.Scan() {
-		if err := c.print(term, lines.Text(), own); err != nil {
+		if err := c.print(term, lines.Text(), definitions, own); err != nil {
 			return err
 		}
 	}
@@ -69,15 +77,18 @@ func (c *classifyCommand) ownRules(stdin io.Reader) ([]gate.KindRule, error) {
 	return config.Layer(nil, policy.parsed, "").Checks.Kinds, nil
 }
 
-func (c *classifyCommand) print(term *terminal, line string, own []gate.KindRule) error {
+func (c *classifyCommand) print(term *terminal, line string, definitions *pipeline.Analysis, own []gate.KindRule) error {
 	workflow, name, both := strings.Cut(line, "\t")
 	if !both {
 		workflow, name = "", line
 	}
 	workflow, name = strings.TrimSpace(workflow), strings.TrimSpace(name)
-	match := classify.Name(workflow, name, own)
+	match := definitions.Classify(pipeline.Check{Workflow: workflow, Name: name}, own)
+	if match.AllowedToFail {
+		match.Rule += "; it is allowed to fail, so it neither proves nor blocks"
+	}
 	if c.JSON {
-		return json.NewEncoder(term.out).Encode(classification{workflow, name, match.Kinds, match.Rule})
+		return json.NewEncoder(term.out).Encode(classification{workflow, name, match.Kinds, match.Rule, match.AllowedToFail})
 	}
 	kinds := make([]string, len(match.Kinds))
 	for i, kind := range match.Kinds {

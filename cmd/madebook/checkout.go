@@ -1,0 +1,27 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/pipeline"
+)
+
+// analyseCheckout reads a checkout's CI definitions, and warns of each workflow that it cannot.
+func analyseCheckout(root string, warnings io.Writer) (*pipeline.Analysis, error) {
+	// A link in the checkout must not lead a read out of it.
+	checkout, err := os.OpenRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Close()
+	analysis := pipeline.Analyse(pipeline.FromFS(checkout.FS()))
+	for _, workflow := range analysis.Workflows {
+		if workflow.Problem != "" {
+			_, _ = fmt.Fprintf(warnings, "Skipped %s: %s\n", report.Plain(workflow.Path), workflow.Problem)
+		}
+	}
+	return analysis, nil
+}

@@ -1,0 +1,277 @@
+package command
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/classify"
+	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline/expr"
+)
+
+// aliases are other names for the programs of the tables.
+var aliases = map[string]string{
+	"gradlew": "gradle", "mvnw": "mvn", "mvnd": "mvn", "bazelisk": "bazel", "gmake": "make", "mingw32-make": "make",
+	"nmake": "make", "py": "python", "pypy": "python", "nodejs": "node", "sbtn": "sbt", "millw": "mill", "clj": "clojure",
+	"pnpx": "npx", "bunx": "npx", "zsh": "bash", "sh": "bash", "dash": "bash", "powershell": "pwsh", "jruby": "ruby",
+	"pre_commit": "pre-commit", "typescript": "tsc", "dotnet-sonarscanner": "sonarscanner", "go-task": "task",
+}
+
+// programName is a program as the tables have it: without folder, extension or version.
+func programName(command string) string {
+	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
+	if at := strings.IndexAny(name, "@:="); at > 0 {
+		name = name[:at]
+	}
+	if extension := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat", ".phar"}, extension) {
+		name = strings.TrimSuffix(name, extension)
+	}
+	bare := strings.TrimRight(name, "0123456789.-_"+expr.Hole)
+	for _, spelling := range []string{name, bare, strings.TrimSuffix(bare, "-v"), strings.TrimSuffix(name, ".js")} {
+		if alias, found := aliases[spelling]; found {
+			return alias
+		}
+		if isProgram(spelling) || spelling == "pip" {
+			return spelling
+		}
+	}
+	return name
+}
+
+// isProgram reports whether a program is known to check, build or run something.
+func isProgram(name string) bool {
+	_, wraps := wrappers()[name]
+	return wraps || follower(name) != nil || classify.IsProgram(name)
+}
+
+// A followFunc follows a program that runs other commands. It reports false to leave the command to the table.
+type followFunc func(r *Reader, f *frame, args []string) bool
+
+func follower(program string) followFunc {
+	switch program {
+	case "bash":
+		return (*Reader).bash
+	case "pwsh", "cmd":
+		return (*Reader).powerShell
+	case "python", "node", "ruby", "php", "perl", "tsx", "ts-node", "rscript", "julia":
+		return (*Reader).interpreter
+	case "make":
+		return (*Reader).make
+	case "npm", "yarn", "pnpm", "bun":
+		return (*Reader).packageManager
+	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
+		return (*Reader).runAll
+	case "concurrently", "start-server-and-test", "start-test", "server-test":
+		return (*Reader).concurrently
+	case "composer":
+		return (*Reader).composer
+	case "gradle", "mvn", "sbt", "xcodebuild", "lein", "ant", "ninja", "mill":
+		return (*Reader).buildTool
+	case "turbo", "nx", "lerna", "rush", "moon", "melos", "mage", "grunt", "gulp", "invoke", "inv", "fastlane", "earthly", "wireit":
+		return (*Reader).namedTasks
+	default:
+		return nil
+	}
+}
+
+// exec follows one command.
+func (r *Reader) exec(outer *frame, args []string) {
+	if len(args) == 0 {
+		return
+	}
+	f := new(*outer)
+	if f.depth++; !r.spend(f, 1) {
+		r.unknown(f, args)
+		return
+	}
+	if f.via == nil {
+		f.via = args
+	}
+	program := programName(args[0])
+	follow := follower(program)
+	switch {
+	case r.unwrap(f, program, args):
+	case follow != nil && follow(r, f, args):
+	case r.ownScript(f, program, args):
+	case r.lookUp(f, program, args):
+	case strings.Trim(args[0], expr.Hole) == "" && len(args) > 1 && isProgram(programName(args[1])):
+		// An unknown word before a known program is a wrapper, or nothing.
+		r.exec(f, args[1:])
+	default:
+		r.unknown(f, args, nameInCommand(args), args[0])
+	}
+}
+
+// nameInCommand is what an unknown command calls itself: its file's name and its first words, as in "x.py test".
+func nameInCommand(args []string) string {
+	name := path.Base(args[0])
+	words := []string{strings.TrimSuffix(name, path.Ext(name))}
+	for i := 1; i < len(args) && len(words) < 3; i++ {
+		if !strings.HasPrefix(args[i], "-") && !strings.ContainsAny(args[i], "/.= ") {
+			words = append(words, args[i])
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// optionVariables hold arguments that a program adds to its own.
+var optionVariables = map[string]string{"pytest": "PYTEST_ADDOPTS", "mvn": "MAVEN_ARGS", "go": "GOFLAGS"}
+
+func (r *Reader) lookUp(f *frame, program string, args []string) bool {
+	return r.lookUpAs(f, program, args[1:], args)
+}
+
+// lookUpAs looks up a program with some arguments, and records it as the command shown.
+func (r *Reader) lookUpAs(f *frame, program string, args, shown []string) bool {
+	if variable, has := optionVariables[program]; has {
+		args = slices.Concat(args, strings.Fields(f.vars[variable]))
+	}
+	tool, known := classify.Command(program, args)
+	if known {
+		r.addTool(f, tool, shown, args)
+	}
+	return known
+}
+
+func (r *Reader) addTool(f *frame, tool classify.Tool, shown, args []string) {
+	run := Run{Kind: tool.Kind, AnySort: tool.AnySort}
+	switch {
+	case tool.Kind == "", tool.Off && !tool.Kind.IsTest():
+		return
+	case tool.Off:
+		run.Flaw = SwitchedOff
+	case tool.NeverFails:
+		run.Flaw = Swallowed
+	}
+	if !tool.AnySort {
+		r.add(f, shown, run)
+		return
+	}
+	sorts := r.sortsNamed(args)
+	if len(sorts) == 0 {
+		sorts = r.sortsNamed([]string{strings.TrimPrefix(f.dir, r.checkout)})
+	}
+	if len(sorts) == 0 {
+		r.add(f, shown, run)
+	}
+	for _, run.Kind = range sorts {
+		run.AnySort = false
+		r.add(f, shown, run)
+	}
+}
+
+// sortsNamed lists the sorts of test that a runner's arguments select, as in "pytest tests/unit tests/e2e".
+func (r *Reader) sortsNamed(args []string) []gate.Kind {
+	var sorts []gate.Kind
+	for i, arg := range args {
+		if excludes(arg) || i > 0 && isFlag(args[i-1]) && excludes(args[i-1]) {
+			continue
+		}
+		for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '/' || r == ',' }) {
+			if sort := r.Label(part).Sort; sort != "" && !slices.Contains(sorts, sort) {
+				sorts = append(sorts, sort)
+			}
+		}
+	}
+	return sorts
+}
+
+// excludes reports whether an argument names tests to leave out, or a place for results, rather than tests to run.
+func excludes(arg string) bool {
+	arg = strings.ToLower(arg)
+	for _, sign := range []string{
+		"ignore", "exclude", "skip", "deselect", "not ", "!", "~", "no-", "=false", "=-", "cov", "junit", "report", "log", "output", "result",
+	} {
+		if strings.Contains(arg, sign) {
+			return true
+		}
+	}
+	return false
+}
+
+// isFlag reports whether an argument is a flag whose value, if it has one, is the next argument.
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
+
+// options splits arguments into flags and the rest. The flags named, separated by spaces, take a value.
+// Everything after "--" is left in passed.
+func options(args []string, withValue string) (flags map[string]string, operands, passed []string) {
+	flags = map[string]string{}
+	valued := strings.Fields(withValue)
+	for i := 0; i < len(args); i++ {
+		name, value, joined := strings.Cut(args[i], "=")
+		switch {
+		case args[i] == "--":
+			return flags, operands, args[i+1:]
+		case !strings.HasPrefix(name, "-"):
+			operands = append(operands, args[i])
+		case !joined && slices.Contains(valued, name) && i+1 < len(args):
+			i++
+			flags[name] = args[i]
+		default:
+			flags[name] = value
+		}
+	}
+	return flags, operands, nil
+}
+
+// flag gives the value of the first of these flags that is set.
+func flag(flags map[string]string, names ...string) (string, bool) {
+	for _, name := range names {
+		if value, set := flags[name]; set {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// buildTool looks up each task of a tool that takes several: "gradle lint test".
+func (r *Reader) buildTool(f *frame, args []string) bool {
+	program := programName(args[0])
+	_, tasks, _ := options(args[1:], `-x --exclude-task --tests -p --project-dir -pl --projects -P -f --file -s --settings -T -C -j
+		--console --max-workers --warning-mode -I --init-script -rf -D -scheme -project -workspace -destination -sdk -configuration
+		-derivedDataPath -resultBundlePath -testPlan -enableCodeCoverage -arch -target -archivePath -xctestrun -only-testing`)
+	if program == "sbt" {
+		tasks = strings.FieldsFunc(strings.Join(tasks, " "), func(r rune) bool { return r == ';' || r == ' ' })
+	}
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return strings.Contains(task, "=") })
+	if len(tasks) == 0 && slices.Contains([]string{"xcodebuild", "ninja"}, program) {
+		r.add(f, args, Run{Kind: gate.Build})
+		return true
+	}
+	// The table sees one task at a time, with the flags and their values.
+	var flags []string
+	for i, arg := range args[1:] {
+		if !slices.Contains(tasks, arg) || args[i] == "-x" || args[i] == "--exclude-task" {
+			flags = append(flags, arg)
+		}
+	}
+	for _, task := range tasks {
+		name, first := task, len(r.runs)
+		switch program {
+		case "gradle":
+			name = task[strings.LastIndexByte(task, ':')+1:]
+		case "sbt":
+			name = strings.TrimLeft(task[strings.LastIndexByte(task, '/')+1:], "+")
+		}
+		if !r.lookUpAs(f, program, append([]string{name}, flags...), args) {
+			r.unknown(f, args, name)
+		}
+		Label{Kind: gate.Build, Sort: r.Label(task).Sort}.Apply(r.runs[first:])
+	}
+	return len(tasks) > 0
+}
+
+// namedTasks takes the tasks of a runner whose definitions are not read to be what they are called.
+func (r *Reader) namedTasks(f *frame, args []string) bool {
+	if r.lookUp(f, programName(args[0]), args) {
+		return true
+	}
+	flags, tasks, _ := options(args[1:], "--filter -F --scope --ignore --exclude -p --projects --base --head --concurrency -c -d")
+	targets, _ := flag(flags, "--target", "--targets", "-t")
+	tasks = append(tasks, strings.FieldsFunc(targets, func(r rune) bool { return r == ',' })...)
+	for _, task := range tasks {
+		r.unknown(f, args, task)
+	}
+	return len(tasks) > 0
+}

@@ -1,0 +1,190 @@
+package command
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline/expr"
+)
+
+// manifest is a package.json or a composer.json.
+type manifest struct {
+	Scripts map[string]scriptLines `json:"scripts"`
+}
+
+// scriptLines is one command or, for Composer, a list of them.
+type scriptLines []string
+
+func (s *scriptLines) UnmarshalJSON(text []byte) error {
+	var line string
+	if json.Unmarshal(text, &line) == nil {
+		*s = scriptLines{line}
+	} else if json.Unmarshal(text, (*[]string)(s)) != nil {
+		*s = scriptLines{expr.Hole}
+	}
+	return nil
+}
+
+func parseManifest(text string) *manifest {
+	var parsed manifest
+	if json.Unmarshal([]byte(text), &parsed) != nil {
+		return nil
+	}
+	return &parsed
+}
+
+func (r *Reader) manifest(f *frame, name string) *manifest {
+	return load(r, "manifest", f.dir, []string{name}, parseManifest)
+}
+
+// packageChores are subcommands of the package managers that run none of the project's checks.
+var packageChores = strings.Fields(`install i ci add remove rm uninstall update up upgrade link unlink pack publish version config set get
+	cache store ls list why info view outdated dedupe prune rebuild init login whoami fetch env bin root prefix pkg plugin policies
+	dist-tag import clean-install approve-builds pm global setup`)
+
+func (r *Reader) packageManager(f *frame, args []string) bool {
+	program := programName(args[0])
+	valued := "--prefix -C --dir --cwd --filter -F --workspace --loglevel --reporter --workspace-concurrency --include --exclude --from"
+	if program == "npm" {
+		valued += " -w"
+	}
+	flags, words, passed := options(args[1:], valued)
+	if dir, moved := flag(flags, "--prefix", "-C", "--dir", "--cwd"); moved {
+		f = f.in(dir)
+	}
+	_, elsewhere := flag(flags, "-r", "--recursive", "--filter", "-F", "--workspace", "--workspaces", "-ws")
+	if _, set := flags["-w"]; set && program == "npm" {
+		elsewhere = true
+	}
+	if len(words) > 2 && slices.Contains([]string{"workspace", "workspaces"}, words[0]) {
+		words, elsewhere = words[2:], true
+	}
+	explicit := len(words) > 0 && slices.Contains([]string{"run", "run-script"}, words[0])
+	if explicit {
+		words = words[1:]
+	}
+	if len(words) == 0 || !explicit && slices.Contains(packageChores, words[0]) {
+		return true
+	}
+	name := words[0]
+	if !explicit && r.lookUp(f, program, args) {
+		return true
+	}
+	line := args[slices.Index(args, name):]
+	if program != "npm" {
+		passed = slices.DeleteFunc(slices.Clone(line[1:]), func(arg string) bool { return arg == "--" })
+	} else if slices.Contains([]string{"t", "tst", "it", "cit", "install-test", "install-ci-test"}, name) && !explicit {
+		name = "test"
+	}
+	var found *manifest
+	if !elsewhere {
+		found = r.manifest(f, "package.json")
+	}
+	_, optional := flags["--if-present"]
+	switch {
+	case found != nil && found.Scripts[name] != nil:
+		for _, hook := range []string{"pre" + name, name, "post" + name} {
+			if hook == name {
+				r.packageScript(f, found, name, passed)
+			} else if program != "bun" {
+				r.packageScript(f, found, hook, nil)
+			}
+		}
+	case found != nil && optional:
+	case program != "npm" && name != "build" && isProgram(programName(name)):
+		r.exec(f, line)
+	default:
+		r.unknown(f, args, name, strings.Join(words, " "))
+	}
+	return true
+}
+
+func (r *Reader) packageScript(f *frame, found *manifest, name string, args []string) {
+	if lines := found.Scripts[name]; len(lines) > 0 {
+		label := name
+		if strings.HasPrefix(name, "pretest") || strings.HasPrefix(name, "posttest") {
+			label = ""
+		}
+		r.task(f, "package "+name, label, func() { r.shell(f.process(), lines[0]+quote(args)) })
+	}
+}
+
+// runAll follows npm-run-all, whose patterns such as "lint:*" name package scripts.
+func (r *Reader) runAll(f *frame, args []string) bool {
+	_, patterns, _ := options(args[1:], "--max-parallel --npm-path")
+	for _, pattern := range patterns {
+		pattern, _, _ = strings.Cut(pattern, " ")
+		r.matchingScripts(f, args, pattern)
+	}
+	return true
+}
+
+func (r *Reader) matchingScripts(f *frame, args []string, pattern string) {
+	found := r.manifest(f, "package.json")
+	if found == nil || !r.spend(f, len(found.Scripts)/8) {
+		r.unknown(f, args, pattern)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(found.Scripts)) {
+		// One star stops at a colon, as it does at a slash in a path.
+		matches, _ := path.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
+		if matches || strings.Contains(pattern, "**") && gate.Glob(pattern).Match(name) {
+			r.packageScript(f, found, name, nil)
+		}
+	}
+}
+
+// concurrently follows tools whose arguments are whole commands, or the names of package scripts.
+func (r *Reader) concurrently(f *frame, args []string) bool {
+	_, commands, _ := options(args[1:], "-n --names -c --prefix-colors -p --prefix -s --success -m --max-processes")
+	for _, command := range commands {
+		manager, pattern, _ := strings.Cut(command, ":")
+		switch {
+		case slices.Contains([]string{"npm", "yarn", "pnpm", "bun"}, manager):
+			pattern, _, _ = strings.Cut(pattern, "(")
+			r.matchingScripts(f, args, strings.ReplaceAll(pattern, "*", "**"))
+		case strings.Contains(command, " ") || isProgram(command):
+			r.shell(f.process(), command)
+		default:
+			r.matchingScripts(f, args, command)
+		}
+	}
+	return true
+}
+
+func (r *Reader) composer(f *frame, args []string) bool {
+	flags, words, passed := options(args[1:], "-d --working-dir --timeout")
+	if dir, moved := flag(flags, "-d", "--working-dir"); moved {
+		f = f.in(dir)
+	}
+	if len(words) > 0 && slices.Contains([]string{"run", "run-script"}, words[0]) {
+		words = words[1:]
+	}
+	chores := strings.Fields("require validate show dump-autoload self-update create-project check-platform-reqs audit normalize")
+	if len(words) == 0 || slices.Contains(packageChores, words[0]) || slices.Contains(chores, words[0]) {
+		return false
+	}
+	name, found := words[0], r.manifest(f, "composer.json")
+	if found == nil || found.Scripts[name] == nil {
+		r.unknown(f, args, name)
+		return true
+	}
+	r.task(f, "composer "+name, name, func() {
+		for _, line := range found.Scripts[name] {
+			switch first, _, _ := strings.Cut(line, " "); {
+			case first == "@putenv", strings.HasSuffix(first, "::disableProcessTimeout"):
+				continue
+			case first == "@php", first == "@composer":
+				line = line[1:]
+			case strings.HasPrefix(first, "@"):
+				line = "composer run " + line[1:]
+			}
+			r.shell(f.process(), line+quote(slices.Concat(words[1:], passed)))
+		}
+	})
+	return true
+}

@@ -1,0 +1,164 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxNesting bounds a script's syntax tree, in which each link of a chain of && is two levels.
+const maxNesting = 400
+
+// shellScript is a parsed script, with what it does about failures that it has caught.
+type shellScript struct {
+	statements []*syntax.Stmt
+	// lastFailure and lastWait are the offsets of the last statement that can fail the script on
+	// purpose, and of the last that waits for a given process. They are zero if there is none.
+	lastFailure, lastWait uint
+	readsPipeStatus       bool
+}
+
+func parseShell(text string) *shellScript {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil
+	}
+	script := &shellScript{statements: file.Stmts, readsPipeStatus: strings.Contains(text, "PIPESTATUS")}
+	depth, tooDeep := 0, false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+			return true
+		}
+		if tooDeep = tooDeep || depth > maxNesting; tooDeep {
+			return false
+		}
+		depth++
+		if call, isCall := node.(*syntax.CallExpr); isCall {
+			if fails(call) {
+				script.lastFailure = call.End().Offset()
+			} else if callee(call) == "wait" && len(call.Args) > 1 {
+				script.lastWait = call.End().Offset()
+			}
+		}
+		return true
+	})
+	if tooDeep {
+		return nil
+	}
+	if n := len(file.Stmts); n > 0 && isQuestion(file.Stmts[n-1]) {
+		// As in a script that ends with [ "$status" = 0 ].
+		script.lastFailure = file.Stmts[n-1].End().Offset()
+	}
+	return script
+}
+
+// CanFail reports whether a script has a statement whose purpose is to fail it, such as "exit 1".
+func CanFail(text string) bool {
+	script := parseShell(text)
+	return script != nil && script.lastFailure > 0
+}
+
+func callee(command syntax.Command) string {
+	if call, isCall := command.(*syntax.CallExpr); isCall && len(call.Args) > 0 {
+		return call.Args[0].Lit()
+	}
+	return ""
+}
+
+// fails reports whether a command is false, or an exit with a status that may not be zero.
+func fails(call *syntax.CallExpr) bool {
+	switch callee(call) {
+	case "false":
+		return true
+	case "exit", "return":
+		return len(call.Args) > 1 && call.Args[1].Lit() != "0"
+	default:
+		return false
+	}
+}
+
+// isQuestion reports whether a statement is run for its answer, and not for its effect.
+func isQuestion(statement *syntax.Stmt) bool {
+	switch command := statement.Cmd.(type) {
+	case *syntax.TestClause, *syntax.ArithmCmd:
+		return true
+	case *syntax.BinaryCmd:
+		return isQuestion(command.Y)
+	default:
+		return slices.Contains([]string{"[", "test", "grep", "command", "which", "type"}, callee(command))
+	}
+}
+
+func contains(root syntax.Node, wanted func(syntax.Node) bool) bool {
+	found := false
+	syntax.Walk(root, func(node syntax.Node) bool {
+		found = found || node != nil && wanted(node)
+		return !found
+	})
+	return found
+}
+
+func (s *shellScript) failsAfter(node syntax.Node) bool { return s.lastFailure > node.Pos().Offset() }
+
+func (s *shellScript) waitsAfter(node syntax.Node) bool { return s.lastWait > node.Pos().Offset() }
+
+// passesOnStatus reports whether a statement acts on the status of the one before it: "status=$?", or a bare "exit".
+func (s *shellScript) passesOnStatus(next *syntax.Stmt) bool {
+	if call, isCall := next.Cmd.(*syntax.CallExpr); isCall && len(call.Args) == 1 {
+		if name := callee(call); name == "exit" || name == "return" {
+			return true
+		}
+	}
+	return s.failsAfter(next) && contains(next, func(node syntax.Node) bool {
+		param, isParam := node.(*syntax.ParamExp)
+		if !isParam || param.Param == nil {
+			return false
+		}
+		return param.Param.Value == "?" || param.Param.Value == "PIPESTATUS"
+	})
+}
+
+// leavesOnSuccess recognises the right side of "pytest && break" in a loop that fails once it runs out of tries.
+func (s *shellScript) leavesOnSuccess(right *syntax.Stmt) bool {
+	return s.failsAfter(right) && contains(right, func(node syntax.Node) bool {
+		call, isCall := node.(*syntax.CallExpr)
+		return isCall && slices.Contains([]string{"break", "exit", "return"}, callee(call))
+	})
+}
+
+// handlesFailure reports whether what runs after a failure fails the script, or notes the failure for later.
+func (f *frame) handlesFailure(handler *syntax.Stmt) bool {
+	if name := callee(handler.Cmd); name == "exit" || name == "return" {
+		call := handler.Cmd.(*syntax.CallExpr)
+		return len(call.Args) == 1 || fails(call)
+	}
+	isFailure := func(node syntax.Node) bool {
+		call, isCall := node.(*syntax.CallExpr)
+		return isCall && fails(call)
+	}
+	return contains(handler, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Assign, *syntax.ArithmCmd, *syntax.LetClause:
+			return f.script.failsAfter(node)
+		case *syntax.CallExpr:
+			if body := f.functions[callee(node)]; body != nil {
+				return contains(body, isFailure)
+			}
+		}
+		return isFailure(node)
+	})
+}
+
+// actsOnFailure reports whether the script fails when the condition of an "if" does.
+func (f *frame) actsOnFailure(clause *syntax.IfClause, condition *syntax.Stmt) bool {
+	onSuccess, onFailure := clause.Then, []*syntax.Stmt(nil)
+	if clause.Else != nil {
+		onFailure = []*syntax.Stmt{{Cmd: clause.Else}}
+	}
+	if condition.Negated {
+		onSuccess, onFailure = onFailure, onSuccess
+	}
+	return slices.ContainsFunc(onFailure, f.handlesFailure) || slices.ContainsFunc(onSuccess, f.script.leavesOnSuccess)
+}

@@ -1,0 +1,198 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline/command"
+	"github.com/madebook/madebook/pipeline/expr"
+)
+
+// Change is a pull request or a merge group, as far as it decides what starts. An empty text is not known.
+type Change struct {
+	// Repository is "owner/name".
+	Repository string
+	// Base and Head are branches, without "refs/heads/".
+	Base, Head string
+	// Author is the login that opened the pull request, with "[bot]" for an app.
+	Author                  string
+	Fork, Draft, MergeGroup bool
+	// Commits counts the pull request's commits. With just one, the last push changed all of Paths.
+	Commits int
+	// Paths are the changed files, in GitHub's order. MorePaths says that there are, or may be, others.
+	Paths     []string
+	MorePaths bool
+}
+
+// DueWorkflow is a run that a change starts, or may start. A workflow has one for each event that does.
+type DueWorkflow struct {
+	Path, Name, Event string
+	// Certain is false if the run may not start, for a reason that cannot be seen from here.
+	Certain bool
+	// Jobs leaves out those that are sure to be skipped, and so may be empty.
+	Jobs []DueJob
+}
+
+// DueJob is a check run to expect.
+type DueJob struct {
+	*Job
+	// Certain is false if the job may be skipped, given that its workflow starts and nothing fails.
+	Certain bool
+	// Kinds are those that it could give.
+	Kinds []gate.Kind
+	// Unfollowed is set when it runs something that could not be followed, and so may run tests that Kinds lacks.
+	Unfollowed bool
+	// Needs are the IDs of the jobs that it waits for, directly or not. One that calls a workflow stands for all under it.
+	Needs []string
+}
+
+// Due lists the runs that a change starts. Workflows with a Problem are left out, so see Understood too.
+// GitHub takes pull_request_target from the default branch, so those runs hold only for that branch's analysis.
+func (a *Analysis) Due(change Change, own []gate.KindRule) []DueWorkflow {
+	if a == nil {
+		return nil
+	}
+	var due []DueWorkflow
+	for _, workflow := range a.Workflows {
+		for _, event := range changeEvents {
+			list := workflow.jobs[event]
+			if list == nil {
+				continue
+			}
+			if starts := workflow.triggers[event].starts(event, change); starts != expr.No {
+				run := DueWorkflow{Path: workflow.Path, Name: workflow.Name, Event: event, Certain: starts == expr.Yes}
+				run.Jobs = dueJobs(workflow, list, changeContext(event, change), own)
+				due = append(due, run)
+			}
+		}
+	}
+	return due
+}
+
+func dueJobs(workflow *Workflow, list *jobList, github expr.Value, own []gate.KindRule) []DueJob {
+	var due []DueJob
+	plan := jobPlan{github: github, states: map[*jobNode]jobState{}}
+	for _, job := range list.all {
+		state := plan.state(job.node)
+		if state.runs == expr.No {
+			continue
+		}
+		kinds := job.kinds()
+		if len(own) > 0 {
+			if result := classifyJobs(nil, Check{Workflow: workflow.Name, Name: job.Name.String()}, own); result.Basis == ByPolicy {
+				kinds = result.Kinds
+			}
+		}
+		unfollowed := job.unread || slices.ContainsFunc(job.runs, func(run command.Run) bool { return run.Kind == "" || run.Uncertain })
+		due = append(due, DueJob{Job: job, Certain: state.runs == expr.Yes, Kinds: kinds, Unfollowed: unfollowed, Needs: state.needs})
+	}
+	return due
+}
+
+// jobPlan works out which jobs of one run start.
+type jobPlan struct {
+	github expr.Value
+	states map[*jobNode]jobState
+}
+
+type jobState struct {
+	runs expr.Truth
+	// afterSkip says whether anything that it needs, directly or not, is skipped.
+	afterSkip expr.Truth
+	needs     []string
+}
+
+func (p *jobPlan) state(node *jobNode) jobState {
+	if state, known := p.states[node]; known {
+		return state
+	}
+	// This is what a job that needs itself finds.
+	p.states[node] = jobState{runs: expr.Maybe}
+	state := jobState{runs: expr.Yes}
+	if node.caller != nil {
+		caller := p.state(node.caller)
+		state.runs, state.needs = caller.runs, slices.Clone(caller.needs)
+	}
+	results := make([]expr.Field, len(node.needs))
+	for i, needed := range node.needs {
+		before := p.state(needed)
+		state.afterSkip = max(state.afterSkip, before.afterSkip, before.runs.Not())
+		state.needs = append(append(state.needs, before.needs...), needed.path())
+		result := [...]string{expr.No: "skipped", expr.Maybe: expr.Hole, expr.Yes: "success"}[before.runs]
+		results[i] = expr.Field{Key: needed.id, Value: expr.OpenObject(text("result", result))}
+	}
+	slices.Sort(state.needs)
+	state.needs = slices.Compact(state.needs)
+	if node.condition == nil || !node.condition.UsesStatus {
+		state.runs = min(state.runs, state.afterSkip.Not())
+	}
+	if node.condition != nil {
+		scope := expr.Scope{GitHub: p.github, Inputs: node.inputs, Needs: expr.Object(results...), AfterSkip: state.afterSkip}
+		state.runs = min(state.runs, node.condition.Value(&scope).Truth())
+	}
+	p.states[node] = state
+	return state
+}
+
+func (n *jobNode) path() string {
+	if n.caller == nil {
+		return n.id
+	}
+	return n.caller.path() + "/" + n.id
+}
+
+func text(key, value string) expr.Field { return expr.Field{Key: key, Value: expr.String(value)} }
+
+func object(key string, fields ...expr.Field) expr.Field {
+	return expr.Field{Key: key, Value: expr.OpenObject(fields...)}
+}
+
+// eventContext is the "github" context as far as the event alone decides it.
+func eventContext(event string) expr.Value {
+	if event == otherEvents {
+		return expr.OpenObject(text("workspace", command.Workspace))
+	}
+	return githubContext(event, Change{Base: expr.BaseHole, Head: expr.HeadHole, Repository: expr.Hole, Author: expr.Hole}, expr.Maybe, expr.Maybe)
+}
+
+func changeContext(event string, change Change) expr.Value {
+	for _, field := range []*string{&change.Base, &change.Head, &change.Repository, &change.Author} {
+		if *field == "" {
+			*field = expr.Hole
+		}
+	}
+	return githubContext(event, change, expr.Is(change.Fork), expr.Is(change.Draft))
+}
+
+func githubContext(event string, change Change, fork, draft expr.Truth) expr.Value {
+	owner, _, _ := strings.Cut(change.Repository, "/")
+	headRepository := [...]string{expr.No: change.Repository, expr.Maybe: expr.Hole, expr.Yes: "a fork of " + change.Repository}[fork]
+	// Only a fork's own pull requests have this flag set for sure: the repository may be a fork itself.
+	isFork := expr.Field{Key: "fork", Value: expr.Bool(max(fork, expr.Maybe))}
+	pull := object("pull_request",
+		expr.Field{Key: "draft", Value: expr.Bool(draft)}, expr.Field{Key: "merged", Value: expr.Bool(expr.No)},
+		text("state", "open"), text("merge_commit_sha", expr.HeadHole), object("user", text("login", change.Author)),
+		object("head", text("ref", change.Head), text("sha", expr.HeadHole), object("repo", text("full_name", headRepository), isFork)),
+		object("base", text("ref", change.Base), text("sha", expr.BaseHole), object("repo", text("full_name", change.Repository))),
+	)
+	sha, baseRef, headRef := expr.HeadHole, change.Base, change.Head
+	// No condition can turn on the pull request's number, so any will do where the change is known.
+	ref := "refs/pull/0/merge"
+	if fork == expr.Maybe {
+		ref = "refs/pull/" + expr.HeadHole + "/merge"
+	}
+	switch event {
+	case PullRequestTarget:
+		sha, ref = expr.BaseHole, "refs/heads/"+expr.BaseHole
+	case Push:
+		pull.Value, baseRef, headRef, ref = expr.Value{}, "", "", "refs/heads/"+change.Head
+	case MergeGroup:
+		pull.Value, baseRef, headRef, ref = expr.Value{}, "", "", "refs/heads/gh-readonly-queue/"+expr.HeadHole
+	}
+	return expr.OpenObject(
+		text("event_name", event), text("workspace", command.Workspace), text("repository", change.Repository),
+		text("repository_owner", owner), text("sha", sha), text("ref", ref), text("base_ref", baseRef), text("head_ref", headRef),
+		object("event", pull, expr.Field{Key: "inputs"}, object("repository", text("full_name", change.Repository))),
+	)
+}

@@ -1,0 +1,205 @@
+package pipeline
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/madebook/madebook/pipeline/expr"
+)
+
+// The events by which a change starts workflows.
+const (
+	PullRequest       = "pull_request"
+	PullRequestTarget = "pull_request_target"
+	Push              = "push"
+	MergeGroup        = "merge_group"
+	// otherEvents stands for all the rest, such as schedule.
+	otherEvents = "other"
+)
+
+// changeEvents are in order of how likely a check is to come from each.
+var changeEvents = []string{PullRequest, Push, MergeGroup, PullRequestTarget}
+
+// trigger is one entry of a workflow's "on".
+type trigger struct {
+	types           []string
+	branches, paths filter
+	// tagsOnly is set for a push that filters tags and not branches.
+	tagsOnly bool
+}
+
+func readTriggers(on expr.Value) map[string]trigger {
+	triggers := map[string]trigger{}
+	if !on.IsObject() {
+		for _, event := range on.Texts() {
+			triggers[event] = trigger{}
+		}
+	}
+	for _, event := range on.Fields() {
+		read := trigger{types: event.Value.Get("types").Texts(), branches: readFilter(event.Value, "branches"), paths: readFilter(event.Value, "paths")}
+		read.tagsOnly = read.branches.patterns == nil && readFilter(event.Value, "tags").patterns != nil
+		triggers[event.Key] = read
+	}
+	return triggers
+}
+
+// events lists those that the workflow's jobs are worked out for.
+func (w *Workflow) events() []string {
+	var events []string
+	for _, event := range changeEvents {
+		if _, has := w.triggers[event]; has {
+			events = append(events, event)
+		}
+	}
+	if _, onlyCalled := w.triggers["workflow_call"]; len(events) == 0 && !(onlyCalled && len(w.triggers) == 1) {
+		return []string{otherEvents}
+	}
+	return events
+}
+
+// jobsOn gives the jobs for an event. For one that was not worked out by itself, the likeliest stands in.
+func (w *Workflow) jobsOn(event string) *jobList {
+	for _, event := range slices.Concat([]string{event}, changeEvents, []string{otherEvents}) {
+		if list := w.jobs[event]; list != nil {
+			return list
+		}
+	}
+	return nil
+}
+
+// filter is a list such as "paths", or with ignore its opposite, "paths-ignore".
+type filter struct {
+	patterns []string
+	ignore   bool
+	compiled func() []*regexp.Regexp
+}
+
+func readFilter(event expr.Value, key string) filter {
+	f := filter{patterns: event.Get(key).Texts()}
+	if f.patterns == nil {
+		f.patterns, f.ignore = event.Get(key+"-ignore").Texts(), true
+	}
+	f.compiled = sync.OnceValue(func() []*regexp.Regexp {
+		compiled := make([]*regexp.Regexp, len(f.patterns))
+		for i, pattern := range f.patterns {
+			// One that does not compile stays nil.
+			compiled[i], _ = regexp.Compile(filterRegexp(strings.TrimPrefix(pattern, "!")))
+		}
+		return compiled
+	})
+	return f
+}
+
+// filterRegexp translates GitHub's patterns, in which "?" and "+" repeat the character before them.
+func filterRegexp(pattern string) string {
+	var out strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		switch rest := pattern[i:]; {
+		case strings.HasPrefix(rest, "**/"):
+			out.WriteString("(?:.*/)?")
+			i += 2
+		case strings.HasPrefix(rest, "**"):
+			out.WriteString(".*")
+			i++
+		case rest[0] == '*':
+			out.WriteString("[^/]*")
+		case rest[0] == '[' && strings.Contains(rest, "]"):
+			end := strings.IndexByte(rest, ']')
+			out.WriteString(rest[:end+1])
+			i += end
+		case rest[0] == '?', rest[0] == '+':
+			out.WriteByte(rest[0])
+		case rest[0] == '\\' && len(rest) > 1:
+			i++
+			out.WriteString(regexp.QuoteMeta(rest[1:2]))
+		default:
+			out.WriteString(regexp.QuoteMeta(rest[:1]))
+		}
+	}
+	return "(?s)^(?:" + out.String() + ")$"
+}
+
+// admits says whether a branch or a file passes. The last pattern that fits decides.
+func (f filter) admits(name string) expr.Truth {
+	if f.patterns == nil {
+		return expr.Yes
+	}
+	if name == "" {
+		return expr.Maybe
+	}
+	for i, pattern := range slices.Backward(f.compiled()) {
+		if pattern == nil {
+			return expr.Maybe
+		}
+		if pattern.MatchString(name) {
+			return expr.Is(strings.HasPrefix(f.patterns[i], "!") == f.ignore)
+		}
+	}
+	return expr.Is(f.ignore)
+}
+
+// filteredFiles is how many of a change's files GitHub is sure to hold against a path filter.
+const filteredFiles = 300
+
+func (f filter) admitsAny(change Change) expr.Truth {
+	if f.patterns == nil {
+		return expr.Yes
+	}
+	found := expr.No
+	if change.MorePaths {
+		found = expr.Maybe
+	}
+	for i, file := range change.Paths {
+		admitted := f.admits(file)
+		if i >= filteredFiles {
+			admitted = min(admitted, expr.Maybe)
+		}
+		if found = max(found, admitted); found == expr.Yes {
+			break
+		}
+	}
+	return found
+}
+
+// starts says whether a change's head commit starts the workflow by this event.
+func (t trigger) starts(event string, change Change) expr.Truth {
+	if change.MergeGroup {
+		switch event {
+		case MergeGroup:
+			return t.branches.admits(change.Base)
+		case Push:
+			// The queue's branches are pushed like any other, but GitHub does not promise a run for them.
+			return min(expr.Maybe, expr.Is(!t.tagsOnly), t.branches.admits("gh-readonly-queue/"+change.Base+"/pr"))
+		default:
+			return expr.No
+		}
+	}
+	switch event {
+	case PullRequest, PullRequestTarget:
+		return min(t.coversEveryHead(), t.branches.admits(change.Base), t.paths.admitsAny(change))
+	case Push:
+		paths := t.paths.admitsAny(change)
+		if t.paths.patterns != nil && change.Commits != 1 {
+			// The filter sees only what the last push changed.
+			paths = min(paths, expr.Maybe)
+		}
+		return min(expr.Is(!change.Fork && !t.tagsOnly), t.branches.admits(change.Head), paths)
+	default:
+		return expr.No
+	}
+}
+
+// coversEveryHead says whether the types take in both a pull request's first commit and those pushed later.
+func (t trigger) coversEveryHead() expr.Truth {
+	first, later := slices.Contains(t.types, "opened"), slices.Contains(t.types, "synchronize")
+	switch {
+	case len(t.types) == 0, first && later:
+		return expr.Yes
+	case first, later, slices.Contains(t.types, "ready_for_review"):
+		return expr.Maybe
+	default:
+		return expr.No
+	}
+}
