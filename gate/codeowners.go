@@ -18,6 +18,8 @@ type CodeOwners struct {
 	// sets holds each distinct set of owners once, sorted, in order of first appearance.
 	sets    [][]Principal
 	problem *Reason
+	// malformed are the numbers of the lines that were skipped.
+	malformed []int
 }
 
 type ownersLine struct {
@@ -36,14 +38,15 @@ type OwnedFiles struct {
 }
 
 var (
-	ownerForm = regexp.MustCompile(`^(@[\w-]+(/[\w.-]+)?|[\w.%+'-]+@[\w-]+(\.[\w-]+)+)$`)
+	ownerForm  = regexp.MustCompile(`^(@[\w-]+(/[\w.-]+)?|[\w.%+'-]+@[\w-]+(\.[\w-]+)+)$`)
+	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// privateAddress is the address that GitHub gives every account.
 	privateAddress = regexp.MustCompile(`(?i)^(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com$`)
 	// unsupportedOwnersPattern is .gitignore syntax that GitHub does not take here.
 	unsupportedOwnersPattern = regexp.MustCompile(`^!|^\\#|(^|[^\\])[\[\]]|\*\*\*`)
 )
 
-// ParseCodeOwners reads a CODEOWNERS file. Like GitHub, it skips invalid lines.
+// ParseCodeOwners reads a CODEOWNERS file. Like GitHub, it skips malformed lines.
 func ParseCodeOwners(text []byte) *CodeOwners {
 	switch {
 	case len(text) >= MaxCodeOwnersBytes:
@@ -52,10 +55,15 @@ func ParseCodeOwners(text []byte) *CodeOwners {
 		return &CodeOwners{problem: Because(CodeOwnersNotText)}
 	}
 	c, places := &CodeOwners{}, map[string]int{}
-	isBreak := func(r rune) bool { return r == '\n' || r == '\r' }
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(text), "\uFEFF"), isBreak) {
-		pattern, owners, ok := readOwnersLine(strings.TrimSpace(line))
+	number := 0
+	for line := range strings.Lines(lineBreaks.Replace(strings.TrimPrefix(string(text), "\uFEFF"))) {
+		number++
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		pattern, owners, ok := readOwnersLine(line)
 		if !ok {
+			c.malformed = append(c.malformed, number)
 			continue
 		}
 		key := strings.Join(owners, " ")
@@ -84,7 +92,7 @@ func readOwnersLine(line string) (pattern pathPattern, owners []string, ok bool)
 		}
 	}
 	text := line[:end]
-	if text == "" || text[0] == '#' || unsupportedOwnersPattern.MatchString(text) {
+	if unsupportedOwnersPattern.MatchString(text) {
 		return pattern, nil, false
 	}
 	names, _, _ := strings.Cut(line[end:], "#")
@@ -108,6 +116,24 @@ func (c *CodeOwners) Problem() *Reason {
 		return nil
 	}
 	return c.problem
+}
+
+// mostLinesNamed is how many malformed lines a report names.
+const mostLinesNamed = 5
+
+// Flaws names what keeps a usable file from meaning what its writer meant: malformed lines, or no owner at all.
+func (c *CodeOwners) Flaws() []*Reason {
+	if c == nil || c.problem != nil {
+		return nil
+	}
+	var flaws []*Reason
+	for _, line := range c.malformed[:min(len(c.malformed), mostLinesNamed)] {
+		flaws = append(flaws, &Reason{Code: CodeOwnersLineMalformed, Count: line})
+	}
+	if len(flaws) == 0 && len(c.sets) == 0 {
+		flaws = append(flaws, Because(CodeOwnersEmpty))
+	}
+	return flaws
 }
 
 // Groups gathers the files by their set of owners, in order of each group's

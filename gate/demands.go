@@ -21,7 +21,7 @@ func demands(c *Case) ([]Requirement, []Blocker, Band) {
 // askForPolicies adds what the fired policies require, and returns their blockers.
 func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 	var blockers []Blocker
-	owners := sync.OnceValue(func() []Requirement { return ownerReviews(c.CodeOwners, c.Change) })
+	owners := sync.OnceValue(c.ownerReviews)
 	for i := range c.Rules.Policies {
 		policy := &c.Rules.Policies[i]
 		if !policy.Fires(c.Change) {
@@ -95,34 +95,4 @@ func (p *Policy) blocker() Blocker {
 		reason.Code = BlockedByPreview
 	}
 	return Blocker{Type: PolicyBlock, Reason: reason, Preview: p.Preview}
-}
-
-// CodeOwnersPaths are the places where GitHub looks for CODEOWNERS, in its order.
-func CodeOwnersPaths() []string {
-	return []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"}
-}
-
-func repairsCodeOwners(change *Change) bool {
-	return !change.FilesCapped && !slices.ContainsFunc(change.Files.Paths(), func(path string) bool { return !slices.Contains(CodeOwnersPaths(), path) })
-}
-
-// ownerReviews is one requirement for each set of owners of the changed files.
-func ownerReviews(owners *CodeOwners, change *Change) []Requirement {
-	if owners == nil || owners.Problem() != nil {
-		return []Requirement{{
-			Need: NeedCodeOwners, Kind: HumanReview,
-			Note: Explanation{Because(AnyReviewerStandsIn)},
-		}}
-	}
-	groups := owners.Groups(change.Files)
-	if change.FilesCapped {
-		for _, set := range owners.AllOwners() {
-			groups = append(groups, OwnedFiles{Owners: set})
-		}
-	}
-	reviews := make([]Requirement, len(groups))
-	for i, group := range groups {
-		reviews[i] = Requirement{Need: NeedCodeOwners, Kind: HumanReview, From: group.Owners, Paths: group.Paths}
-	}
-	return reviews
 }

@@ -35,6 +35,8 @@ type Case struct {
 	Contract Contract
 	// CodeOwners is nil where the base branch has no such file.
 	CodeOwners *CodeOwners
+	// OwnersAbsent, if set, reports whether none of a file's owners could ever approve the change.
+	OwnersAbsent func(owners []Principal) bool
 	// Blockers are those that the facts raise; policies and the contract add theirs.
 	Blockers []Blocker
 	Waiver   *Waiver
@@ -54,6 +56,9 @@ func Evaluate(c *Case) Verdict {
 	}
 	if c.sparedTests(verdict.Requirements) {
 		verdict.Notes = append(verdict.Notes, Because(NoUnitTestsRan))
+	}
+	if slices.ContainsFunc(verdict.Requirements, func(r Requirement) bool { return r.Need == NeedCodeOwners }) {
+		verdict.Notes = append(verdict.Notes, c.CodeOwners.Flaws()...)
 	}
 	if c.Change.FilesCapped {
 		verdict.Notes = append(verdict.Notes, Because(FilesUnlisted))

@@ -29,14 +29,15 @@ type entry struct {
 	name             string
 	parent           int32
 	first, last, end int32
-	folder           bool
+	// A submodule is listed as a file, and stands for a folder too.
+	folder, submodule bool
 }
 
 // root is the parent of a top-level entry.
 const root int32 = -1
 
-// NewFiles indexes paths, which are relative to the repository's root.
-func NewFiles(paths []string) *Files {
+// NewFiles indexes paths, which are relative to the repository's root. Some of them may be submodules.
+func NewFiles(paths []string, submodules ...string) *Files {
 	sorted := slices.Clone(paths)
 	slices.Sort(sorted)
 	sorted = slices.Compact(sorted)
@@ -44,7 +45,11 @@ func NewFiles(paths []string) *Files {
 		paths: sorted, tree: newTree(sorted),
 		byName: make(map[string][]int32, len(sorted)), byExtension: map[string][]int32{},
 	}
+	submodules = slices.Sorted(slices.Values(submodules))
 	for at, e := range f.tree {
+		if !e.folder {
+			_, f.tree[at].submodule = slices.BinarySearch(submodules, sorted[e.first])
+		}
 		f.byName[e.name] = append(f.byName[e.name], int32(at))
 		if extension := path.Ext(e.name); extension != "" {
 			f.byExtension[extension] = append(f.byExtension[extension], int32(at))

@@ -123,7 +123,10 @@ func (s *segment) matches(name string) bool {
 // entry towards the root and only ever goes back to the latest "**", so no
 // pattern takes more than segments × depth steps.
 func (p *pathPattern) matches(t tree, at int32) bool {
-	if t[at].folder && p.filesOnly || !t[at].folder && p.foldersOnly {
+	if t[at].folder && p.filesOnly {
+		return false
+	}
+	if plainFile := !t[at].folder && !t[at].submodule; plainFile && p.foldersOnly {
 		return false
 	}
 	next, star, resume := len(p.segments)-1, -1, root

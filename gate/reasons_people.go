@@ -8,6 +8,8 @@ const (
 	NoWriteAccess        ReasonCode = "no_write_access"
 	OpenedPullRequest    ReasonCode = "opened_pull_request"
 	WroteCommit          ReasonCode = "wrote_commit"
+	PushedCommit         ReasonCode = "pushed_commit"
+	CommitListStale      ReasonCode = "commit_list_stale"
 	DirectedAgent        ReasonCode = "directed_agent"
 	TooManyCommits       ReasonCode = "too_many_commits"
 	SecurityNeedsAdmin   ReasonCode = "security_needs_admin"
@@ -44,6 +46,8 @@ const (
 	MustAlsoBeSecurity      ReasonCode = "must_also_be_security"
 	UnusableTeamInPolicy    ReasonCode = "unusable_team_in_policy"
 	AnyReviewerStandsIn     ReasonCode = "any_reviewer_stands_in"
+	NoOwnerCanApprove       ReasonCode = "no_owner_can_approve"
+	OwnerMayBeMissing       ReasonCode = "owner_may_be_missing"
 	ChangesRequestedHere    ReasonCode = "changes_requested_here"
 	ChangesRequestedEarlier ReasonCode = "changes_requested_before_push"
 )

@@ -21,6 +21,12 @@ const (
 	CodeOwnersNotText         ReasonCode = "codeowners_not_text"
 )
 
+// What is wrong with a CODEOWNERS file that is still used.
+const (
+	CodeOwnersLineMalformed ReasonCode = "codeowners_line_malformed"
+	CodeOwnersEmpty         ReasonCode = "codeowners_empty"
+)
+
 // What is wrong with a contract.
 const (
 	ContractMalformed  ReasonCode = "contract_malformed"

@@ -27,6 +27,7 @@ func (s *Service) examineRepo(ctx context.Context, client *githost.Client, repo 
 		return append(findings, Finding{Warning, "CI", "The repository has no commits yet, so there is no CI to look at.", "Run this again after its first pull request."})
 	}
 	findings = append(findings, examineTeams(ctx, client, repo, tip, policy.Rules)...)
+	findings = append(findings, examineCodeOwners(ctx, client, repo, policy.Rules)...)
 	samples, err := s.anySamples(ctx, client, repo, tip)
 	if err != nil {
 		return append(findings, unread("CI", err))

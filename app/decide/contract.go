@@ -8,15 +8,15 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-func (p *panel) contract() gate.Contract {
-	contract := gate.Contract{Clauses: gate.DistinctClauses(p.Clauses)}
-	_, contract.Problems = Clauses(p.Pull, p.reading.Issues)
-	if !slices.ContainsFunc(p.rules.Policies, func(policy gate.Policy) bool { return policy.Has(gate.NeedMission) }) {
+func (r *reviewers) contract() gate.Contract {
+	contract := gate.Contract{Clauses: gate.DistinctClauses(r.Clauses)}
+	_, contract.Problems = Clauses(r.Pull, r.reading.Issues)
+	if !slices.ContainsFunc(r.rules.Policies, func(policy gate.Policy) bool { return policy.Has(gate.NeedMission) }) {
 		return contract
 	}
 	// Every author is asked about, so that one read learns the access of them all.
-	for _, clause := range p.Clauses {
-		if p.impersonal(clause.By) == nil && p.permission(clause.By).CanWrite() {
+	for _, clause := range r.Clauses {
+		if r.impersonal(clause.By) == nil && r.permission(clause.By).CanWrite() {
 			contract.Vouched = true
 		}
 	}

@@ -97,7 +97,8 @@ func Pull(facts *Facts) Decision {
 		decision.Preview = preview(facts, reading, read)
 	}
 	opened := pull.Number != 0
-	asks.Diff = facts.Diff == nil || opened && read && facts.Diff.Size != reading.Size
+	resized := opened && read && facts.Diff != nil && facts.Diff.Size != reading.Size
+	asks.Diff = facts.Diff == nil || resized
 	ownersUnread := opened && asks.CodeOwners && reading.CodeOwners == nil
 	if facts.Policy == nil || !read || asks.Diff || ownersUnread {
 		if facts.Policy != nil {
@@ -108,7 +109,7 @@ func Pull(facts *Facts) Decision {
 	}
 
 	rules := facts.Policy.Rules
-	people := newPanel(facts, rules, reading)
+	people := newReviewers(facts, rules, reading)
 	ci := readCI(facts.Commit, rules, pull.Number, pull.Author)
 	reviews, objections := people.reviews()
 	reports, stages := Reports(facts.Repo, pull.Number, facts.Entries)
@@ -116,15 +117,19 @@ func Pull(facts *Facts) Decision {
 	decision.Verdict = gate.Evaluate(&gate.Case{
 		Rules: rules, Change: facts.change(rules, people.roster, reading.Target), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
-		Waiver:   people.waiver(),
-		Record:   gate.Record{Evidence: slices.Concat(ci.evidence, reviews, reports), Workflows: ci.workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
+		Waiver:   people.waiver(), OwnersAbsent: people.ownersAbsent,
+		Record: gate.Record{Evidence: slices.Concat(ci.evidence, reviews, reports), Workflows: ci.workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
 	})
 	people.explain(&decision.Verdict)
 
 	decision.Unconfirmable = people.mayLag(reviews)
-	asks.Diff = asks.Patches && !facts.Diff.PatchesAsked
+	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked
+	// The next read tries again for what GitHub did not show, but none is made just for that.
+	partial := !facts.Diff.PushesKnown || facts.Diff.LacksHead()
+	asks.Diff = patchesUnread || partial
 	decision.Questions.Add(fact.Questions{Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(), Access: people.access, Writers: people.writers})
-	decision.Incomplete = opened && (asks.Diff || people.incomplete || people.roster.Incomplete())
+	unread := patchesUnread || people.incomplete || people.roster.Incomplete()
+	decision.Incomplete = opened && unread
 	ci.steps.addTo(&decision)
 	if people.objectorUnknown && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
 		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress
@@ -162,7 +167,7 @@ func (f *Facts) change(rules *gate.Rules, roster *gate.Roster, target string) *g
 		Repository: f.Repo.FullName(), Title: f.Pull.Title, Base: target, Head: f.Pull.HeadRef, Fork: f.Pull.Fork,
 		Labels: f.Pull.Labels, Author: f.Pull.Author,
 		Files: f.Diff.Files, FilesCapped: f.Diff.PathsCapped, ChangedLines: f.Diff.Size.Lines,
-		Commits: f.Diff.Commits, CommitsCapped: f.Diff.Size.Commits > min(listedCommits, len(f.Diff.Commits)),
+		Commits: f.Diff.Commits, CommitsCapped: f.Diff.Size.Commits > listedCommits || !f.Diff.ListsEveryCommit(),
 		Agent: classify.IsAgentAccount(f.Pull.Author, rules), AgentReported: f.Mission.Reported, Roster: roster,
 	}
 	if f.Diff.PathsCapped && f.Diff.Size.Files == 0 {
@@ -172,6 +177,8 @@ func (f *Facts) change(rules *gate.Rules, roster *gate.Roster, target string) *g
 	for _, commit := range f.Diff.Commits {
 		change.Agent = change.Agent || slices.ContainsFunc(identities(commit), func(who gate.Identity) bool { return classify.IsAgentIdentity(who, rules) })
 	}
+	isAgent := func(pusher gate.Account) bool { return classify.IsAgentAccount(pusher, rules) }
+	change.Agent = change.Agent || f.pushedBy(isAgent) != ""
 	return change
 }
 
@@ -226,12 +233,13 @@ func (c *Commit) denied(closesIssues bool) []gate.Blocker {
 
 // State is how far a mission has come, given whether the check on its commit passes.
 func State(mission fact.Mission, pull fact.Pull, passes bool) gate.MissionState {
+	proposed := pull.Number != 0 && !pull.Draft
 	switch {
 	case pull.State == fact.Merged:
 		return gate.Shipped
 	case pull.State == fact.Closed:
 		return gate.Abandoned
-	case !mission.Claimed && (pull.Number == 0 || pull.Draft):
+	case !mission.Claimed && !proposed:
 		return gate.Implementing
 	case passes && pull.Number != 0:
 		return gate.ReadyToShip

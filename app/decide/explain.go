@@ -9,7 +9,7 @@ import (
 
 // explain adds to a verdict what its evidence does not show: why asking for an approval
 // will not be enough, and which teams' absence made policies apply.
-func (p *panel) explain(verdict *gate.Verdict) {
+func (r *reviewers) explain(verdict *gate.Verdict) {
 	named := map[gate.Principal]bool{}
 	for i := range verdict.Requirements {
 		requirement := &verdict.Requirements[i]
@@ -17,19 +17,19 @@ func (p *panel) explain(verdict *gate.Verdict) {
 			named[name] = true
 		}
 		if requirement.IsReview() && requirement.State == gate.StateMissing {
-			requirement.Note.Add(p.securityRule(requirement))
-			requirement.Note.Add(p.shortOfSigners(requirement))
+			requirement.Note.Add(r.securityRule(requirement))
+			requirement.Note.Add(r.shortOfSigners(requirement))
 		}
 	}
-	for _, name := range p.roster.Asked() {
-		if team, _ := p.roster.Team(name); team.Problem != "" && !named[name] {
+	for _, name := range r.roster.Asked() {
+		if team, _ := r.roster.Team(name); team.Problem != "" && !named[name] {
 			verdict.Notes = append(verdict.Notes, &gate.Reason{Code: gate.UnusableTeamInPolicy, Cause: gate.Quote(team.Problem)})
 		}
 	}
 }
 
-func (p *panel) securityRule(requirement *gate.Requirement) *gate.Reason {
-	switch security := p.rules.Reviews.Security; {
+func (r *reviewers) securityRule(requirement *gate.Requirement) *gate.Reason {
+	switch security := r.rules.Reviews.Security; {
 	case requirement.Kind != gate.SecurityReview:
 		return nil
 	case len(security) == 0:
@@ -42,12 +42,12 @@ func (p *panel) securityRule(requirement *gate.Requirement) *gate.Reason {
 }
 
 // shortOfSigners says why the people whom a review names cannot meet it between them, or is nil.
-func (p *panel) shortOfSigners(requirement *gate.Requirement) *gate.Reason {
+func (r *reviewers) shortOfSigners(requirement *gate.Requirement) *gate.Reason {
 	var why *gate.Reason
 	able := 0
 	for _, name := range requirement.From {
 		who := gate.Account{Login: string(name)}
-		switch refusal := cmp.Or(p.impersonal(who), p.dependent(who)); {
+		switch refusal := cmp.Or(r.impersonal(who), r.dependent(who)); {
 		case name.IsTeam():
 			return nil
 		case name.IsAddress():

@@ -36,9 +36,10 @@ func (c *Commit) shows(revocation fact.AccessRevocation) bool {
 }
 
 // mayLag reports whether the read may have missed a revocation of someone whose word counts.
-func (p *panel) mayLag(signatures []gate.Evidence) bool {
-	return slices.ContainsFunc(p.Revocations, func(revocation fact.AccessRevocation) bool {
+func (r *reviewers) mayLag(signatures []gate.Evidence) bool {
+	return slices.ContainsFunc(r.Revocations, func(revocation fact.AccessRevocation) bool {
 		signed := slices.ContainsFunc(signatures, func(record gate.Evidence) bool { return record.Counted() && revocation.Reaches(record.Issuer) })
-		return (signed || slices.ContainsFunc(p.access, revocation.Reaches)) && !p.shows(revocation)
+		matters := signed || slices.ContainsFunc(r.access, revocation.Reaches)
+		return matters && !r.shows(revocation)
 	})
 }

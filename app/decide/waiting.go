@@ -16,7 +16,7 @@ func WaitingFor(facts *Facts, verdict *gate.Verdict) fact.Reviewers {
 		return fact.Reviewers{}
 	}
 	reading, _ := facts.reading()
-	people := newPanel(facts, facts.Policy.Rules, reading)
+	people := newReviewers(facts, facts.Policy.Rules, reading)
 	var reviewers fact.Reviewers
 	// A list that is too long to keep asks everyone, so that it hides the mission from nobody.
 	if asked, whole := fact.NewNameList(people.asked(missing)...); whole {
@@ -27,10 +27,10 @@ func WaitingFor(facts *Facts, verdict *gate.Verdict) fact.Reviewers {
 }
 
 // asked names those who can meet any of the requirements. It is nil where anyone with write access can.
-func (p *panel) asked(missing []gate.Requirement) []string {
+func (r *reviewers) asked(missing []gate.Requirement) []string {
 	var names []string
 	for _, requirement := range missing {
-		from := p.signersOf(requirement)
+		from := r.signersOf(requirement)
 		if len(from) == 0 {
 			return nil
 		}
@@ -42,29 +42,32 @@ func (p *panel) asked(missing []gate.Requirement) []string {
 }
 
 // signersOf is empty where anyone with write access will do.
-func (p *panel) signersOf(requirement gate.Requirement) []gate.Principal {
+func (r *reviewers) signersOf(requirement gate.Requirement) []gate.Principal {
 	switch {
 	case len(requirement.From) > 0 || requirement.Kind != gate.SecurityReview:
 		return requirement.From
-	case len(p.rules.Reviews.Security) > 0:
-		return p.rules.Reviews.Security
+	case len(r.rules.Reviews.Security) > 0:
+		return r.rules.Reviews.Security
 	default:
 		return []gate.Principal{fact.Admins}
 	}
 }
 
 // contributors lists the logins of those who are not independent of the change.
-func (p *panel) contributors() []string {
-	accounts := map[gate.Account]bool{p.Pull.Author: true}
-	for _, commit := range p.Diff.Commits {
+func (r *reviewers) contributors() []string {
+	accounts := map[gate.Account]bool{r.Pull.Author: true}
+	for _, commit := range r.Diff.Commits {
 		accounts[commit.Author.Account], accounts[commit.Committer.Account] = true, true
 		for _, coAuthor := range commit.CoAuthors {
 			accounts[coAuthor.Account] = true
 		}
 	}
+	for _, push := range slices.Concat(r.Diff.Pushes, r.Pull.Pushes) {
+		accounts[push.By] = true
+	}
 	var logins []string
 	for who := range accounts {
-		if who.Login != "" && p.dependent(who) != nil {
+		if who.Login != "" && r.dependent(who) != nil {
 			logins = append(logins, who.Login)
 		}
 	}
@@ -72,7 +75,7 @@ func (p *panel) contributors() []string {
 }
 
 // finishedSigners lists those who have signed, and have no other missing kind of review to give.
-func (p *panel) finishedSigners(verdict *gate.Verdict, missing []gate.Requirement) []string {
+func (r *reviewers) finishedSigners(verdict *gate.Verdict, missing []gate.Requirement) []string {
 	signed := map[string][]gate.Kind{}
 	for i := range verdict.Evidence {
 		if record := &verdict.Evidence[i]; record.Source == gate.Attested && record.Counted() {
@@ -82,7 +85,7 @@ func (p *panel) finishedSigners(verdict *gate.Verdict, missing []gate.Requiremen
 	}
 	var finished []string
 	for login, kinds := range signed {
-		canStillSign := func(r gate.Requirement) bool { return !slices.Contains(kinds, r.Kind) && p.mayMeet(r, login) }
+		canStillSign := func(each gate.Requirement) bool { return !slices.Contains(kinds, each.Kind) && r.mayMeet(each, login) }
 		if !slices.ContainsFunc(missing, canStillSign) {
 			finished = append(finished, login)
 		}
@@ -91,11 +94,11 @@ func (p *panel) finishedSigners(verdict *gate.Verdict, missing []gate.Requiremen
 }
 
 // mayMeet is true unless the facts show that the person is not among those asked.
-func (p *panel) mayMeet(requirement gate.Requirement, login string) bool {
-	from := p.signersOf(requirement)
+func (r *reviewers) mayMeet(requirement gate.Requirement, login string) bool {
+	from := r.signersOf(requirement)
 	if slices.Contains(from, fact.Admins) {
-		permission, known := p.Reading.Access[login]
+		permission, known := r.Reading.Access[login]
 		return !known || permission == fact.AdminAccess
 	}
-	return len(from) == 0 || p.roster.Includes(from, login) != gate.No
+	return len(from) == 0 || r.roster.Includes(from, login) != gate.No
 }

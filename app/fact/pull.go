@@ -38,7 +38,9 @@ type Pull struct {
 	// Edited is set when the webhook of an edit announced this version.
 	Edited bool `json:"edited,omitempty"`
 	// HeadSince is UpdatedAt as it stood when this head was first seen.
-	HeadSince   Second       `json:"head_since,omitempty"`
+	HeadSince Second `json:"head_since,omitempty"`
+	// Pushes are those that webhooks have announced.
+	Pushes      []Push       `json:"pushes,omitempty"`
 	MergedAt    Second       `json:"merged_at,omitempty"`
 	MergedBy    gate.Account `json:"merged_by,omitzero"`
 	MergeCommit gate.SHA     `json:"merge_commit,omitempty"`

@@ -129,6 +129,11 @@ type Diff struct {
 	Paths       []string      `json:"paths"`
 	PathsCapped bool          `json:"paths_capped,omitempty"`
 	Commits     []gate.Commit `json:"commits"`
+	// Submodules are the Paths that are submodules.
+	Submodules []string `json:"submodules,omitempty"`
+	// Pushes brought the Commits. PushesKnown is set once another read would show no more of them.
+	Pushes      []Push `json:"pushes,omitempty"`
+	PushesKnown bool   `json:"pushes_known,omitempty"`
 	// Patches is a digest of the whole diff, where it was asked for and could be had.
 	Patches      string `json:"patches,omitempty"`
 	PatchesAsked bool   `json:"patches_asked,omitempty"`

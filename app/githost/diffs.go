@@ -131,16 +131,23 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 		}
 	}
 	diff.Paths = pathsOf(files)
-	// The diff is kept for as long as the head stands, so a list that may lag is read again, and one that stays odd counts as cut short.
-	odd := len(files) != min(size.Files, listedFiles) || slices.ContainsFunc(node.Files.Nodes, func(f fileNode) bool { return !slices.Contains(diff.Paths, f.Path) })
-	older := slices.ContainsFunc(files, func(f restFile) bool {
+	// The diff is kept for as long as the head stands, so a list that may lag is read again,
+	// and one that stays inconsistent counts as cut short.
+	omitted := func(f fileNode) bool { return !slices.Contains(diff.Paths, f.Path) }
+	inconsistent := len(files) != min(size.Files, listedFiles) || slices.ContainsFunc(node.Files.Nodes, omitted)
+	fromOtherCommit := func(f restFile) bool {
 		return f.Contents != "" && f.Status != "removed" && !strings.HasSuffix(f.Contents, string(r.sha))
-	}) || len(diff.Commits) == size.Commits && size.Commits > 0 && !slices.ContainsFunc(diff.Commits, func(c gate.Commit) bool { return c.SHA == r.sha })
-	if (odd || older) && r.snapshot.ReadAt.Sub(node.UpdatedAt) < timing.MaxLag {
+	}
+	stale := slices.ContainsFunc(files, fromOtherCommit) || diff.LacksHead()
+	suspect := inconsistent || stale
+	if suspect && r.snapshot.ReadAt.Sub(node.UpdatedAt) < timing.MaxLag {
 		return nil, ErrMoved
 	}
-	diff.PathsCapped = odd || size.Files > listedFiles
-	if patches && !diff.PathsCapped && !older {
+	if err := r.readPushes(ctx, node, diff); err != nil {
+		return nil, err
+	}
+	diff.PathsCapped = inconsistent || diff.LacksHead() || size.Files > listedFiles
+	if patches && !diff.PathsCapped && !stale {
 		var parts []string
 		for _, file := range files {
 			// GitHub leaves out the patch of a large or binary file; the same content is the same change.
@@ -237,6 +244,7 @@ func (r *read) unmoved(ctx context.Context, node *pullNode) error {
 func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fact.Diff, error) {
 	var q query
 	q.askRepo("branch", repo, "ref(qualifiedName:"+q.with("ref", "String!", "refs/heads/"+branch)+"){target{oid}}")
+	askSubmodules(&q, "modules", repo, "HEAD", "refs/heads/"+branch)
 	result, err := c.graphQL(ctx, &q, nil)
 	if err != nil {
 		return nil, fmt.Errorf("looking for the branch: %w", err)
@@ -265,6 +273,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 		return nil, fmt.Errorf("comparing the branch: %w", err)
 	}
 	diff.Paths, diff.PathsCapped, diff.Size.Files = pathsOf(comparison.Files), len(comparison.Files) >= comparedFiles, len(comparison.Files)
+	diff.Submodules = submodulesAmong(diff.Paths, result, "modules")
 	for _, file := range comparison.Files {
 		diff.Size.Lines += file.Changes
 	}

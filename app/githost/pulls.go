@@ -1,6 +1,7 @@
 package githost
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,6 +96,7 @@ type timelineEvent struct {
 type pullNode struct {
 	glimpse
 	writing
+	pushesNode
 	ID                string        `json:"id"`
 	State             string        `json:"state"`
 	Repository        repositoryRef `json:"repository"`
@@ -125,7 +127,8 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 		fields += " stack{baseRefName}"
 	}
 	if asked.Diff {
-		fields += diffFields
+		fields += diffFields + r.pushFields(q)
+		askSubmodules(q, "modules"+index, r.repo, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch), string(r.sha))
 	}
 	q.askRepo("pull"+index, r.repo, "pullRequest(number:"+q.with("pull"+index, "Int!", asked.Number)+"){"+fields+"}")
 	if asked.CodeOwners {

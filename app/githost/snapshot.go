@@ -171,12 +171,15 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	}
 	reading.Pulls = map[int]fact.PullReading{}
 	for i, pull := range snapshot.Pulls {
+		if pull.Diff != nil {
+			pull.Diff.Submodules = submodulesAmong(pull.Diff.Paths, result, "modules"+strconv.Itoa(i))
+		}
 		if pull.Pull.Head == r.sha {
 			reading.Pulls[pull.Pull.Number] = readings[i]
 		}
 	}
 	snapshot.Pulls = slices.DeleteFunc(snapshot.Pulls, func(pull fact.PullSnapshot) bool { return pull.Pull.Number == 0 })
-	return nil, nil
+	return nil, result.failure
 }
 
 // queue lists the entries of the merge queue up to the one whose commit this is; nothing if there is none.

@@ -101,7 +101,7 @@ func (l *Loader) ReadBranch(ctx context.Context, repo store.RepoState, mission f
 }
 
 // Verify decides a stored pull request, open or not, on a fresh read of GitHub. With a
-// person, the read also answers everything that decide.PowersOf asks about them.
+// person, the read also answers everything that decide.PermissionsOf asks about them.
 func (l *Loader) Verify(ctx context.Context, client *githost.Client, id fact.RepoID, number int, person *gate.Account) (*Case, error) {
 	agreed := false
 	for reads := 0; ; reads++ {
@@ -123,9 +123,9 @@ func (l *Loader) Verify(ctx context.Context, client *githost.Client, id fact.Rep
 			questions.Add(current.Decision.Questions)
 		}
 		if person != nil && !current.Decision.NotLoaded {
-			powers := decide.PowersOf(current.Facts, *person)
-			questions.Add(powers.Questions)
-			incomplete = incomplete || powers.Incomplete
+			permissions := decide.PermissionsOf(current.Facts, *person)
+			questions.Add(permissions.Questions)
+			incomplete = incomplete || permissions.Incomplete
 		}
 		if agreed && !incomplete {
 			return current, nil

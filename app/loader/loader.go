@@ -196,7 +196,7 @@ func (l *Loader) diff(ctx context.Context, repo fact.RepoID, key fact.DiffKey) (
 	if err != nil {
 		return nil, err
 	}
-	diff := &decide.Diff{Diff: stored, Files: gate.NewFiles(stored.Paths)}
+	diff := &decide.Diff{Diff: stored, Files: gate.NewFiles(stored.Paths, stored.Submodules...)}
 	l.diffs.Add(digest, diff)
 	return diff, nil
 }

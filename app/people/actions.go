@@ -33,14 +33,14 @@ type Target struct {
 
 // Attest records a person's signature on the commit that they saw.
 func (s *Service) Attest(ctx context.Context, session Session, target Target, kind gate.Kind, note string) error {
-	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
+	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
 		switch {
 		case !kind.IsReview():
 			return apperr.New(apperr.Refused, "A person can attest only a human review or a security review.")
 		case facts.Pull.Number == 0:
 			return apperr.New(apperr.Refused, "There is nothing to attest until the mission has a pull request.")
-		case powers.Attest[kind] != nil:
-			return apperr.New(apperr.Forbidden, "You cannot attest this. %s", report.SayToThem(powers.Attest[kind]))
+		case permissions.Attest[kind] != nil:
+			return apperr.New(apperr.Forbidden, "You cannot attest this. %s", report.SayToThem(permissions.Attest[kind]))
 		}
 		note, err := tidyNote(note)
 		entry.Attestation = &fact.Attestation{Kind: kind, Base: target.Base, Note: note}
@@ -50,13 +50,13 @@ func (s *Service) Attest(ctx context.Context, session Session, target Target, ki
 
 // Override waives the whole gate for the commit that a person saw.
 func (s *Service) Override(ctx context.Context, session Session, target Target, reason string) error {
-	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
+	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
 		reason, err := tidyNote(reason)
 		switch {
 		case facts.Pull.Number == 0:
 			return apperr.New(apperr.Refused, "There is no gate to override until the mission has a pull request.")
-		case powers.Override != nil:
-			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", report.SayToThem(powers.Override))
+		case permissions.Override != nil:
+			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", report.SayToThem(permissions.Override))
 		case err == nil && !strings.ContainsFunc(reason, isVisible):
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
@@ -70,9 +70,9 @@ func ClauseID(clause gate.Clause) string { return fact.Digest(clause.Key()) }
 
 // RemoveClause takes a clause out of a mission's contract.
 func (s *Service) RemoveClause(ctx context.Context, session Session, target Target, id string) error {
-	return s.record(ctx, session, target, func(facts *decide.Facts, powers decide.Powers, entry *fact.Entry) error {
-		if powers.RemoveClause != nil {
-			return apperr.New(apperr.Forbidden, "You cannot remove a clause. %s", report.SayToThem(powers.RemoveClause))
+	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
+		if permissions.RemoveClause != nil {
+			return apperr.New(apperr.Forbidden, "You cannot remove a clause. %s", report.SayToThem(permissions.RemoveClause))
 		}
 		at := slices.IndexFunc(facts.Clauses, func(clause gate.Clause) bool { return ClauseID(clause) == id })
 		if at < 0 {
@@ -101,7 +101,7 @@ func stillWritten(facts *decide.Facts) map[string]string {
 }
 
 // fillEntry writes what an action records into the entry, or says why the action is refused.
-type fillEntry func(*decide.Facts, decide.Powers, *fact.Entry) error
+type fillEntry func(*decide.Facts, decide.Permissions, *fact.Entry) error
 
 // record stores an action once. A repeat succeeds too, even if the first has since changed what is allowed.
 func (s *Service) record(ctx context.Context, session Session, target Target, fill fillEntry) error {
@@ -133,7 +133,7 @@ func (s *Service) checkAndRecord(ctx context.Context, session Session, target Ta
 		return err
 	}
 	entry := fact.Entry{Commit: target.Commit, By: account}
-	if err := fill(facts, decide.PowersOf(facts, account), &entry); err != nil {
+	if err := fill(facts, decide.PermissionsOf(facts, account), &entry); err != nil {
 		return err
 	}
 	err = s.store.SaveAction(ctx, repo.Repo, mission.ID, target.Base, entry, target.Nonce)

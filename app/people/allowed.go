@@ -53,21 +53,21 @@ func (s *Service) allowedActions(ctx context.Context, account gate.Account, visi
 	}
 
 	facts = withAnswers(facts, ownAccess(account, visible))
-	powers := powersOver(facts, account, missing)
+	permissions := permissionsOver(facts, account, missing)
 	if len(missing) > 0 || overridable {
 		var err error
-		if powers, err = s.completePowers(ctx, visible, facts, powers); err != nil {
+		if permissions, err = s.completePermissions(ctx, visible, facts, permissions); err != nil {
 			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not ask GitHub what a person may do")
 			allowed.WhyNot = []string{"GitHub did not say what you may do here. Reload the page to ask again."}
 			return allowed
 		}
 	}
-	allowed.SelfSigned, allowed.RemoveClauses = powers.SelfSigned, powers.RemoveClause == nil
-	allowed.addAttest(gate.HumanReview, powers, verdict)
-	allowed.addAttest(gate.SecurityReview, powers, verdict)
-	allowed.Override = overridable && powers.Override == nil
+	allowed.SelfSigned, allowed.RemoveClauses = permissions.SelfSigned, permissions.RemoveClause == nil
+	allowed.addAttest(gate.HumanReview, permissions, verdict)
+	allowed.addAttest(gate.SecurityReview, permissions, verdict)
+	allowed.Override = overridable && permissions.Override == nil
 	if overridable && !allowed.Override {
-		allowed.WhyNot = append(allowed.WhyNot, report.SayToThem(powers.Override))
+		allowed.WhyNot = append(allowed.WhyNot, report.SayToThem(permissions.Override))
 	}
 	allowed.WhyNot = slices.Compact(allowed.WhyNot)
 	return allowed
@@ -86,57 +86,57 @@ func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridab
 }
 
 // addAttest offers a kind of review that is missing, or says why it is not offered.
-func (o *AllowedActions) addAttest(kind gate.Kind, powers reviewPowers, verdict *gate.Verdict) {
-	wanted := slices.IndexFunc(powers.missing, func(r gate.Requirement) bool { return r.Kind == kind })
+func (o *AllowedActions) addAttest(kind gate.Kind, permissions reviewPermissions, verdict *gate.Verdict) {
+	wanted := slices.IndexFunc(permissions.missing, func(r gate.Requirement) bool { return r.Kind == kind })
 	switch {
 	case wanted < 0:
-	case powers.Attest[kind] != nil:
-		o.WhyNot = append(o.WhyNot, "You cannot attest a "+kind.Phrase()+". "+report.SayToThem(powers.Attest[kind]))
-	case signedAlready(verdict, powers.account, kind) && !powers.helps[kind]:
-		o.WhyNot = append(o.WhyNot, "You have signed, but you are not "+report.AmongPeople(powers.missing[wanted].From)+
-			", so the gate is still waiting for "+powers.missing[wanted].Phrase()+".")
-	case signedAlready(verdict, powers.account, kind):
-	case powers.helps[kind]:
+	case permissions.Attest[kind] != nil:
+		o.WhyNot = append(o.WhyNot, "You cannot attest a "+kind.Phrase()+". "+report.SayToThem(permissions.Attest[kind]))
+	case signedAlready(verdict, permissions.account, kind) && !permissions.helps[kind]:
+		o.WhyNot = append(o.WhyNot, "You have signed, but you are not "+report.AmongPeople(permissions.missing[wanted].From)+
+			", so the gate is still waiting for "+permissions.missing[wanted].Phrase()+".")
+	case signedAlready(verdict, permissions.account, kind):
+	case permissions.helps[kind]:
 		o.Attest = append(o.Attest, kind)
 	default:
-		o.WhyNot = append(o.WhyNot, "You are not "+report.AmongPeople(powers.missing[wanted].From)+
-			", so your attestation would not help: the gate is waiting for "+powers.missing[wanted].Phrase()+".")
+		o.WhyNot = append(o.WhyNot, "You are not "+report.AmongPeople(permissions.missing[wanted].From)+
+			", so your attestation would not help: the gate is waiting for "+permissions.missing[wanted].Phrase()+".")
 	}
 }
 
-// reviewPowers is what one person may do about the reviews that are missing.
-type reviewPowers struct {
-	decide.Powers
+// reviewPermissions is what one person may do about the reviews that are missing.
+type reviewPermissions struct {
+	decide.Permissions
 	account gate.Account
 	missing []gate.Requirement
 	// helps holds the kinds for which they are among those asked.
 	helps map[gate.Kind]bool
 }
 
-// completePowers asks GitHub what the facts leave open.
-func (s *Service) completePowers(ctx context.Context, visible VisibleRepo, facts *decide.Facts, powers reviewPowers) (reviewPowers, error) {
-	for round := 0; powers.Incomplete && round < maxRounds; round++ {
-		answers, err := s.askAboutPeople(ctx, visible, powers.Questions)
+// completePermissions asks GitHub what the facts leave open.
+func (s *Service) completePermissions(ctx context.Context, visible VisibleRepo, facts *decide.Facts, permissions reviewPermissions) (reviewPermissions, error) {
+	for round := 0; permissions.Incomplete && round < maxRounds; round++ {
+		answers, err := s.askAboutPeople(ctx, visible, permissions.Questions)
 		if err != nil {
-			return powers, err
+			return permissions, err
 		}
 		facts = withAnswers(facts, answers)
-		powers = powersOver(facts, powers.account, powers.missing)
+		permissions = permissionsOver(facts, permissions.account, permissions.missing)
 	}
-	return powers, nil
+	return permissions, nil
 }
 
-func powersOver(facts *decide.Facts, account gate.Account, missing []gate.Requirement) reviewPowers {
-	powers, roster := decide.PowersOf(facts, account), gate.NewRoster(facts.Reading.Teams)
+func permissionsOver(facts *decide.Facts, account gate.Account, missing []gate.Requirement) reviewPermissions {
+	permissions, roster := decide.PermissionsOf(facts, account), gate.NewRoster(facts.Reading.Teams)
 	helps := map[gate.Kind]bool{}
 	for _, requirement := range missing {
 		if len(requirement.From) == 0 || roster.Includes(requirement.From, account.Login) == gate.Yes {
 			helps[requirement.Kind] = true
 		}
 	}
-	powers.Questions.Add(fact.Questions{Teams: roster.Asked()})
-	powers.Incomplete = powers.Incomplete || roster.Incomplete()
-	return reviewPowers{Powers: powers, account: account, missing: missing, helps: helps}
+	permissions.Questions.Add(fact.Questions{Teams: roster.Asked()})
+	permissions.Incomplete = permissions.Incomplete || roster.Incomplete()
+	return reviewPermissions{Permissions: permissions, account: account, missing: missing, helps: helps}
 }
 
 func signedAlready(verdict *gate.Verdict, account gate.Account, kind gate.Kind) bool {

@@ -14,7 +14,11 @@ var peopleWordings = wordings{
 	gate.NoWriteAccess:     {text: "They do not have write access.", toThem: "You do not have write access."},
 	gate.OpenedPullRequest: {text: "They opened the pull request.", toThem: "You opened the pull request."},
 	gate.WroteCommit:       {text: "They wrote or committed <commit>.", toThem: "You wrote or committed <commit>."},
-	gate.DirectedAgent:     {text: "The agent worked on their behalf.", toThem: "The agent worked on your behalf."},
+	gate.PushedCommit:      {text: "They pushed <commit>.", toThem: "You pushed <commit>."},
+	gate.CommitListStale: {
+		text: "GitHub's list of commits lacks the latest, so it does not show who wrote the change. Press Re-check, or push again.",
+	},
+	gate.DirectedAgent: {text: "The agent worked on their behalf.", toThem: "The agent worked on your behalf."},
 	gate.TooManyCommits: {
 		text:   "There are too many commits to tell whether they wrote one. Split the pull request.",
 		toThem: "There are too many commits to tell whether you wrote one. Split the pull request.",
@@ -49,6 +53,12 @@ var peopleWordings = wordings{
 	gate.MustAlsoBeSecurity:   {text: "They must also be <people>."},
 	gate.UnusableTeamInPolicy: {text: "<cause> Wherever the policy names it, that counts against the change."},
 	gate.AnyReviewerStandsIn:  {text: "The base branch has no usable CODEOWNERS file, so any independent review stands in."},
+	gate.NoOwnerCanApprove: {
+		text: "The owner (<people>) opened this pull request or has no write access, so any independent review stands in.",
+	},
+	gate.OwnerMayBeMissing: {
+		text: "CODEOWNERS needs repair, and gives some of these files no owner, so any independent review stands in.",
+	},
 
 	// Once the author has pushed since the request, the next move is the reviewer's.
 	gate.ChangesRequestedHere:    {text: "<name> requested changes.", remedy: askObjector, actor: Author},

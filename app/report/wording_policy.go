@@ -33,7 +33,12 @@ var policyWordings = wordings{
 	},
 	gate.CodeOwnersUnusable: {text: "On the base branch, <cause>", remedy: repairAlone, actor: Person},
 	gate.CodeOwnersTooLarge: {text: "CODEOWNERS is 3 MB or more, so GitHub ignores it. Shorten it."},
-	gate.CodeOwnersNotText:  {text: "CODEOWNERS is not UTF-8 text. Save it as UTF-8."},
+	gate.CodeOwnersLineMalformed: {
+		text: "CODEOWNERS line <count> is malformed, so it is skipped. Write a pattern without ! or [ ], " +
+			"then owners with only spaces between them.",
+	},
+	gate.CodeOwnersEmpty:   {text: "CODEOWNERS names no owner."},
+	gate.CodeOwnersNotText: {text: "CODEOWNERS is not UTF-8 text. Save it as UTF-8."},
 
 	gate.ContractMalformed: {
 		text:   "The contract in <name> is malformed at line <count>.",
@@ -55,7 +60,7 @@ var policyWordings = wordings{
 
 	gate.FilesUnlisted: {text: "GitHub lists only the first 3,000 changed files, so every policy about paths applies."},
 	gate.CommitsUnlisted: {
-		text: "GitHub lists only 250 commits of a pull request, so every policy about authors and agents applies.",
+		text: "GitHub has not listed every commit (it stops at 250), so every policy about authors and agents applies.",
 	},
 	gate.PermissionDenied: {
 		text:   "Madebook lacks the permission <name>: read, so it cannot see all the evidence.",

@@ -54,7 +54,9 @@ type suite struct {
 	conclusion              Conclusion
 	createdAt, updatedAt    time.Time
 	workflow, trigger, path string
-	attempt                 int
+	// push is set for a suite that a push opened.
+	push    *push
+	attempt int
 }
 
 // suite returns an app's suite on a commit, opening it if need be.

@@ -70,8 +70,11 @@ func (r *Repo) move(branch string, to *Commit, by *Account) {
 	if was := r.branches[branch]; was != nil {
 		before, forced = was.SHA, !to.contains(was)
 	}
-	r.branches[branch] = to
-	r.suite(to, r.github.ownApp())
+	pushed := push{branch, r.branches[branch], to, by}
+	r.branches[branch], r.pushes = to, append(r.pushes, pushed)
+	if own := r.suite(to, r.github.ownApp()); own != nil {
+		own.push = cmp.Or(own.push, &pushed)
+	}
 	touched := map[string][]string{}
 	for _, file := range compare(to.parent, to).files {
 		touched[file.status] = append(touched[file.status], file.path)

@@ -31,6 +31,7 @@ type Repo struct {
 	runs     []*CheckRun
 	statuses []status
 	queue    []queued
+	pushes   []push
 	// stale is a copy that reads are answered from while GitHub lags.
 	stale *Repo
 }

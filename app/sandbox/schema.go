@@ -184,8 +184,15 @@ func (s schema) commit(r *Repo, c *Commit) object {
 		"__typename": "Commit", "id": r.nodeID("Commit", c.SHA), "oid": c.SHA, "committedDate": c.at, "messageHeadline": "Change files",
 		"parents": object{"totalCount": 1}, "signature": nil, "committer": identity, "authors": paged([]object{identity}, itself),
 		"checkSuites": s.needs("checks", func(a arguments) any {
-			return connection(a, where(r.suites, func(each *suite) bool { return each.commit == c }), func(each *suite) object { return s.suite(r, each) })
+			suites := where(r.suites, func(each *suite) bool { return each.commit == c })
+			if app := int64(a.nested("filterBy").number("appId")); app != 0 {
+				suites = where(suites, func(each *suite) bool { return each.app.ID == app })
+			}
+			return connection(a, suites, func(each *suite) object { return s.suite(r, each) })
 		}),
+		"history": func(a arguments) any {
+			return connection(a, c.history(), func(ancestor *Commit) object { return s.commit(r, ancestor) })
+		},
 		"status": s.needs("statuses", func(arguments) any {
 			if latest := r.latestStatuses(c); len(latest) > 0 {
 				return object{"id": r.nodeID("Status", c.SHA), "contexts": each(latest, func(posted status) object {
@@ -227,7 +234,7 @@ func (s schema) suite(r *Repo, of *suite) object {
 	}
 	return progress(of.conclusion, object{
 		"__typename": "CheckSuite", "id": r.nodeID("CheckSuite", of.id), "databaseId": of.id, "createdAt": of.createdAt, "updatedAt": of.updatedAt,
-		"app": object{"databaseId": of.app.ID, "slug": of.app.Slug}, "workflowRun": workflowRun,
+		"app": object{"databaseId": of.app.ID, "slug": of.app.Slug}, "workflowRun": workflowRun, "push": of.push.node(),
 		"checkRuns": func(a arguments) any {
 			runs := r.latestRuns(of.id)
 			if a.nested("filterBy").text("checkType") == "ALL" {
@@ -271,7 +278,8 @@ func (s schema) pull(p *Pull) object {
 		"__typename": "PullRequest", "id": r.nodeID("PullRequest", p.Number), "number": p.Number, "state": p.state, "url": p.url(),
 		"title": p.title, "body": p.body, "author": actor(p.author), "editor": actor(p.editor), "isDraft": p.draft, "updatedAt": p.updatedAt,
 		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "stack": nil,
-		"additions": diff.lines(), "deletions": 0, "changedFiles": len(diff.files), "mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
+		"headRepository": p.headRepository(),
+		"additions":      diff.lines(), "deletions": 0, "changedFiles": len(diff.files), "mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
 		"mergeCommit":       func(arguments) any { return s.commit(r, p.mergeCommit) },
 		"repository":        func(arguments) any { return s.repository(r) },
 		"baseRef":           func(arguments) any { return s.ref(r, p.base) },

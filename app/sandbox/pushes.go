@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"slices"
+	"strings"
+)
+
+// push is an entry in a branch's activity log.
+type push struct {
+	branch        string
+	before, after *Commit
+	by            *Account
+}
+
+func (p push) beforeSHA() string {
+	if p.before == nil {
+		return strings.Repeat("0", 40)
+	}
+	return p.before.SHA
+}
+
+func (p push) rest() object {
+	kind := "push"
+	switch {
+	case p.before == nil:
+		kind = "branch_creation"
+	case !p.after.contains(p.before):
+		kind = "force_push"
+	}
+	return object{"before": p.beforeSHA(), "after": p.after.SHA, "activity_type": kind, "actor": p.by.rest()}
+}
+
+// node is null for a suite that no push opened.
+func (p *push) node() object {
+	if p == nil {
+		return nil
+	}
+	return object{"previousSha": p.beforeSHA(), "nextSha": p.after.SHA, "pusher": actor(p.by)}
+}
+
+func serveActivity(r request, repo *Repo) reply {
+	pushes := where(repo.pushes, func(p push) bool { return "refs/heads/"+p.branch == r.URL.Query().Get("ref") })
+	slices.Reverse(pushes)
+	return ok(r.page(each(pushes, push.rest)))
+}
+
+// PushAs puts its branch at an existing commit, pushed by somebody who need not be its author.
+func (p *Pull) PushAs(pusher *Account, to *Commit) {
+	defer p.repo.github.act()()
+	p.moveTo(to, pusher)
+}
+
+// history lists a commit and its ancestors, newest first.
+func (c *Commit) history() []*Commit {
+	var commits []*Commit
+	for ; c != nil; c = c.parent {
+		commits = append(commits, c)
+	}
+	return commits
+}
+
+// headRepository is null for a fork, as GitHub has it for one that the App may not see.
+func (p *Pull) headRepository() object {
+	if p.fork {
+		return nil
+	}
+	owner, name, _ := strings.Cut(p.repo.fullName(), "/")
+	return object{"name": name, "owner": object{"login": owner}}
+}
