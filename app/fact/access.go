@@ -7,11 +7,11 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// AccessChange is news that someone's teams or access have changed.
+// AccessChange says that someone's teams or access have changed.
 type AccessChange struct {
 	// Repo is 0 where it may reach every repository of the installation.
 	Repo RepoID `db:"repo_id"`
-	// Team is the one that they left or joined, if that is the news.
+	// Team is the one that they left or joined, if that is the change.
 	Team  gate.Principal `db:"team"`
 	Login string         `db:"login"`
 }

@@ -27,6 +27,6 @@ type Published struct {
 type Checks struct {
 	Enforced Published `json:"enforced,omitzero"`
 	Preview  Published `json:"preview,omitzero"`
-	// SecondLookAt is when to read GitHub again, for a write that may have landed late or a read that may have lagged.
-	SecondLookAt time.Time `json:"second_look_at,omitzero"`
+	// RereadAt is when to read GitHub again, for a write that may have landed late or a read that may have lagged.
+	RereadAt time.Time `json:"second_look_at,omitzero"`
 }

@@ -75,14 +75,16 @@ const (
 	GroupType    Type = "group"
 )
 
-// Version identifies an Item and places it among other news of the same thing.
+// Version identifies an Item and places it among other accounts of the same thing.
 type Version struct {
 	Type Type
 	ID   int64
 	// Rank only grows, so keeping the highest makes order and repetition irrelevant.
 	Rank int64
-	// Gist is the part that a confirming read must agree with.
-	Gist string
+	// State is the part that a confirming read must agree with.
+	State string
+	// Permanent is set where a read that lacks the item can never remove it.
+	Permanent bool
 }
 
 // Item is a fact that arrives by webhook and by read, in any order.
@@ -124,7 +126,8 @@ func (r Run) MovedAt() Second { return max(r.StartedAt, r.CompletedAt) }
 
 // Version implements Item.
 func (r Run) Version() Version {
-	return Version{RunType, r.ID, int64(r.MovedAt())<<2 | r.Conclusion.progress(), string(r.Conclusion)}
+	rank := int64(r.MovedAt())<<2 | r.Conclusion.progress()
+	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion)}
 }
 
 // Workflow is one run of an Actions workflow, in its latest attempt.
@@ -151,14 +154,15 @@ func (w Workflow) Role() classify.RunRole { return classify.Run(w.Trigger, w.Pat
 // Awaited reports whether the change has more jobs to come from it.
 func (w Workflow) Awaited() bool { return w.Conclusion == Unfinished && w.Role().Awaited }
 
-// AwaitedGist is the Gist of a workflow run that is Awaited.
-const AwaitedGist = "awaited"
+// AwaitedState is the Version.State of a workflow run that is Awaited.
+const AwaitedState = "awaited"
 
 // Version implements Item.
 func (w Workflow) Version() Version {
-	version := Version{WorkflowType, w.ID, int64(w.Attempt)<<40 | int64(w.UpdatedAt)<<2 | w.Conclusion.progress(), string(w.Conclusion)}
+	rank := int64(w.Attempt)<<40 | int64(w.UpdatedAt)<<2 | w.Conclusion.progress()
+	version := Version{Type: WorkflowType, ID: w.ID, Rank: rank, State: string(w.Conclusion)}
 	if w.Awaited() {
-		version.Gist = AwaitedGist
+		version.State = AwaitedState
 	}
 	return version
 }

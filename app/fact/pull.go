@@ -48,8 +48,9 @@ type Pull struct {
 
 // Same reports whether both say the same about everything that a verdict can rest on.
 func (p Pull) Same(other Pull) bool {
-	return p.State == other.State && p.Draft == other.Draft && p.Title == other.Title && p.Body.Digest == other.Body.Digest &&
-		p.Head == other.Head && p.HeadRef == other.HeadRef && p.BaseRef == other.BaseRef && slices.Equal(p.Labels, other.Labels)
+	return p.State == other.State && p.Draft == other.Draft && p.Title == other.Title &&
+		p.Body.Digest == other.Body.Digest && slices.Equal(p.Labels, other.Labels) &&
+		p.Head == other.Head && p.HeadRef == other.HeadRef && p.BaseRef == other.BaseRef
 }
 
 // Body is the part of a pull request's or issue's description that matters to the gate.
@@ -115,10 +116,10 @@ type Review struct {
 
 // Version implements Item. A dismissal is permanent.
 func (r Review) Version() Version {
-	version := Version{Type: ReviewType, ID: r.ID, Gist: string(r.State)}
+	version := Version{Type: ReviewType, ID: r.ID, State: string(r.State)}
 	switch {
 	case r.State == Dismissed:
-		version.Rank = 2
+		version.Rank, version.Permanent = 2, true
 	case r.Witnessed:
 		version.Rank = 1
 	}
@@ -135,5 +136,6 @@ type Group struct {
 
 // Version implements Item.
 func (g Group) Version() Version {
-	return Version{Type: GroupType, Rank: int64(slices.Index([]PullState{Open, Closed, Merged}, g.State)), Gist: string(g.State)}
+	rank := slices.Index([]PullState{Open, Closed, Merged}, g.State)
+	return Version{Type: GroupType, Rank: int64(rank), State: string(g.State)}
 }

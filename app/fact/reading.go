@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -44,6 +45,7 @@ func (q *Questions) Add(more Questions) {
 	q.Steps = union(q.Steps, more.Steps)
 	q.Writers = q.Writers || more.Writers
 	q.Statuses = q.Statuses || more.Statuses
+	q.Queue = cmp.Or(q.Queue, more.Queue)
 }
 
 func union[T ~string](a, b []T) []T {
@@ -67,6 +69,17 @@ type Reading struct {
 	Queue []Queued `json:"queue,omitempty"`
 	// Denied names the permissions for lack of which GitHub withheld something.
 	Denied []string `json:"denied,omitempty"`
+}
+
+// Files lists every file that the reading names. The loader fetches their contents, and the purge keeps them.
+func (r *Reading) Files() []File {
+	files := slices.Clone(r.PolicyFiles)
+	for _, pull := range r.Pulls {
+		if pull.CodeOwners != nil && pull.CodeOwners.Blob != "" {
+			files = append(files, *pull.CodeOwners)
+		}
+	}
+	return files
 }
 
 // Writers are the people with write access to a repository.

@@ -4,11 +4,9 @@
 package fact
 
 import (
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -48,34 +46,6 @@ func (r Repo) Named(name string) bool { return strings.EqualFold(r.Name, name) }
 type File struct {
 	Path string   `json:"path"`
 	Blob gate.SHA `json:"blob"`
-}
-
-// PolicySource is where a repository's or an organisation's policy stands.
-type PolicySource struct {
-	// ReadAt is when the read that found these files began; zero if none has been made.
-	ReadAt time.Time `json:"read_at,omitzero"`
-	// Commit is the default branch's tip at that read.
-	Commit gate.SHA `json:"commit,omitempty"`
-	// Files is empty where there is no policy, and has two where both spellings exist.
-	Files []File `json:"files,omitempty"`
-	// CodeOwners is the default branch's CODEOWNERS blob, kept to notice a change.
-	CodeOwners gate.SHA `json:"code_owners,omitempty"`
-	// Earlier are the files that these replaced, newest first, to find the last valid one in.
-	Earlier []File `json:"earlier,omitempty"`
-	// Replaced holds the tips that pushes have lately replaced, and PushedAt is the last push that touched these files.
-	Replaced map[gate.SHA]time.Time `json:"replaced,omitempty"`
-	PushedAt time.Time              `json:"pushed_at,omitzero"`
-}
-
-// Same reports whether both name the same files.
-func (s PolicySource) Same(other PolicySource) bool {
-	return s.ReadAt.IsZero() == other.ReadAt.IsZero() && slices.Equal(s.Files, other.Files) && s.CodeOwners == other.CodeOwners
-}
-
-// Lags reports whether a fresh read is known to be older than what is stored.
-func (s PolicySource) Lags(fresh PolicySource) bool {
-	_, replaced := s.Replaced[fresh.Commit]
-	return (replaced || fresh.Commit == "") && fresh.ReadAt.Before(s.PushedAt.Add(timing.MaxLag)) || !s.Same(fresh) && fresh.ReadAt.Before(s.ReadAt)
 }
 
 // Policies are the two policy sources that apply to a repository.

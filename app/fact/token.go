@@ -82,7 +82,10 @@ func (t Token) State(now time.Time) TokenState {
 }
 
 // Bound reports whether the scope is tied to GitHub's numeric ids. Until it is, it covers nothing.
-func (t Token) Bound() bool { return t.Installation != 0 && (t.Repo != 0 || !t.Scope.OneRepository()) }
+func (t Token) Bound() bool {
+	lacksRepo := t.Scope.OneRepository() && t.Repo == 0
+	return t.Installation != 0 && !lacksRepo
+}
 
 // Covers reports whether a repository is in the token's scope. The scope follows a
 // rename, but not a transfer to another account, and whoever reuses a name gains nothing.
@@ -90,5 +93,6 @@ func (t Token) Covers(repo Repo) bool {
 	if !t.Scope.OneRepository() {
 		return repo.Installation == t.Installation
 	}
-	return repo.ID == t.Repo && (repo.Installation == t.Installation || strings.EqualFold(repo.Owner, t.Scope.Owner()))
+	sameAccount := repo.Installation == t.Installation || strings.EqualFold(repo.Owner, t.Scope.Owner())
+	return repo.ID == t.Repo && sameAccount
 }

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/safe"
 	"github.com/madebook/madebook/app/store"
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -26,22 +24,19 @@ func (l *Loader) Client(repo store.RepoState) *githost.Client {
 	return l.host.Installation(repo.Installation, repo.Pause)
 }
 
-// fetch reads a commit, and every file that the answer names.
+// fetch reads a commit, and every file that the answer names. Every read of a commit goes through here, so this is
+// the place for a further call that depends on the answer.
 func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.RepoState, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
 	snapshot, err := client.Read(ctx, repo.Repo, sha, questions)
 	if err != nil {
 		return nil, err
 	}
-	files := slices.Clone(snapshot.Reading.PolicyFiles)
 	for i := range snapshot.Pulls {
 		pull := &snapshot.Pulls[i]
 		reading := snapshot.Reading.Pulls[pull.Pull.Number]
 		pull.Clauses, _ = decide.Clauses(pull.Pull, reading.Issues)
-		if reading.CodeOwners != nil && reading.CodeOwners.Blob != "" {
-			files = append(files, *reading.CodeOwners)
-		}
 	}
-	if err := l.SavePolicies(ctx, client, repo, snapshot.Policies, files...); err != nil {
+	if err := l.SavePolicies(ctx, client, repo, snapshot.Policies, snapshot.Reading.Files()...); err != nil {
 		return nil, err
 	}
 	if snapshot.Repo.DefaultBranch != "" && snapshot.Repo.DefaultBranch != repo.DefaultBranch {
@@ -52,25 +47,8 @@ func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.R
 
 // SavePolicies stores a policy only once its content is at hand: a failed download must not read as "no policy".
 func (l *Loader) SavePolicies(ctx context.Context, client *githost.Client, repo store.RepoState, policies fact.Policies, others ...fact.File) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	asked := map[gate.SHA]bool{}
-	for _, file := range slices.Concat(policies.Organisation.Files, policies.Repository.Files, others) {
-		if asked[file.Blob] || l.files.Contains(file) || l.owners.Contains(file.Blob) {
-			continue
-		}
-		asked[file.Blob] = true
-		group.Go(func() error {
-			if _, err := l.blob(groupCtx, file.Blob); !errors.Is(err, errNoBlob) {
-				return err
-			}
-			content, err := client.Blob(groupCtx, repo.Repo, file)
-			if err != nil {
-				return err
-			}
-			return l.store.SaveBlob(groupCtx, file.Blob, content)
-		})
-	}
-	if err := group.Wait(); err != nil {
+	files := slices.Concat(policies.Organisation.Files, policies.Repository.Files, others)
+	if err := l.download(ctx, client, repo.Repo, files); err != nil {
 		return err
 	}
 	return l.store.SavePolicies(ctx, repo, policies)
@@ -88,7 +66,7 @@ func (l *Loader) ReadPolicies(ctx context.Context, client *githost.Client, repo 
 // ReadBranch reads the branch of a mission that has no pull request, and the policy over it.
 func (l *Loader) ReadBranch(ctx context.Context, repo store.RepoState, mission fact.Mission) error {
 	client := l.Client(repo)
-	group, groupCtx := errgroup.WithContext(ctx)
+	group, groupCtx := safe.NewGroup(ctx)
 	group.Go(func() error { return l.ReadPolicies(groupCtx, client, repo) })
 	group.Go(func() error {
 		diff, err := client.Branch(groupCtx, repo.Repo, mission.Branch)
@@ -157,17 +135,17 @@ func (l *Loader) Refresh(ctx context.Context, v *View, questions fact.Questions)
 		members = v.Group.Members
 	}
 	heads := make([]*fact.Snapshot, len(members))
-	var reads errgroup.Group
+	reads, readCtx := safe.NewGroup(ctx)
 	reads.SetLimit(membersAtOnce)
 	var snapshot *fact.Snapshot
 	reads.Go(func() (err error) {
-		snapshot, err = l.fetch(ctx, client, v.Repo, v.Commit.SHA, questions)
+		snapshot, err = l.fetch(readCtx, client, v.Repo, v.Commit.SHA, questions)
 		return err
 	})
 	for i, each := range members {
 		if len(each.questions.Pulls) > 0 {
 			reads.Go(func() (err error) {
-				heads[i], err = l.fetch(ctx, client, v.Repo, each.Head, each.questions)
+				heads[i], err = l.fetch(readCtx, client, v.Repo, each.Head, each.questions)
 				return err
 			})
 		}
@@ -176,7 +154,7 @@ func (l *Loader) Refresh(ctx context.Context, v *View, questions fact.Questions)
 		return nil, store.Applied{}, err
 	}
 	dequeued := v.Group != nil && len(snapshot.Reading.Queue) == 0
-	if dequeued && snapshot.ReadAt.Sub(v.Group.CreatedAt.Time()) > timing.MaxLag {
+	if dequeued && fact.Believed(fact.Missing, v.Group.CreatedAt.Time(), snapshot.ReadAt) {
 		left := v.Group.Group
 		left.State = fact.Closed
 		if err := l.store.SaveGroup(ctx, v.Repo.Repo, v.Commit.SHA, left); err != nil {
@@ -185,7 +163,7 @@ func (l *Loader) Refresh(ctx context.Context, v *View, questions fact.Questions)
 	}
 	applied, err := l.store.SaveSnapshot(ctx, v.Repo.Repo, v.Commit.SHA, snapshot, true)
 	applied.Agrees = applied.Agrees && !dequeued
-	// Members are stored after the group, so that news of one is either set against its read or moves the group's counter on.
+	// Members are stored after the group, so that an event about one is either set against its read or moves the group's counter on.
 	for i, head := range heads {
 		if head != nil && err == nil {
 			var stored store.Applied

@@ -17,7 +17,7 @@ type View struct {
 	Repo   store.RepoState
 	Commit *decide.Commit
 	Open   []*Case
-	// ended are the pull requests that closed or merged here.
+	// Ended are the pull requests that closed or merged here.
 	Ended []fact.Pull
 	// groupMerged is set when the commit is a merge group that has merged.
 	groupMerged bool
@@ -31,6 +31,7 @@ type GroupCase struct {
 	Members  []Member
 }
 
+// Member is a pull request in a merge group.
 type Member struct {
 	fact.Queued
 	// questions are those of the member's own head; its Pulls is empty where no read can help.
@@ -110,9 +111,13 @@ func (l *Loader) addGroup(ctx context.Context, v *View, group fact.Group) error 
 
 // Merged reports whether that pull request merged here, or with 0 whether the merge group did.
 func (v *View) Merged(number int) bool {
-	return number == 0 && v.groupMerged || slices.ContainsFunc(v.Ended, func(pull fact.Pull) bool { return pull.Number == number && pull.State == fact.Merged })
+	if number == 0 {
+		return v.groupMerged
+	}
+	return slices.ContainsFunc(v.Ended, func(pull fact.Pull) bool { return pull.Number == number && pull.State == fact.Merged })
 }
 
+// Decisions lists those of the open pull requests and of the merge group.
 func (v *View) Decisions() []*decide.Decision {
 	var decisions []*decide.Decision
 	for _, open := range v.Open {
@@ -140,26 +145,26 @@ func (v *View) MayBeLive() bool {
 	return len(v.Decisions()) > 0 || slices.ContainsFunc(v.Ended, func(pull fact.Pull) bool { return pull.State == fact.Closed })
 }
 
+// Incomplete reports whether a read could improve some verdict.
 func (v *View) Incomplete() bool {
 	return slices.ContainsFunc(v.Decisions(), func(d *decide.Decision) bool { return d.Incomplete })
 }
 
+// Unconfirmable reports whether some verdict rests on access that may just have been lost.
 func (v *View) Unconfirmable() bool {
 	return slices.ContainsFunc(v.Decisions(), func(d *decide.Decision) bool { return d.Unconfirmable })
 }
 
+// Questions are what a read must ask for all the verdicts.
 func (v *View) Questions() fact.Questions {
 	var questions fact.Questions
 	for _, decision := range v.Decisions() {
 		questions.Add(decision.Questions)
 	}
-	if v.Group != nil {
-		questions.Queue = v.Group.Base
-	}
 	return questions
 }
 
-// QuestionsFor adds what the row's requests ask: a re-check reads the files again, and a doubt takes in closed pull requests.
+// QuestionsFor adds what the row's requests ask: a re-check reads the files again, and a refresh takes in closed pull requests.
 func (v *View) QuestionsFor(asked queue.Pending) fact.Questions {
 	questions := v.Questions()
 	for i := range questions.Pulls {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 )
 
 // SaveAccess has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
@@ -32,7 +31,7 @@ func (t *tx) noteDeparture(installation fact.InstallationID, change fact.AccessC
 		t.millis(), installation, change.Repo, team, login); err != nil || !loss {
 		return err
 	}
-	until := t.now.Add(timing.UsualLag).UnixMilli()
+	until := fact.BelievedFrom(fact.Unordered, t.now).UnixMilli()
 	return errors.Join(
 		t.do(`UPDATE installations SET departures_until = ? WHERE id = ?`, until, installation),
 		t.do(`INSERT INTO departures (installation_id, repo_id, team, login, until) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, installation, change.Repo, team, login, until),

@@ -20,7 +20,8 @@ func (s *Store) SaveAction(ctx context.Context, repo fact.Repo, id fact.MissionI
 		if err != nil {
 			return err
 		}
-		if abandoned := mission.Number == 0 && mission.State.Ended(); abandoned || mission.Commit != entry.Commit {
+		abandoned := mission.Number == 0 && mission.State.Ended()
+		if abandoned || mission.Commit != entry.Commit {
 			return ErrMoved
 		}
 		if mission.Number > 0 {

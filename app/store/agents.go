@@ -92,7 +92,8 @@ func (s *Store) StartMission(ctx context.Context, repo fact.Repo, branch, title 
 			return err
 		}
 		added, err := t.addClauses(mission.ID, clauses)
-		if err != nil || !added && !created {
+		changed := added || created
+		if err != nil || !changed {
 			return err
 		}
 		if err := t.checkContract(mission.ID); err != nil {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
@@ -44,22 +43,15 @@ func (t *tx) saveMissionResult(result MissionResult) error {
 	return t.freeze(result.Repo, *result.Merge)
 }
 
-// freeze completes a merge record with the verdict that stood at the merge. News of a merge can
-// come after later news, so that is the last verdict from before it, not the last of all.
+// freeze completes a merge record with the verdict that stood at the merge.
 func (t *tx) freeze(repo fact.RepoID, record fact.MergeRecord) error {
 	decisions, err := listJSON[*fact.Decided](t.session, `SELECT data FROM decisions WHERE mission_id = ?`, record.Mission)
 	if err != nil {
 		return err
 	}
-	// GitHub gives the time of a merge in whole seconds.
-	deadline := record.MergedAt.Add(time.Second)
-	for _, decided := range decisions {
-		if decided.Commit == record.Head && decided.Since.Before(deadline) && (record.Decided == nil || decided.Since.After(record.Decided.Since)) {
-			record.Decided = decided
-		}
-	}
+	record.Decided = record.StoodAt(decisions)
 	record.PastShutGate = record.Decided == nil || record.Decided.Check != gate.Success
-	// Late news of a merge whose record has been purged must not write a new one that calls it unchecked.
+	// A late webhook about a merge whose record has been purged must not write a new one that calls it unchecked.
 	if purged, err := t.recordPurged(repo, record); err != nil || purged {
 		return err
 	}

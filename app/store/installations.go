@@ -7,7 +7,6 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 )
 
 // InstallationState is what is stored about an installation.
@@ -46,7 +45,7 @@ func (s *Store) Installations(ctx context.Context) ([]InstallationState, error) 
 	return s.read(ctx).installations(` WHERE active = 1 ORDER BY account`)
 }
 
-// SaveInstallation stores news of an installation. An active one is swept and has its gates
+// SaveInstallation stores what a webhook says of an installation. An active one is swept and has its gates
 // verified; a suspended or deleted one is left alone until GitHub lists it as active again.
 func (s *Store) SaveInstallation(ctx context.Context, installation fact.Installation) error {
 	return s.write(ctx, 0, func(t *tx) error {
@@ -88,7 +87,7 @@ func (s *Store) SyncInstallations(ctx context.Context, listed []fact.Installatio
 	}
 	for _, gone := range active {
 		if err := s.write(ctx, 0, func(t *tx) error {
-			return t.do(`UPDATE installations SET active = 0 WHERE id = ? AND seen_at < ?`, gone.ID, listedAt.Add(-timing.MaxLag).UnixMilli())
+			return t.do(`UPDATE installations SET active = 0 WHERE id = ? AND seen_at < ?`, gone.ID, fact.LaggedSince(listedAt).UnixMilli())
 		}); err != nil {
 			return err
 		}

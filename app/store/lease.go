@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
@@ -36,18 +34,11 @@ func (noRunner) Wake(time.Time)                                   {}
 // Attach hands work to runner from now on. Call it before the store is shared.
 func (s *Store) Attach(runner Runner) { s.runner = runner }
 
-func (t *tx) lease(row *workRow) {
-	if row.Lease != 0 {
-		row.Pending = row.Plus(queue.Pending{Requests: 1, WriteUnknown: 1}, 1)
-	}
-	row.Lease, row.Due, row.ReadyAt = 1+rand.Int64N(math.MaxInt64), 0, t.now.Add(timing.Lease).UnixMilli() //nolint:gosec // it need only differ from other leases
-	t.claimed = append(t.claimed, queue.Job{Key: row.Key, Installation: row.Installation, Priority: row.Priority, Lease: row.Lease})
-}
-
 // Claim leases up to most rows that are due at a priority, leaving out
 // the busy installations, and starts them. It returns how many there were.
 func (s *Store) Claim(ctx context.Context, priority queue.Priority, busy []fact.InstallationID, most int) (int, error) {
-	const due = ` FROM work WHERE ready_at > 0 AND ready_at <= ? AND priority = ? AND ? NOT LIKE '%,' || installation_id || ',%' ORDER BY ready_at LIMIT ?`
+	const due = ` FROM work WHERE ready_at > 0 AND ready_at <= ? AND priority = ?
+		AND ? NOT LIKE '%,' || installation_id || ',%' ORDER BY ready_at LIMIT ?`
 	left := ","
 	for _, id := range busy {
 		left += strconv.FormatInt(int64(id), 10) + ","
@@ -63,7 +54,7 @@ func (s *Store) Claim(ctx context.Context, priority queue.Priority, busy []fact.
 			return err
 		}
 		for i := range rows {
-			t.lease(&rows[i])
+			t.claimed = append(t.claimed, rows[i].Take(t.now))
 			if err := t.saveWork(&rows[i], false); err != nil {
 				return err
 			}
@@ -109,7 +100,7 @@ type Progress struct {
 	MarkedAt time.Time
 	// FinishedAt is the end of its last run without an error.
 	FinishedAt time.Time
-	// TrustedFrom is when a read must have begun, to be past the lag behind some news.
+	// TrustedFrom is when a read must have begun, to be believed about what the row watches.
 	TrustedFrom time.Time
 	lease       int64
 	leasedTill  int64
@@ -122,7 +113,8 @@ func (p Progress) HeldBy(job queue.Job, now time.Time) bool {
 
 // RenewedSince reports whether a replica has taken or renewed the row's lease since it stood at earlier. A dead one does neither.
 func (p Progress) RenewedSince(earlier Progress) bool {
-	return p.lease != 0 && (p.lease != earlier.lease || p.leasedTill != earlier.leasedTill)
+	moved := p.lease != earlier.lease || p.leasedTill != earlier.leasedTill
+	return p.lease != 0 && moved
 }
 
 // Progress returns where a row stands; the zero value if there is none.
@@ -137,7 +129,8 @@ func (s *Store) Progress(ctx context.Context, key queue.Key) (Progress, error) {
 		Failures    int    `db:"failures"`
 		State       string `db:"state"`
 	}
-	err := s.read(ctx).get(&row, `SELECT wanted, reread, audit, republish, unsure, lease, ready_at, marked_at, finished_at, trusted_from, failures, state FROM work WHERE repo_id = ? AND name = ?`, key.Repo, key.Name)
+	err := s.read(ctx).get(&row, `SELECT wanted, reread, audit, republish, unsure, lease, ready_at, marked_at,
+		finished_at, trusted_from, failures, state FROM work WHERE repo_id = ? AND name = ?`, key.Repo, key.Name)
 	if errors.Is(err, ErrNotFound) {
 		return Progress{}, nil
 	} else if err != nil {
@@ -151,23 +144,10 @@ func (s *Store) Progress(ctx context.Context, key queue.Key) (Progress, error) {
 	return progress, err
 }
 
-// Result is how a run ended.
-type Result struct {
-	// Served are the requests that it dealt with.
-	Served queue.Pending
-	// Next is when to run again unprompted, at NextPriority; zero for never.
-	Next         time.Time
-	NextPriority queue.Priority
-	// Failures counts the runs in a row, this one included, that did not get through.
-	Failures int
-	// Gate is nil for a chore, and for a run that never got as far as the facts.
-	Gate *GateResult
-}
-
 // GateResult is what a run found out about a commit or a mission.
 type GateResult struct {
 	Checks fact.Checks
-	// Shown is the outcome that news is weighed against: a green one is hurried.
+	// Shown is the outcome by which later events are debounced or hurried.
 	Shown gate.Outcome
 	// Live is set while an open pull request, merge group or mission is behind it.
 	Live     bool
@@ -175,8 +155,9 @@ type GateResult struct {
 	Missions []MissionResult
 }
 
-// Finish releases a job's lease and stores its result. If the lease was lost, it has the row checked against GitHub instead.
-func (s *Store) Finish(ctx context.Context, job queue.Job, result Result) error {
+// Finish releases a job's lease and stores its result. found is nil unless the run got as far as a gate's facts.
+// If the lease was lost, it has the row checked against GitHub instead.
+func (s *Store) Finish(ctx context.Context, job queue.Job, result queue.Result, found *GateResult) error {
 	lost := false
 	err := s.write(ctx, job.Repo, func(t *tx) error {
 		row, err := t.lockWork(job.Key)
@@ -186,37 +167,18 @@ func (s *Store) Finish(ctx context.Context, job queue.Job, result Result) error 
 		if lost = row.Lease != job.Lease; lost {
 			return t.mark(job.Key, liveMark(job.Installation, queue.Pending{WriteUnknown: 1}))
 		}
-		marked := row.Due != 0
-		row.Pending, row.Lease = row.Plus(result.Served, -1), 0
-		if row.Requests == 0 {
-			row.MarkedAt, row.Due, marked = 0, 0, false
+		var hurry queue.Hurry
+		if found != nil {
+			hurry = queue.Hurry{Now: fact.EndsDebounce(row.Shown, found.Shown), Urgent: fact.AtRisk(found.Shown)}
 		}
-		if result.Gate != nil {
-			// News that was held back as calm may matter to the check that has just gone out.
-			if marked && result.Gate.Shown != row.Shown && result.Gate.Shown != gate.InProgress {
-				row.Due = t.millis()
-			}
-			if marked && result.Gate.Shown == gate.Success {
-				row.Priority = queue.Urgent
-			}
-			if err := t.saveGate(job.Key, result.Gate, row.Requests > 0 && row.Live == 1); err != nil {
+		row.Release(result, hurry, t.now)
+		if found != nil {
+			if err := t.saveGate(job.Key, found, row.Requests > 0 && row.Live == 1); err != nil {
 				return err
 			}
 		}
-		if !result.Next.IsZero() {
-			// Rounded down, the row would be due before its time, and run over and over until that came.
-			result.Next = result.Next.Add(time.Millisecond - 1).Truncate(time.Millisecond)
-		}
-		switch next := toMillis(result.Next); {
-		case !marked && next == 0 && row.Requests > 0:
-			row.Due = t.millis()
-		case !marked:
-			row.Due, row.Priority = next, result.NextPriority
-		case next != 0:
-			row.Due, row.Priority = min(row.Due, next), min(row.Priority, result.NextPriority)
-		}
-		if err := t.do(`UPDATE work SET failures = ?, finished_at = CASE WHEN ? = 0 THEN ? ELSE finished_at END WHERE repo_id = ? AND name = ?`,
-			result.Failures, result.Failures, t.millis(), job.Repo, job.Name); err != nil {
+		if err := t.do(`UPDATE work SET failures = ?, finished_at = CASE WHEN ? = 0 THEN ? ELSE finished_at END
+			WHERE repo_id = ? AND name = ?`, result.Failures, result.Failures, t.millis(), job.Repo, job.Name); err != nil {
 			return err
 		}
 		return t.saveWork(&row, true)
@@ -227,7 +189,7 @@ func (s *Store) Finish(ctx context.Context, job queue.Job, result Result) error 
 	return err
 }
 
-func (t *tx) saveGate(key queue.Key, result *GateResult, wanted bool) error {
+func (t *tx) saveGate(key queue.Key, result *GateResult, stillAsked bool) error {
 	var watch strings.Builder
 	for _, each := range result.Watch {
 		watch.WriteString(" " + string(each) + " ")
@@ -236,7 +198,7 @@ func (t *tx) saveGate(key queue.Key, result *GateResult, wanted bool) error {
 		encode(result.Checks), result.Shown, text(watch.String()), key.Repo, key.Name); err != nil {
 		return err
 	}
-	if !result.Live && !wanted {
+	if !result.Live && !stillAsked {
 		if err := t.do(`UPDATE work SET live = 0 WHERE repo_id = ? AND name = ?`, key.Repo, key.Name); err != nil {
 			return err
 		}

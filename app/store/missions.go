@@ -107,7 +107,7 @@ func (t *tx) followPull(repo fact.Repo, pull fact.Pull) error {
 	mission, err := t.pullMission(repo.ID, pull.Number)
 	if errors.Is(err, ErrNotFound) && pull.State == fact.Open {
 		if mission, err = t.branchMission(repo.ID, branch); err == nil {
-			err = t.mark(MissionKey(mission), mark{priority: queue.Live})
+			err = t.mark(MissionKey(mission), markAt(queue.Live, queue.Pending{}))
 		}
 	}
 	if errors.Is(err, ErrNotFound) {

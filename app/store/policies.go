@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
-
-// earlierPolicies bounds how many replaced files are remembered in the search for the last valid one.
-const earlierPolicies = 20
 
 // ErrLagging means that a read showed an older policy than a webhook or another read already has.
 var ErrLagging = errors.New("GitHub's answer is older than what it has already announced")
@@ -27,9 +22,15 @@ type policySlot struct {
 
 func slotOf(repo fact.Repo, layer gate.Layer) policySlot {
 	if layer == gate.Organisation {
-		return policySlot{`SELECT policy FROM installations WHERE id = ?`, `UPDATE installations SET policy = ? WHERE id = ?`, int64(repo.Installation), WorkSelector{Installation: repo.Installation}}
+		return policySlot{
+			load: `SELECT policy FROM installations WHERE id = ?`, save: `UPDATE installations SET policy = ? WHERE id = ?`,
+			id: int64(repo.Installation), selector: WorkSelector{Installation: repo.Installation},
+		}
 	}
-	return policySlot{`SELECT policy FROM repos WHERE id = ?`, `UPDATE repos SET policy = ? WHERE id = ?`, int64(repo.ID), WorkSelector{Installation: repo.Installation, Repo: repo.ID}}
+	return policySlot{
+		load: `SELECT policy FROM repos WHERE id = ?`, save: `UPDATE repos SET policy = ? WHERE id = ?`,
+		id: int64(repo.ID), selector: WorkSelector{Installation: repo.Installation, Repo: repo.ID},
+	}
 }
 
 // changePolicy stores what change makes of a source, unless it returns false.
@@ -70,17 +71,12 @@ func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer
 				return false, nil
 			}
 			before := *stored
-			stored.ReadAt, stored.Commit, stored.Files, stored.CodeOwners = fresh.ReadAt, fresh.Commit, fresh.Files, fresh.CodeOwners
+			*stored = stored.AfterRead(fresh)
 			if before.ReadAt.IsZero() {
 				// Nothing can have been decided without it.
 				return true, nil
 			}
 			if !slices.Equal(before.Files, fresh.Files) {
-				if len(before.Files) < 2 {
-					// No file at all is a valid state too, and ends the search.
-					replaced := append(slices.Clone(before.Files), fact.File{})[0]
-					stored.Earlier = slices.Insert(stored.Earlier[:min(len(stored.Earlier), earlierPolicies)], 0, replaced)
-				}
 				if err := t.fanOut(slot.selector, queue.Pending{}); err != nil {
 					return false, err
 				}
@@ -104,25 +100,16 @@ type PolicyPush struct {
 }
 
 // SavePolicyPush remembers the tip that a push replaced, by which a lagging read is known, and has a changed policy read again.
-func (s *Store) SavePolicyPush(ctx context.Context, repo fact.Repo, move PolicyPush) error {
+func (s *Store) SavePolicyPush(ctx context.Context, repo fact.Repo, push PolicyPush) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
 		if err := t.recordRepo(repo); err != nil {
 			return err
 		}
-		slot := slotOf(repo, move.Layer)
+		slot := slotOf(repo, push.Layer)
 		if err := t.changePolicy(slot, func(stored *fact.PolicySource) (bool, error) {
-			replaced := map[gate.SHA]time.Time{move.Before: t.now}
-			for tip, at := range stored.Replaced {
-				// A forced push can go back to any of them.
-				if !move.Forced && t.now.Sub(at) < timing.MaxLag {
-					replaced[tip] = at
-				}
-			}
-			if stored.Replaced = replaced; move.Relevant {
-				stored.PushedAt = t.now
-			}
+			*stored = stored.AfterPush(push.Before, push.Forced, push.Relevant, t.now)
 			return true, nil
-		}); err != nil || !move.Relevant {
+		}); err != nil || !push.Relevant {
 			return err
 		}
 		// A confirming read that is under way shows the old policy.
@@ -131,7 +118,7 @@ func (s *Store) SavePolicyPush(ctx context.Context, repo fact.Repo, move PolicyP
 			return err
 		}
 		request := liveMark(repo.Installation, queue.Pending{})
-		request.priority = queue.Urgent
+		request.Priority = queue.Urgent
 		return t.mark(queue.NewKey(PolicyJob, repo.ID, ""), request)
 	})
 }

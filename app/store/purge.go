@@ -119,7 +119,9 @@ func inTurns[T any](ctx context.Context, p *purge, repo fact.RepoID, items []T, 
 		asked := time.Now()
 		if err := p.write(ctx, repo, func(t *tx) error {
 			done, did = 0, Purged{}
-			for began := time.Now(); done == 0 || done < len(items) && time.Since(began) < purgeTurn; done++ {
+			began := time.Now()
+			hasTime := func() bool { return done == 0 || time.Since(began) < purgeTurn }
+			for ; done < len(items) && hasTime(); done++ {
 				more, err := remove(t, items[done])
 				if err != nil {
 					return err

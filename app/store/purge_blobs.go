@@ -71,12 +71,7 @@ func (p *purge) usedBlobs(ctx context.Context) (map[gate.SHA]bool, error) {
 			if err := decode(row.Data, &reading); err != nil {
 				return nil, err
 			}
-			use(reading.PolicyFiles...)
-			for _, pull := range reading.Pulls {
-				if pull.CodeOwners != nil {
-					use(*pull.CodeOwners)
-				}
-			}
+			use(reading.Files()...)
 			last.Repo, last.SHA = row.Repo, row.SHA
 		}
 	}

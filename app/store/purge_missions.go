@@ -88,7 +88,7 @@ func (t *tx) abandon(repo fact.RepoID, id fact.MissionID) error {
 	if err := t.do(`UPDATE missions SET state = ?, changed_at = ?, attention = '', disposition = '', urgency = 0, body = '' WHERE id = ?`, gate.Abandoned, t.millis(), id); err != nil {
 		return err
 	}
-	return t.mark(MissionKey(fact.Mission{ID: id, Repo: repo}), mark{priority: queue.Backfill})
+	return t.mark(MissionKey(fact.Mission{ID: id, Repo: repo}), markAt(queue.Backfill, queue.Pending{}))
 }
 
 // trim deletes an open mission's expired evidence where that is superseded: by a push, or by a later report under the same label.

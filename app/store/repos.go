@@ -8,7 +8,6 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 )
 
 // RepoState is a repository with what is stored about it and its installation.
@@ -57,6 +56,13 @@ func (s session) repos(where string, args ...any) ([]RepoState, error) {
 		}
 	}
 	return states, nil
+}
+
+func ignoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 func only[T any](rows []T, err error) (T, error) {
@@ -123,7 +129,8 @@ func (t *tx) saveRepo(repo fact.Repo, before RepoState) error {
 		repo.ID, repo.Installation, repo.NodeID, repo.Owner, repo.Name, strings.ToLower(repo.FullName()), repo.DefaultBranch, t.millis()); err != nil {
 		return err
 	}
-	if before.ID == 0 || before.Active && before.sameAs(repo) {
+	unchanged := before.Active && before.sameAs(repo)
+	if unchanged || before.ID == 0 {
 		return nil
 	}
 	if err := t.do(`UPDATE work SET installation_id = ? WHERE repo_id = ? AND installation_id <> ?`, repo.Installation, repo.ID, repo.Installation); err != nil {
@@ -165,7 +172,7 @@ func (s *Store) SyncRepos(ctx context.Context, installation fact.InstallationID,
 	}
 	for id := range left {
 		if err := s.write(ctx, id, func(t *tx) error {
-			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`, id, installation, listedAt.Add(-timing.MaxLag).UnixMilli())
+			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`, id, installation, fact.LaggedSince(listedAt).UnixMilli())
 		}); err != nil {
 			return err
 		}

@@ -6,11 +6,10 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
-// WorkSelector is the live work that some news concerns.
+// WorkSelector is the live work that an event concerns.
 type WorkSelector struct {
 	Installation fact.InstallationID
 	// Repo narrows it to one repository, and Watching to the work that rests on one thing.
@@ -36,46 +35,47 @@ func WatchTeam(team gate.Principal) Watch { return Watch(team.String()) }
 // WatchIssue is the body of an issue, by its node id.
 func WatchIssue(nodeID string) Watch { return Watch("#" + nodeID) }
 
-// watchNothing narrows an selector to the runs in flight.
+// watchNothing narrows a selector to the runs in flight.
 const watchNothing Watch = "nothing"
 
 const (
 	inScope = ` live = 1 AND installation_id = ? AND ? IN (CAST(0 AS BIGINT), repo_id)`
-	// inAudience takes in running work whatever it watches: that is stored only when the run ends, after its read.
-	inAudience = inScope + ` AND (watch LIKE ? OR lease <> 0)`
+	// selected takes in running work whatever it watches: that is stored only when the run ends, after its read.
+	selected = inScope + ` AND (watch LIKE ? OR lease <> 0)`
 )
 
-func (a WorkSelector) args() []any {
+func (w WorkSelector) args() []any {
 	pattern := "%"
-	if a.Watching != "" {
+	if w.Watching != "" {
 		// An underscore in a name matches a little more than it should, which costs one read.
-		pattern = "% " + string(a.Watching) + " %"
+		pattern = "% " + string(w.Watching) + " %"
 	}
-	return []any{a.Installation, a.Repo, text(pattern)}
+	return []any{w.Installation, w.Repo, text(pattern)}
 }
 
 // fanOut marks many rows in one statement: green gates first, the rest behind live work.
-func (t *tx) fanOut(selector WorkSelector, wants queue.Pending) error {
+func (t *tx) fanOut(selector WorkSelector, pending queue.Pending) error {
 	now := t.millis()
 	t.wakeBy(now)
 	return t.do(`UPDATE work SET wanted = wanted + 1, reread = reread + ?, due = ?,
 			priority = CASE WHEN shown = 'success' THEN 0 WHEN wanted > 0 AND priority < 2 THEN priority ELSE 2 END,
 			marked_at = CASE WHEN marked_at = 0 THEN ? ELSE marked_at END,
 			ready_at = CASE WHEN lease = 0 THEN ? ELSE ready_at END
-		WHERE`+inAudience, append([]any{wants.Refresh, now, now, now}, selector.args()...)...)
+		WHERE`+selected, append([]any{pending.Refresh, now, now, now}, selector.args()...)...)
 }
 
-// RefreshAll has every gate in the selector read GitHub again.
+// RefreshAll has every selected gate read GitHub again.
 func (s *Store) RefreshAll(ctx context.Context, selector WorkSelector) error {
 	return s.write(ctx, selector.Repo, func(t *tx) error { return t.fanOut(selector, queue.Pending{Refresh: 1}) })
 }
 
-// RefreshAfterLag is RefreshAll for news that may tighten a gate, where a read that lags it cannot be told from one that does not.
+// RefreshAfterLag is RefreshAll for a change that may tighten a gate and has no clock.
+// No read is believed until it cannot be lagging.
 func (s *Store) RefreshAfterLag(ctx context.Context, selector WorkSelector) error {
 	return s.write(ctx, selector.Repo, func(t *tx) error {
 		if err := t.fanOut(selector, queue.Pending{Refresh: 1}); err != nil {
 			return err
 		}
-		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, append([]any{t.now.Add(timing.UsualLag).UnixMilli()}, selector.args()...)...)
+		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, append([]any{fact.BelievedFrom(fact.Unordered, t.now).UnixMilli()}, selector.args()...)...)
 	})
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
@@ -22,27 +21,27 @@ type Applied struct {
 func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, snapshot *fact.Snapshot, leased bool) (Applied, error) {
 	var applied Applied
 	err := s.write(ctx, repo.ID, func(t *tx) error {
-		touched := map[gate.SHA]queue.Pending{}
-		var result merge
-		ci, err := t.reconcileItems(repo.ID, string(sha), snapshot.CI.Items(), snapshot.ReadAt)
+		commits := touched{}
+		var result comparison
+		ci, err := t.mergeItems(repo.ID, string(sha), snapshot.CI.Items(), snapshot.ReadAt)
 		if err != nil {
 			return err
 		}
 		for _, pull := range snapshot.Pulls {
-			merged, err := t.reconcilePullSnapshot(repo, pull, snapshot, touched)
+			merged, err := t.mergePullSnapshot(repo, pull, snapshot, commits)
 			if err != nil {
 				return err
 			}
 			result.add(merged)
 		}
 		for _, number := range snapshot.Missing {
-			merged, err := t.closeMissing(repo, number, snapshot.ReadAt, touched)
+			merged, err := t.closeMissing(repo, number, snapshot.ReadAt, commits)
 			if err != nil {
 				return err
 			}
 			result.add(merged)
 		}
-		merged, err := t.reconcileReading(repo.ID, sha, snapshot)
+		merged, err := t.mergeReading(repo.ID, sha, snapshot)
 		if err != nil {
 			return err
 		}
@@ -61,30 +60,28 @@ func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, 
 				return err
 			}
 		}
-		delete(touched, sha)
+		delete(commits, sha)
 		switch {
 		case result.changed && leased:
 			err = t.markDependents(repo.ID, sha)
 		case result.changed:
-			touched[sha] = queue.Pending{}
+			commits[sha] = queue.Pending{}
 		}
-		if err = errors.Join(err, t.markTouched(repo, touched, queue.Live)); err != nil {
+		if err = errors.Join(err, t.markTouched(repo, commits)); err != nil {
 			return err
 		}
-		if err = t.get(&applied.Requests, `UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ? RETURNING wanted`, t.millis(), repo.ID, sha); errors.Is(err, ErrNotFound) {
-			return nil
-		}
-		return err
+		return ignoreNotFound(t.get(&applied.Requests,
+			`UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ? RETURNING wanted`, t.millis(), repo.ID, sha))
 	})
 	return applied, err
 }
 
-func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snapshot *fact.Snapshot, touched map[gate.SHA]queue.Pending) (merge, error) {
-	result, err := t.reconcilePull(repo, fresh.Pull, snapshot.ReadAt, touched)
+func (t *tx) mergePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snapshot *fact.Snapshot, commits touched) (comparison, error) {
+	result, err := t.mergePull(repo, fresh.Pull, snapshot.ReadAt, commits)
 	if err != nil {
 		return result, err
 	}
-	reviews, err := t.reconcileItems(repo.ID, reviewsOf(fresh.Pull.Number), fact.AppendItems(nil, fresh.Reviews), snapshot.ReadAt)
+	reviews, err := t.mergeItems(repo.ID, reviewsOf(fresh.Pull.Number), fact.AppendItems(nil, fresh.Reviews), snapshot.ReadAt)
 	if err != nil {
 		return result, err
 	}
@@ -94,8 +91,8 @@ func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snap
 	}
 	result.add(reviews)
 	result.changed = result.changed || added || fresh.Diff != nil
-	if _, marked := touched[fresh.Pull.Head]; result.changed && !marked {
-		touched[fresh.Pull.Head] = queue.Pending{}
+	if result.changed {
+		commits.add(fresh.Pull.Head, queue.Pending{})
 	}
 	if fresh.Diff == nil {
 		return result, nil
@@ -105,50 +102,37 @@ func (t *tx) reconcilePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snap
 	return result, t.saveDiff(repo.ID, &diff)
 }
 
-func (t *tx) reconcileReading(repo fact.RepoID, sha gate.SHA, snapshot *fact.Snapshot) (merge, error) {
+func (t *tx) mergeReading(repo fact.RepoID, sha gate.SHA, snapshot *fact.Snapshot) (comparison, error) {
 	var row struct {
 		ReadAt int64  `db:"read_at"`
 		Data   string `db:"data"`
 	}
-	reading := snapshot.Reading
-	stored := fact.Reading{OwnSuiteLate: snapshot.OwnSuiteAt == 0}
+	var stored *fact.Reading
 	err := t.get(&row, `SELECT read_at, data FROM readings WHERE repo_id = ? AND sha = ?`, repo, sha)
 	if err == nil {
-		stored = fact.Reading{}
 		err = decode(row.Data, &stored)
 	}
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return merge{}, err
-	}
-	reading.OwnSuiteLate = stored.OwnSuiteLate
-	if own := snapshot.OwnSuiteAt; own != 0 && !reading.OwnSuiteLate && (reading.FirstSuiteAt == 0 || own < reading.FirstSuiteAt) {
-		reading.FirstSuiteAt = own
-	}
-	if len(stored.Queue) > 0 {
-		// A group's commit holds what it held when it was made.
-		reading.Queue = stored.Queue
-	}
-	if len(snapshot.Pulls)+len(reading.Queue) == 0 && len(stored.Pulls) > 0 {
-		// Nothing is open here any more, and the record of a merge may yet need what the last verdict rested on.
-		return merge{}, nil
+	reading, replaces := snapshot.ReadingAfter(stored)
+	if err = ignoreNotFound(err); err != nil || !replaces {
+		return comparison{}, err
 	}
 	data := encode(reading)
 	switch {
 	case data == row.Data:
-		return merge{}, nil
+		return comparison{}, nil
 	case snapshot.ReadAt.UnixMilli() < row.ReadAt:
-		return merge{disputed: true}, nil
+		return comparison{disputed: true}, nil
 	}
-	if !slices.Equal(stored.Queue, reading.Queue) {
+	if membersKnown := stored != nil && len(stored.Queue) > 0; !membersKnown && len(reading.Queue) > 0 {
 		heads := make([]gate.SHA, len(reading.Queue))
 		for i, queued := range reading.Queue {
 			heads[i] = queued.Head
 		}
 		if err := t.dependOn(CommitKey(repo, sha), heads); err != nil {
-			return merge{}, err
+			return comparison{}, err
 		}
 	}
-	return merge{changed: true}, t.do(`INSERT INTO readings (repo_id, sha, read_at, data) VALUES (?, ?, ?, ?)
+	return comparison{changed: true}, t.do(`INSERT INTO readings (repo_id, sha, read_at, data) VALUES (?, ?, ?, ?)
 		ON CONFLICT (repo_id, sha) DO UPDATE SET read_at = excluded.read_at, data = excluded.data`, repo, sha, snapshot.ReadAt.UnixMilli(), data)
 }
 

@@ -24,10 +24,10 @@ type Store struct {
 	postgres bool
 	now      func() time.Time
 	pool     *statements
-	// SQLite has one writer. PostgreSQL has a queue for each repository that has been written to.
-	sqlite *sqliteWriter
-	queues sync.Map
-	runner Runner
+	// SQLite has one writer. PostgreSQL has a batcher for each repository that has been written to.
+	sqlite   *sqliteWriter
+	batchers sync.Map
+	runner   Runner
 }
 
 // Open connects to "sqlite:PATH" or "postgres://…", and brings the schema up to date.

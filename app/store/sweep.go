@@ -51,15 +51,16 @@ type Resync struct {
 // SaveResyncs has commits of a repository read again.
 func (s *Store) SaveResyncs(ctx context.Context, repo fact.Repo, resyncs []Resync) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
-		for _, audit := range resyncs {
-			if audit.Unknown != 0 {
-				if err := t.sight(repo.ID, audit.Unknown, audit.Commit); err != nil {
+		for _, resync := range resyncs {
+			if resync.Unknown != 0 {
+				if err := t.saveListed(repo.ID, resync.Unknown, resync.Commit); err != nil {
 					return err
 				}
 			}
 			// A green gate that looks different is in doubt until a read gets through.
-			wants := queue.Pending{Resync: 1, Refresh: flag(audit.Priority == queue.Urgent)}
-			if err := t.mark(CommitKey(repo.ID, audit.Commit), mark{Pending: wants, priority: audit.Priority, installation: &repo.Installation}); err != nil {
+			request := liveMark(repo.Installation, queue.Pending{Resync: 1, Refresh: flag(resync.Priority == queue.Urgent)})
+			request.Priority = resync.Priority
+			if err := t.mark(CommitKey(repo.ID, resync.Commit), request); err != nil {
 				return err
 			}
 		}
@@ -67,9 +68,9 @@ func (s *Store) SaveResyncs(ctx context.Context, repo fact.Repo, resyncs []Resyn
 	})
 }
 
-// sight stores an outline of a pull request that has only been glimpsed. Any other news replaces it.
+// saveListed stores an outline of a pull request that only the sweep has seen. Any other account replaces it.
 // One that is stored as closed is only filed under the head, so that the read of that commit asks about it.
-func (t *tx) sight(repo fact.RepoID, number int, head gate.SHA) error {
+func (t *tx) saveListed(repo fact.RepoID, number int, head gate.SHA) error {
 	return t.do(`INSERT INTO pulls (repo_id, number, head, state, settled_at, data) VALUES (?, ?, ?, 'open', 0, ?)
 		ON CONFLICT (repo_id, number) DO UPDATE SET head = excluded.head WHERE pulls.state = 'closed'`,
 		repo, number, head, encode(fact.Pull{Number: number, State: fact.Open, Head: head}))
@@ -86,7 +87,7 @@ func (s *Store) ResyncOldest(ctx context.Context, installation fact.Installation
 	}
 	for _, key := range keys {
 		if err := s.write(ctx, key.Repo, func(t *tx) error {
-			return t.mark(key, mark{Pending: queue.Pending{Resync: 1}, priority: queue.Backfill})
+			return t.mark(key, markAt(queue.Backfill, queue.Pending{Resync: 1}))
 		}); err != nil {
 			return err
 		}

@@ -67,7 +67,8 @@ func (s *Store) SaveToken(ctx context.Context, token fact.Token, hash string) er
 // BindToken ties a token's scope to the ids that its names have now, as far as those are known. An id once set never changes.
 func (s *Store) BindToken(ctx context.Context, token fact.Token) (fact.Token, error) {
 	installation, repo, err := s.scopeIDs(ctx, token)
-	if unchanged := installation == token.Installation && repo == token.Repo; err != nil || unchanged {
+	unchanged := installation == token.Installation && repo == token.Repo
+	if err != nil || unchanged {
 		return token, err
 	}
 	if err := s.write(ctx, 0, func(t *tx) error {
@@ -92,7 +93,8 @@ func (s *Store) scopeIDs(ctx context.Context, token fact.Token) (fact.Installati
 		return installation, 0, nil
 	}
 	repo, err := s.RepoNamed(ctx, string(token.Scope))
-	if elsewhere := err == nil && repo.Installation != installation; elsewhere || errors.Is(err, ErrNotFound) {
+	elsewhere := err == nil && repo.Installation != installation
+	if elsewhere || errors.Is(err, ErrNotFound) {
 		return installation, 0, nil
 	}
 	return installation, repo.ID, err

@@ -2,17 +2,15 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
-// The chores. A commit's row is named by its bare hash, any other "chore:subject".
+// The kinds of job. A commit's row is named by its bare hash.
 const (
 	CommitJob   queue.Kind = ""
 	DiscoverJob queue.Kind = "discover"
@@ -28,7 +26,7 @@ func CommitKey(repo fact.RepoID, sha gate.SHA) queue.Key {
 	return queue.Key{Repo: repo, Name: string(sha)}
 }
 
-// DiscoverKey names the chore that asks GitHub where the App is installed.
+// DiscoverKey names the job that asks GitHub where the App is installed.
 func DiscoverKey() queue.Key { return queue.NewKey(DiscoverJob, 0, "") }
 
 // SweepKey names the sweep of an installation.
@@ -36,7 +34,7 @@ func SweepKey(id fact.InstallationID) queue.Key {
 	return queue.NewKey(SweepJob, 0, strconv.FormatInt(int64(id), 10))
 }
 
-// AccessKey names the second look at the gates that rest on a person whose access has changed.
+// AccessKey names the second read of the gates that rest on a person whose access has changed.
 func AccessKey(id fact.InstallationID, login string) queue.Key {
 	return queue.NewKey(AccessJob, 0, fmt.Sprintf("%d %s", id, login))
 }
@@ -51,36 +49,36 @@ func MissionKey(mission fact.Mission) queue.Key {
 
 // mark is a request for work.
 type mark struct {
-	queue.Pending
-	priority queue.Priority
+	queue.Request
 	debounce fact.Debounce
 	// installation is set to create the row where there is none; otherwise only a live row is marked.
 	installation *fact.InstallationID
 }
 
-func liveMark(installation fact.InstallationID, wants queue.Pending) mark {
-	return mark{Pending: wants, priority: queue.Live, installation: &installation}
+// markAt is a request that only a live row takes.
+func markAt(priority queue.Priority, pending queue.Pending) mark {
+	return mark{Request: queue.Request{Pending: pending, Priority: priority}}
 }
 
-// workRow is the part of a row that scheduling changes.
+// liveMark is a request that creates the row if need be.
+func liveMark(installation fact.InstallationID, pending queue.Pending) mark {
+	request := markAt(queue.Live, pending)
+	request.installation = &installation
+	return request
+}
+
 type workRow struct {
-	queue.Key
-	queue.Pending
-	Installation fact.InstallationID `db:"installation_id"`
-	Live         int64               `db:"live"`
-	Priority     queue.Priority      `db:"priority"`
-	Due          int64               `db:"due"`
-	MarkedAt     int64               `db:"marked_at"`
-	Lease        int64               `db:"lease"`
-	ReadyAt      int64               `db:"ready_at"`
-	Shown        gate.Outcome        `db:"shown"`
+	queue.Row
+	Live  int64        `db:"live"`
+	Shown gate.Outcome `db:"shown"`
 }
 
-const workColumns = `installation_id, live, wanted, reread, audit, republish, unsure, priority, due, marked_at, lease, ready_at, shown`
+const workColumns = `installation_id, live, wanted, reread, audit, republish, unsure,
+	priority, due, marked_at, lease, ready_at, shown`
 
 func (t *tx) lockWork(key queue.Key) (workRow, error) {
 	const query = `SELECT ` + workColumns + ` FROM work WHERE repo_id = ? AND name = ?`
-	row := workRow{Key: key}
+	row := workRow{Row: queue.Row{Key: key}}
 	if t.postgres {
 		err := t.get(&row, query+` FOR UPDATE`, key.Repo, key.Name)
 		return row, err
@@ -92,62 +90,44 @@ func (t *tx) lockWork(key queue.Key) (workRow, error) {
 // saveWork writes the row back. If it is due and this process has room, it is leased in the
 // same commit, so that one write to the disk stands between a webhook and its verdict.
 func (t *tx) saveWork(row *workRow, mayLease bool) error {
-	if row.Lease == 0 {
-		row.ReadyAt = row.Due
-		switch {
-		case row.Due == 0:
-		case mayLease && row.Due <= t.millis() && t.runner.HasRoom(row.Installation, row.Priority):
-			t.lease(row)
-		default:
-			t.wakeBy(row.Due)
-		}
+	switch {
+	case row.Lease != 0 || row.Due == 0:
+	case mayLease && row.Due <= t.millis() && t.runner.HasRoom(row.Installation, row.Priority):
+		t.claimed = append(t.claimed, row.Take(t.now))
+	default:
+		t.wakeBy(row.Due)
 	}
-	if err := t.do(`UPDATE work SET wanted = ?, reread = ?, audit = ?, republish = ?, unsure = ?, priority = ?, due = ?, marked_at = ?, lease = ?, ready_at = ?
-		WHERE repo_id = ? AND name = ?`,
-		row.Requests, row.Refresh, row.Resync, row.Republish, row.WriteUnknown, row.Priority, row.Due, row.MarkedAt, row.Lease, row.ReadyAt, row.Repo, row.Name); err != nil {
+	if err := t.do(`UPDATE work SET wanted = ?, reread = ?, audit = ?, republish = ?, unsure = ?,
+		priority = ?, due = ?, marked_at = ?, lease = ?, ready_at = ? WHERE repo_id = ? AND name = ?`,
+		row.Requests, row.Refresh, row.Resync, row.Republish, row.WriteUnknown,
+		row.Priority, row.Due, row.MarkedAt, row.Lease, row.ReadyAt, row.Repo, row.Name); err != nil {
 		return fmt.Errorf("scheduling %s: %w", row.Name, err)
 	}
 	return nil
 }
 
 func (t *tx) mark(key queue.Key, request mark) error {
-	if request.installation != nil {
-		chore, _ := key.Kind()
+	creates := request.installation != nil
+	if creates {
+		kind, _ := key.Kind()
 		if err := t.do(`INSERT INTO work (repo_id, name, installation_id, live) VALUES (?, ?, ?, ?)
 			ON CONFLICT (repo_id, name) DO UPDATE SET live = excluded.live WHERE work.live <> excluded.live`,
-			key.Repo, key.Name, *request.installation, flag(chore == CommitJob || chore == MissionJob)); err != nil {
+			key.Repo, key.Name, *request.installation, flag(kind == CommitJob || kind == MissionJob)); err != nil {
 			return err
 		}
 	}
 	row, err := t.lockWork(key)
-	if errors.Is(err, ErrNotFound) || err == nil && request.installation == nil && row.Live == 0 {
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	request.Delay = request.debounce.Delay(row.Shown)
+	if fact.AtRisk(row.Shown) && request.Priority == queue.Live {
+		request.Priority = queue.Urgent
+	}
+	ended := !creates && row.Live == 0
+	if ended || !row.Add(request.Request, t.now) {
 		return nil
-	} else if err != nil {
-		return err
 	}
-
-	due := t.millis()
-	running := row.Shown == "" || row.Shown == gate.InProgress
-	if request.debounce == fact.CIStarted && running || request.debounce == fact.CIPassed && (running || row.Shown == gate.Failure) {
-		due += timing.Debounce.Milliseconds()
-		if row.Lease == 0 && row.Requests > 0 && row.Due <= due && row.Priority <= request.priority {
-			return nil
-		}
-	}
-	if row.Shown == gate.Success && request.priority == queue.Live {
-		request.priority = queue.Urgent
-	}
-	if row.Due != 0 {
-		due = min(due, row.Due)
-	}
-	if row.Due != 0 && row.Requests > 0 {
-		request.priority = min(request.priority, row.Priority)
-	}
-	if row.MarkedAt == 0 {
-		row.MarkedAt = t.millis()
-	}
-	request.Requests = 1
-	row.Pending, row.Due, row.Priority = row.Plus(request.Pending, 1), due, request.priority
 	if row.Lease != 0 {
 		t.poked = append(t.poked, key)
 	}
@@ -169,7 +149,7 @@ func (t *tx) markDependents(repo fact.RepoID, sha gate.SHA) error {
 		return err
 	}
 	for _, name := range names {
-		if err := t.mark(queue.Key{Repo: repo, Name: name}, mark{priority: queue.Live}); err != nil {
+		if err := t.mark(queue.Key{Repo: repo, Name: name}, markAt(queue.Live, queue.Pending{})); err != nil {
 			return err
 		}
 	}
@@ -177,14 +157,14 @@ func (t *tx) markDependents(repo fact.RepoID, sha gate.SHA) error {
 }
 
 // Request asks for a row's work to be done now, creating the row if need be.
-func (s *Store) Request(ctx context.Context, key queue.Key, installation fact.InstallationID, wants queue.Pending) error {
-	return s.write(ctx, key.Repo, func(t *tx) error { return t.mark(key, liveMark(installation, wants)) })
+func (s *Store) Request(ctx context.Context, key queue.Key, installation fact.InstallationID, pending queue.Pending) error {
+	return s.write(ctx, key.Repo, func(t *tx) error { return t.mark(key, liveMark(installation, pending)) })
 }
 
 // Refresh has a commit read again, if it is under a gate.
 func (s *Store) Refresh(ctx context.Context, repo fact.RepoID, sha gate.SHA) error {
 	return s.write(ctx, repo, func(t *tx) error {
-		return t.mark(CommitKey(repo, sha), mark{Pending: queue.Pending{Refresh: 1}, priority: queue.Live})
+		return t.mark(CommitKey(repo, sha), markAt(queue.Live, queue.Pending{Refresh: 1}))
 	})
 }
 

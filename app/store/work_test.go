@@ -52,7 +52,7 @@ func (b *bench) claimOne() (queue.Job, store.Progress) {
 }
 
 func (b *bench) finish(job queue.Job, served queue.Pending, shown gate.Outcome) error {
-	return b.Finish(b.t.Context(), job, store.Result{Served: served, Gate: &store.GateResult{Live: true, Shown: shown}})
+	return b.Finish(b.t.Context(), job, queue.Result{Served: served}, &store.GateResult{Live: true, Shown: shown})
 }
 
 func (b *bench) run(id int64, pace fact.Debounce) {
@@ -77,7 +77,7 @@ func TestAFactThatLandsDuringARunCausesAnother(t *testing.T) {
 	}
 }
 
-func TestCalmNewsWaitsOnlyWhileTheCheckIsRunning(t *testing.T) {
+func TestAStartedJobIsDebouncedOnlyWhileTheCheckIsRunning(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.hook(b.pull, nil)
@@ -93,7 +93,7 @@ func TestCalmNewsWaitsOnlyWhileTheCheckIsRunning(t *testing.T) {
 	b.run(2, fact.CIStarted)
 	b.ok(b.finish(job, progress.Pending, gate.Success))
 	if job, _ = b.claimOne(); job.Priority != queue.Urgent {
-		t.Errorf("news on a green gate has priority %d", job.Priority)
+		t.Errorf("an event on a green gate has priority %d", job.Priority)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestAPassIsHurriedOnlyOnceNoWorkflowIsAwaited(t *testing.T) {
 	b.claimOne()
 }
 
-func TestAnExpiredLeaseIsTakenOverAsUnsure(t *testing.T) {
+func TestAnExpiredLeaseIsTakenOverWithItsWriteUnknown(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.hook(b.pull, nil)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/safe"
 )
 
 // tx is a session inside a transaction, with what must happen once that commits.
@@ -23,12 +24,15 @@ type tx struct {
 }
 
 // apply runs change, and then makes the marks that it has left for last.
+// A panic becomes an error: other callers are waiting on the same transaction.
 func (t *tx) apply(change func(*tx) error) error {
-	err := change(t)
-	for i := 0; err == nil && i < len(t.moved); i++ {
-		err = t.markMoved(t.moved[i])
-	}
-	return err
+	return safe.Call(func() error {
+		err := change(t)
+		for i := 0; err == nil && i < len(t.moved); i++ {
+			err = t.markMoved(t.moved[i])
+		}
+		return err
+	})
 }
 
 func (t *tx) wakeBy(due int64) {
@@ -59,9 +63,9 @@ func (s *Store) write(ctx context.Context, repo fact.RepoID, change func(*tx) er
 	if repo == 0 {
 		return transact(change)
 	}
-	found, known := s.queues.Load(repo)
+	found, known := s.batchers.Load(repo)
 	if !known {
-		found, _ = s.queues.LoadOrStore(repo, newBatcher())
+		found, _ = s.batchers.LoadOrStore(repo, newBatcher())
 	}
 	return found.(*batcher).run(change, transact)
 }
@@ -109,10 +113,11 @@ func (q *batcher) run(change func(*tx) error, transact func(func(*tx) error) err
 		}
 		return refused
 	})
-	// One change's error must not fail the others, unless it is the database that has gone.
+	// One change's error or panic must not fail the others, unless it is the database that has gone.
 	_, unreachable := errors.AsType[net.Error](refused)
+	oneFailed := refused != nil || errors.Is(err, safe.ErrPanic)
 	for _, each := range batch {
-		if refused != nil && !unreachable && len(batch) > 1 {
+		if oneFailed && !unreachable && len(batch) > 1 {
 			err = transact(each.change)
 		}
 		each.done <- err

@@ -125,7 +125,7 @@ func (c *change) store(rows *loader) fact.Mission {
 	addFacts := func(subject string, items []fact.Item) {
 		for _, item := range items {
 			version := item.Version()
-			rows.add("facts repo_id subject type id rank gist seen_at data", repo, subject, version.Type, version.ID, version.Rank, version.Gist, millis, encode(item))
+			rows.add("facts repo_id subject type id rank gist seen_at data", repo, subject, version.Type, version.ID, version.Rank, version.State, millis, encode(item))
 		}
 	}
 	addFacts(string(c.first), c.ci(c.serial, fact.Failure).Items())
