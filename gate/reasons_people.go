@@ -1,5 +1,7 @@
 package gate
 
+import ()
+
 // Why somebody may not sign, override or edit a contract.
 const (
 	AccountDeleted       ReasonCode = "account_deleted"
@@ -39,6 +41,7 @@ const (
 // Why a review requirement is not met.
 const (
 	TooFewSigned            ReasonCode = "too_few_signed"
+	SignerNotAsked          ReasonCode = "signer_not_asked"
 	TooFewCanSign           ReasonCode = "too_few_can_sign"
 	CannotApprove           ReasonCode = "cannot_approve"
 	OwnerIsAddress          ReasonCode = "owner_is_address"

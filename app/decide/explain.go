@@ -17,6 +17,7 @@ func (r *reviewers) explain(verdict *gate.Verdict) {
 			named[name] = true
 		}
 		if requirement.IsReview() && requirement.State == gate.StateMissing {
+			requirement.Note.Add(r.signersNotAsked(requirement, verdict.Evidence))
 			requirement.Note.Add(r.securityRule(requirement))
 			requirement.Note.Add(r.shortOfSigners(requirement))
 		}
@@ -62,4 +63,21 @@ func (r *reviewers) shortOfSigners(requirement *gate.Requirement) *gate.Reason {
 		return nil
 	}
 	return &gate.Reason{Code: gate.TooFewCanSign, Cause: why}
+}
+
+// signersNotAsked names those whose review counts, but who are not among the people that the requirement asks for.
+func (r *reviewers) signersNotAsked(requirement *gate.Requirement, evidence []gate.Evidence) *gate.Reason {
+	var logins []string
+	for i := range evidence {
+		record := &evidence[i]
+		signed := record.Source == gate.Attested && record.Counted()
+		if signed && len(requirement.From) > 0 && r.roster.Includes(requirement.From, record.Issuer) == gate.No {
+			logins = append(logins, record.Issuer)
+		}
+	}
+	if len(logins) == 0 {
+		return nil
+	}
+	slices.Sort(logins)
+	return &gate.Reason{Code: gate.SignerNotAsked, Names: slices.Compact(logins), People: requirement.From}
 }

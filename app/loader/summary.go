@@ -1,6 +1,8 @@
 package loader
 
 import (
+	"fmt"
+
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/report"
@@ -21,6 +23,9 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 		return summary
 	case verdict.Passes() && c.Facts.Pull.Number == 0:
 		summary.Outcome, summary.Headline = gate.InProgress, "Waiting for a pull request"
+	case c.HeldBy(c.Check(checks)) != 0:
+		summary.Outcome = gate.InProgress
+		summary.Headline = fmt.Sprintf("Its own evidence is complete, but #%d has the same commit and holds the check", c.Check(checks).Number)
 	case verdict.Passes() && !passes:
 		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
 	}
@@ -29,6 +34,14 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 		summary.Reviewers = decide.WaitingFor(c.Facts, verdict)
 	}
 	return summary
+}
+
+// HeldBy is the other pull request whose verdict keeps a check from passing, though this one's passes; 0 for none.
+func (c *Case) HeldBy(check fact.Published) int {
+	if !c.Decision.Verdict.Passes() || check.Outcome == gate.Success || check.Number == c.Facts.Pull.Number {
+		return 0
+	}
+	return check.Number
 }
 
 // Check is the one of a commit's two checks that speaks for the case.

@@ -40,6 +40,7 @@ func (v *View) Steps() []report.Step {
 	return report.MissionSteps(report.Progress{
 		Unread: !v.Known(), Pushed: v.Mission.Commit != "", Opened: v.Mission.Number != 0,
 		Draft: v.Case.Facts.Pull.Draft, CheckPasses: v.Passes, Ended: v.Summary.State.Ended(),
+		HeldBy: v.Case.HeldBy(v.Check),
 	}, v.Verdict)
 }
 

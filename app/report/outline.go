@@ -26,6 +26,8 @@ type Line struct {
 	*gate.Evidence
 	// Outcome is "passed" or "approved", and Remarks the small print.
 	Outcome, Remarks string
+	// Quote is what the person or the agent wrote with it, kept apart from Madebook's own words.
+	Quote string
 }
 
 // NewOutline arranges a verdict.
@@ -33,7 +35,8 @@ func NewOutline(verdict *gate.Verdict) Outline {
 	var outline Outline
 	for _, requirement := range ranked(verdict.Requirements) {
 		outline.Rows = append(outline.Rows, Row{
-			Requirement: requirement, Name: requirementName(requirement), Word: lookOf(requirement.State).word, Lines: Lines(requirement.Evidence),
+			Requirement: requirement, Name: requirementName(requirement), Word: lookOf(requirement.State).word,
+			Lines: append(lines(culprits(verdict, requirement)), Lines(requirement.Evidence)...),
 		})
 	}
 	other, uncounted := leftovers(verdict)
@@ -47,7 +50,13 @@ func Lines(records []gate.Evidence) []Line { return lines(sorted(records, severi
 func lines(records []*gate.Evidence) []Line {
 	described := make([]Line, len(records))
 	for i, record := range records {
-		described[i] = Line{Evidence: record, Outcome: outcome(record), Remarks: strings.Join(remarks(nil, record), " ")}
+		own, quote := *record, ""
+		// An approval has no note, so its detail is Madebook's.
+		approval := record.Source == gate.Attested && record.ArtifactURL != ""
+		if record.Source != gate.Observed && !approval && record.Detail.Is(gate.Quoted) {
+			own.Detail, quote = nil, Say(record.Detail)
+		}
+		described[i] = Line{Evidence: record, Outcome: outcome(record), Remarks: strings.Join(remarks(nil, &own), " "), Quote: quote}
 	}
 	return described
 }

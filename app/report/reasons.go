@@ -100,6 +100,8 @@ func fill(placeholder string, reason *gate.Reason) string {
 		return sample(reason.Names, 5)
 	case "people":
 		return gate.Either(reason.People)
+	case "among":
+		return AmongPeople(reason.People)
 	case "commit":
 		return reason.Commit.Short()
 	case "count":

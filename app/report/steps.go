@@ -25,7 +25,7 @@ func NextSteps(verdict *gate.Verdict) []Step {
 		if requirement.Preview || requirement.State == gate.StateSatisfied {
 			continue
 		}
-		steps = append(steps, failureSteps(requirement)...)
+		steps = append(steps, failureSteps(verdict, requirement)...)
 		switch {
 		case requirement.IsReview():
 			step, complete := reviewStep(requirement)
@@ -98,7 +98,8 @@ func reviewStep(requirement *gate.Requirement) (step string, complete bool) {
 		return noted(requirement, "Correct who is asked for "+shortPhrase(requirement)+", in the policy or in CODEOWNERS."), true
 	case requirement.Kind == gate.SecurityReview && len(requirement.From) == 0:
 		return ask(requirement) + ": a repository admin who did not write this change signs it with the “" + securityButton.Label +
-			"” button on the check, or under Details. A plain approval counts only from somebody in the policy's reviews.security.", true
+			"” button, on the check or in Madebook. " +
+			"A plain approval counts only from somebody in the policy's reviews.security.", true
 	case requirement.Kind == gate.SecurityReview && len(requirement.Note) > 0:
 		return ask(requirement) + ". " + Paragraph(requirement.Note), true
 	default:
@@ -134,7 +135,7 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 	if due := workflowNames(verdict, func(w gate.Workflow) bool { return w.Due }); due != "" {
 		step += " (due to start: " + due + ")"
 	}
-	step += ". Madebook updates by itself."
+	step += ". The check updates by itself."
 	unmatched := func(r gate.Requirement) bool { return r.Need == gate.NeedKind && r.State == gate.StateMissing }
 	unrecognised := func(e gate.Evidence) bool {
 		return e.Counted() && e.Source == gate.Observed && e.Kind == gate.Build && !e.Hosted
@@ -150,8 +151,10 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 	return step
 }
 
+const thenPush = " and push, or re-run the job if the fault is not in this change."
+
 // failureSteps are worded by check, so that two requirements that one check fails share a step.
-func failureSteps(requirement *gate.Requirement) []Step {
+func failureSteps(verdict *gate.Verdict, requirement *gate.Requirement) []Step {
 	var steps []Step
 	add := func(before, after string, match func(*gate.Evidence) bool) {
 		if found := labels(requirement, match); len(found) > 0 {
@@ -165,7 +168,7 @@ func failureSteps(requirement *gate.Requirement) []Step {
 		})
 		return steps
 	}
-	add("Fix what failed in ", " and push, or re-run the job if the fault is not in this change.", func(record *gate.Evidence) bool {
+	add("Fix what failed in ", thenPush, func(record *gate.Evidence) bool {
 		return record.Fails() && record.Status == gate.Failed && !record.Reason.Is(gate.NoEvidence)
 	})
 	add("Whoever posted ", " can post a pass in its place. If it should not hold the gate, list it in the policy's checks.ignore.",
@@ -176,6 +179,13 @@ func failureSteps(requirement *gate.Requirement) []Step {
 	add("Re-run ", ", which ended without a result.", func(record *gate.Evidence) bool {
 		return record.Fails() && record.Status == gate.Unavailable
 	})
+	if blamed := culprits(verdict, requirement); len(blamed) > 0 {
+		return append(steps, authorStep("Fix what failed in "+names(quoted(labelsOf(blamed)))+thenPush))
+	}
+	if !onlySkipped(requirement) {
+		// The failure that caused the skip has its step above.
+		return steps
+	}
 	add("Fix what stopped the workflow run that skipped ", ", then push or re-run it.", func(record *gate.Evidence) bool {
 		return record.Fails() && record.Status == gate.Partial
 	})
@@ -238,8 +248,12 @@ func ask(requirement *gate.Requirement) string {
 // approvalRule says which approvals count, and whose so far do not.
 func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 	rule := "An approval counts when it is of the latest commit, from somebody with write access who did not write the change."
+	if at := slices.IndexFunc(requirement.Note, func(r *gate.Reason) bool { return r.Is(gate.SignerNotAsked) }); at >= 0 {
+		// Those people meet the usual rule, so it would only mislead them.
+		return Say(requirement.Note[at])
+	}
 	if len(requirement.From) == 0 && requirement.Count <= 1 {
-		rule += " If there is no such person, an admin can sign with the “" + humanButton.Label + "” button."
+		rule += " If there is no such person, an admin can sign with the “" + humanButton.Label + "” button, on the check or in Madebook."
 	}
 	var counts, refused []string
 	for i := range verdict.Evidence {

@@ -196,7 +196,13 @@ func (s *summary) blockers() {
 func (s *summary) steps(steps []Step) {
 	s.list("### What to do next\n\n", len(steps), stepCeiling, func(i int) {
 		s.raw(strconv.Itoa(i+1), ". ")
-		s.text(steps[i].Text)
+		for _, span := range Linked(steps[i].Text, s.verdict) {
+			if span.URL != "" {
+				s.link(span.Text, span.URL)
+			} else {
+				s.text(span.Text)
+			}
+		}
 		s.raw("\n")
 	})
 	if len(steps) > 0 && s.subject.CanOverride && s.subject.Preview == "" && !s.subject.MergeGroup {

@@ -54,6 +54,10 @@ func (s *summary) row(requirement *gate.Requirement) int {
 	}
 	s.raw(" | ")
 
+	for _, culprit := range culprits(s.verdict, requirement) {
+		s.record(culprit)
+		s.raw("<br>")
+	}
 	records := requirement.Evidence
 	shown := len(records)
 	if shown > recordsInRow+1 {

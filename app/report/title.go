@@ -33,12 +33,17 @@ func Title(verdict *gate.Verdict) string {
 	return clip(Plain(title), maxTitle)
 }
 
-// headline is the title, marked when the verdict is not enforced.
+// headline is the title, marked when the verdict is not enforced, or when other pull requests show it too.
 func headline(subject Subject, verdict *gate.Verdict) string {
-	if subject.Preview != "" {
-		return "Preview: " + Title(verdict)
+	title := Title(verdict)
+	if len(subject.SharedWith) > 0 && !verdict.Passes() {
+		whose := " (on #" + strconv.Itoa(subject.Number) + ", which holds this commit)"
+		title = clip(title, maxTitle-len(whose)) + whose
 	}
-	return Title(verdict)
+	if subject.Preview != "" {
+		return "Preview: " + title
+	}
+	return title
 }
 
 func passedTitle(verdict *gate.Verdict) string {
@@ -70,14 +75,21 @@ func blockedTitle(verdict *gate.Verdict) string {
 
 // failedTitle is empty when no enforced requirement failed.
 func failedTitle(verdict *gate.Verdict) string {
-	var failed, checks, impossible []string
+	var failed, skipped, checks, impossible []string
 	for _, requirement := range verdict.Enforced(gate.StateFailed) {
-		switch {
+		switch blamed := culprits(verdict, &requirement); {
 		case !requirement.IsCI():
 			impossible = append(impossible, requirement.Phrase())
 		case requirement.Need == gate.NeedAllChecks:
 			// "All checks failed" would be untrue.
-			checks = labels(&requirement, failing)
+			checks = append(checks, labels(&requirement, func(record *gate.Evidence) bool {
+				return failing(record) && !wasSkipped(record)
+			})...)
+			if onlySkipped(&requirement) {
+				checks = append(checks, labels(&requirement, failing)...)
+			}
+		case len(blamed) > 0 && onlySkipped(&requirement):
+			checks, skipped = append(checks, labelsOf(blamed)...), append(skipped, requirement.Phrase())
 		default:
 			failed = append(failed, requirement.Phrase())
 		}
@@ -85,6 +97,8 @@ func failedTitle(verdict *gate.Verdict) string {
 	switch {
 	case len(failed) > 0:
 		return capital(shortList(failed)) + " failed"
+	case len(skipped) > 0:
+		return shortList(checks) + " failed, so " + shortList(skipped) + " did not run"
 	case len(checks) > 0:
 		return "CI failed: " + shortList(checks)
 	case len(impossible) > 0:

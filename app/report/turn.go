@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/madebook/madebook/gate"
@@ -52,6 +53,8 @@ type Progress struct {
 	// CheckPasses is about the published check, which follows the verdict by a confirming read.
 	CheckPasses bool
 	Ended       bool
+	// HeldBy is another pull request on the same commit, whose verdict keeps the check from passing.
+	HeldBy int
 }
 
 // MissionSteps is NextSteps for the mission page, the API and MCP, which also have something to say before there is
@@ -69,6 +72,10 @@ func MissionSteps(progress Progress, verdict *gate.Verdict) []Step {
 		return only(Nobody, "Nothing is left for you to do: the check passes, and a person can merge the pull request.")
 	case !progress.Opened:
 		return stepsBeforeOpening(progress, verdict)
+	case verdict.Passes() && progress.HeldBy != 0:
+		other := "#" + strconv.Itoa(progress.HeldBy)
+		return only(Person, "Get "+other+" to pass or close it, or push a commit here. "+
+			"It has the same head commit, and GitHub keeps one check for a commit.")
 	case verdict.Passes():
 		return only(CI, "Wait for the check: this pull request's own evidence is complete.")
 	default:
@@ -82,7 +89,7 @@ func stepsBeforeOpening(progress Progress, verdict *gate.Verdict) []Step {
 	open := verdict.Enforced(gate.StateFailed, gate.StateMissing, gate.StatePending, gate.StateProvisional)
 	var unreported []gate.Requirement
 	for i := range open {
-		steps = append(steps, failureSteps(&open[i])...)
+		steps = append(steps, failureSteps(verdict, &open[i])...)
 		if canReport(&open[i]) {
 			unreported = append(unreported, open[i])
 		}

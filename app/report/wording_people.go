@@ -44,6 +44,7 @@ var peopleWordings = wordings{
 	gate.CarriedOver:            {text: "Carried over from <commit>: the diff is exactly the same."},
 
 	gate.TooFewSigned:   {text: "<count> of <total> people have signed."},
+	gate.SignerNotAsked: {text: "A review from <names> does not meet this: they are not <among>."},
 	gate.TooFewCanSign:  {text: "Too few of the people named can sign. <cause>"},
 	gate.CannotApprove:  {text: "<people> cannot approve it. <cause>"},
 	gate.OwnerIsAddress: {text: "Madebook cannot tell whose address <people> is: use their login in CODEOWNERS."},

@@ -51,7 +51,7 @@ var policyWordings = wordings{
 	gate.ContractNotVouched: {text: "There is a contract, but no person with write access wrote it."},
 	gate.ScopeBroken: {
 		text:   "The contract from <name> limits the change to <patterns>, but <cause>.",
-		remedy: "Take those changes out, or have someone with write access remove the clause on the mission page.",
+		remedy: "Take those changes out, or have someone with write access remove the clause from the contract in Madebook.",
 		actor:  Author,
 	},
 	gate.ScopeUnreadable:  {text: "that scope cannot be read: <cause>"},

@@ -19,12 +19,6 @@ const (
 	refreshWhileWaiting = "10"
 )
 
-// The timeline unfolds its first few commits, where they are short.
-const (
-	unfoldedEntries = 3
-	unfoldedLines   = 8
-)
-
 type missionPage struct {
 	*people.MissionDetail
 	Pull    fact.Pull
@@ -54,13 +48,6 @@ type missionPage struct {
 
 // banner is the verdict at a glance.
 type banner struct{ Tone, Icon, Kicker, Headline string }
-
-type timelineEntry struct {
-	missions.TimelineEntry
-	Lines      []report.Line
-	Tally      string
-	Head, Open bool
-}
 
 func (s *site) missionPage(v *request) (*missionPage, error) {
 	detail, err := s.people.MissionDetail(v.Context(), v.session, fact.MissionID(v.PathValue("id")), v.query("cursor"))
@@ -96,8 +83,8 @@ func (s *site) missionPage(v *request) (*missionPage, error) {
 			page.Met++
 		}
 	}
-	for i, each := range detail.Timeline.Items {
-		page.Entries = append(page.Entries, newTimelineEntry(each, each.Commit == detail.Mission.Commit, i < unfoldedEntries))
+	for _, each := range detail.Timeline.Items {
+		page.Entries = append(page.Entries, newTimelineEntry(each, each.Commit == detail.Mission.Commit))
 	}
 	return page, nil
 }
@@ -135,17 +122,6 @@ func (p *missionPage) banner() banner {
 		shown.Kicker = "Gate shut · " + words(p.Summary.Outcome)
 	}
 	return shown
-}
-
-func newTimelineEntry(from missions.TimelineEntry, head, early bool) timelineEntry {
-	made := timelineEntry{TimelineEntry: from, Lines: report.Lines(from.Evidence), Tally: plural(len(from.Evidence), "record"), Head: head}
-	if len(from.Evidence) == 0 {
-		made.Tally = "no evidence"
-	}
-	// The head's records are above already, and that a push superseded the rest is no news.
-	news := len(from.Actions) > 0 || slices.ContainsFunc(made.Lines, func(line report.Line) bool { return line.Standing == gate.Revoked })
-	made.Open = early && news && len(made.Lines) <= unfoldedLines
-	return made
 }
 
 func (s *site) mission(v *request) error {

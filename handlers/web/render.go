@@ -43,7 +43,7 @@ func (f frame) When(at time.Time) moment { return moment{at, ago(f.Now.Sub(at), 
 var functions = template.FuncMap{
 	"asset": assetURL, "icon": icon, "words": words, "date": date, "count": count, "ticked": ticked, "isWeb": isWeb,
 	"say": report.Say, "paragraph": report.Paragraph,
-	"problem": report.Problem, "purpose": func(permission string) string { return purposes[permission] },
+	"linked": report.Linked, "problem": report.Problem, "purpose": func(permission string) string { return purposes[permission] },
 }
 
 // pages holds each page with the layout and the shared parts. They are parsed on first use, so that other commands do not pay for it.
