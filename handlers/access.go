@@ -61,11 +61,11 @@ func (e *teamEvent) team() gate.Principal {
 
 // handle verifies widely: a team's grants and its place among other teams reach people whom the event does not name.
 func (e *teamEvent) handle(ctx context.Context, madebook *app.App) error {
-	audience := store.WorkSelector{Installation: e.Installation.ID, Repo: e.Repository.ID}
+	gates := store.WorkSelector{Installation: e.Installation.ID, Repo: e.Repository.ID}
 	if e.Action == "created" {
-		audience.Watching = store.WatchTeam(e.team())
+		gates.Watching = store.WatchTeam(e.team())
 	}
-	return madebook.Events.RecordTeamChange(ctx, audience)
+	return madebook.Events.RecordTeamChange(ctx, gates)
 }
 
 type membershipEvent struct {

@@ -10,7 +10,12 @@ type installationEvent struct{ envelope }
 
 func (e *installationEvent) handle(ctx context.Context, madebook *app.App) error {
 	installation := e.Installation.Fact()
-	installation.Suspended = e.Action == "deleted" || e.Action == "suspend" || installation.Suspended && e.Action != "unsuspend"
+	switch e.Action {
+	case "deleted", "suspend":
+		installation.Suspended = true
+	case "unsuspend":
+		installation.Suspended = false
+	}
 	return madebook.Events.RecordInstallation(ctx, installation)
 }
 

@@ -22,7 +22,8 @@ func (e *pullRequestEvent) commit() gate.SHA { return e.PullRequest.Head.SHA }
 
 func (e *pullRequestEvent) check() error {
 	pull := &e.PullRequest
-	return e.about(pull.Head.SHA, pull.Number > 0 && pull.Base.Ref != "" && !pull.UpdatedAt.IsZero() && (pull.State == "open" || pull.State == "closed"))
+	knownState := pull.State == "open" || pull.State == "closed"
+	return e.about(pull.Head.SHA, pull.Number > 0 && pull.Base.Ref != "" && !pull.UpdatedAt.IsZero() && knownState)
 }
 
 func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error {
@@ -36,7 +37,8 @@ func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error 
 	pull := e.PullRequest.Fact(writer)
 	pull.Edited = e.Action != "opened"
 	err := madebook.Events.RecordPull(ctx, store.PullEvent{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})
-	if err == nil && (e.Action == "stacked" || e.Action == "unstacked") {
+	restacked := e.Action == "stacked" || e.Action == "unstacked"
+	if err == nil && restacked {
 		// The branch whose rules apply has changed, and only a read says whether that one is protected.
 		return madebook.Events.Refresh(ctx, e.Repository.ID, e.commit())
 	}

@@ -28,16 +28,17 @@ func (e *reviewEvent) handle(ctx context.Context, madebook *app.App) error {
 	if err := e.about(e.commit(), e.Review.ID > 0 && e.check() == nil); err != nil {
 		return err
 	}
-	news := store.PullEvent{Repo: e.repo(), Pull: e.PullRequest.Fact(gate.Account{})}
+	event := store.PullEvent{Repo: e.repo(), Pull: e.PullRequest.Fact(gate.Account{})}
 	review := fact.Review{
 		ID: e.Review.ID, Author: e.Review.User.Fact(), State: fact.ReviewState(strings.ToLower(e.Review.State)), Commit: e.Review.CommitID,
-		Base: news.Pull.BaseRef, URL: e.Review.URL, SubmittedAt: fact.At(e.Review.SubmittedAt), Witnessed: e.Action == "submitted",
+		Base: event.Pull.BaseRef, URL: e.Review.URL, SubmittedAt: fact.At(e.Review.SubmittedAt), Witnessed: e.Action == "submitted",
 	}
+	decisive := review.State == fact.Approved || review.State == fact.ChangesRequested
 	switch {
 	case e.Action == "dismissed":
-		review.State, news.Review = fact.Dismissed, &review
-	case e.Action == "submitted" && (review.State == fact.Approved || review.State == fact.ChangesRequested):
-		news.Review = &review
+		review.State, event.Review = fact.Dismissed, &review
+	case e.Action == "submitted" && decisive:
+		event.Review = &review
 	}
-	return madebook.Events.RecordPull(ctx, news)
+	return madebook.Events.RecordPull(ctx, event)
 }

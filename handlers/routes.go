@@ -43,7 +43,7 @@ func Routes(madebook *app.App, log zerolog.Logger) http.Handler {
 		exported.ServeHTTP(w, r)
 	})
 
-	// The agents' doors.
+	// What agents call.
 	guard := bearer.NewGuard(madebook, log, bearer.DefaultRate)
 	mux.Handle(api.Prefix+"/", api.Handler(madebook, guard))
 	mux.Handle(mcp.Path, mcp.Handler(madebook, guard))

@@ -129,7 +129,8 @@ func canFire(policy *gate.Policy, repository string) bool {
 	always := func(condition gate.Condition) bool {
 		return here(condition) && reflect.DeepEqual(condition, gate.Condition{Repositories: condition.Repositories})
 	}
-	return (len(policy.When) == 0 || slices.ContainsFunc(policy.When, here)) && !slices.ContainsFunc(policy.Unless, always)
+	mayApply := len(policy.When) == 0 || slices.ContainsFunc(policy.When, here)
+	return mayApply && !slices.ContainsFunc(policy.Unless, always)
 }
 
 func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {

@@ -114,7 +114,8 @@ func (s *Service) examineWebhooks(ctx context.Context) Finding {
 	}
 }
 
-// examineAccount looks at an installation and its repositories, or with a name at that one. asked is set when the operator named the account.
+// examineAccount looks at an installation and its repositories, or with a name at that one.
+// asked is set when the operator named the account.
 func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, grant githost.Grant, name string, asked bool) []Diagnosis {
 	const topic = "installation"
 	settings := cmp.Or(grant.SettingsURL, "the installation's settings")

@@ -151,7 +151,8 @@ func examineTeams(ctx context.Context, client *githost.Client, repo fact.Repo, t
 func (s *Service) anySamples(ctx context.Context, client *githost.Client, repo fact.Repo, tip gate.SHA) ([]sample, error) {
 	hasCI := func(each sample) bool { return len(each.ci.Items()) > 0 }
 	samples, err := s.storedSamples(ctx, repo.ID)
-	if err != nil || len(samples) >= pullsRead && slices.ContainsFunc(samples, hasCI) {
+	enough := len(samples) >= pullsRead && slices.ContainsFunc(samples, hasCI)
+	if err != nil || enough {
 		return samples, err
 	}
 	pulls, err := client.NewestPulls(ctx, repo, pullsRead)

@@ -31,8 +31,8 @@ type Options struct {
 	Draft *decide.PolicyFile
 }
 
-// Trial is the gate of one repository, or of all of an account's, tried from outside.
-type Trial struct {
+// Runner decides the pull requests of one repository, or of all of an account's.
+type Runner struct {
 	Repos []fact.Repo
 	// Policy is the one in force today, or with the draft in its place. It is nil for an account.
 	Policy *decide.Policy
@@ -61,15 +61,15 @@ type Result struct {
 	Error   string        `json:"error,omitempty"`
 }
 
-// Open finds the repository and reads its policy, or lists the account's repositories. The caller must Close the Trial.
-func Open(ctx context.Context, options Options) (*Trial, error) {
+// Open finds the repository and reads its policy, or lists the account's repositories. The caller must Close the Runner.
+func Open(ctx context.Context, options Options) (*Runner, error) {
 	host, err := githost.New(githost.Options{
 		RESTURL: options.GitHub.RESTURL, GraphQLURL: options.GitHub.GraphQLURL, PolicyRepository: options.GitHub.PolicyRepository, Now: time.Now,
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &Trial{client: host.WithToken(options.Token)}
+	t := &Runner{client: host.WithToken(options.Token)}
 	if t.Repos, err = findRepos(unreserved(ctx), t.client, options); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func Open(ctx context.Context, options Options) (*Trial, error) {
 func unreserved(ctx context.Context) context.Context { return githost.WithPriority(ctx, queue.Urgent) }
 
 // policyOf reads a repository's policy from GitHub, unless it has been read.
-func (t *Trial) policyOf(ctx context.Context, repo fact.Repo) (*decide.Policy, error) {
+func (t *Runner) policyOf(ctx context.Context, repo fact.Repo) (*decide.Policy, error) {
 	if t.Policy != nil {
 		return t.Policy, nil
 	}
@@ -111,11 +111,11 @@ func (t *Trial) policyOf(ctx context.Context, repo fact.Repo) (*decide.Policy, e
 	return t.reader.Policy(ctx, stored)
 }
 
-// Close removes all that the Trial has stored.
-func (t *Trial) Close() error { return errors.Join(t.store.Close(), os.RemoveAll(t.folder)) }
+// Close removes all that the Runner has stored.
+func (t *Runner) Close() error { return errors.Join(t.store.Close(), os.RemoveAll(t.folder)) }
 
 // Pull decides one pull request of the one repository: as it stands, or if it is merged as it stood then.
-func (t *Trial) Pull(ctx context.Context, number int) (Result, error) {
+func (t *Runner) Pull(ctx context.Context, number int) (Result, error) {
 	repo := t.Repos[0]
 	pull, err := t.client.Pull(unreserved(ctx), repo, number)
 	if errors.Is(err, githost.ErrNotFound) {
@@ -126,7 +126,7 @@ func (t *Trial) Pull(ctx context.Context, number int) (Result, error) {
 	return t.decide(ctx, repo, pull)
 }
 
-func (t *Trial) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Result, error) {
+func (t *Runner) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Result, error) {
 	if err := t.store.SavePull(ctx, store.PullEvent{Repo: repo, Pull: pull}); err != nil {
 		return outline(repo, pull), err
 	}

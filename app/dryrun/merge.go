@@ -58,7 +58,7 @@ func conclusionOf(begun, later []fact.Run) fact.Conclusion {
 			newest[run.Name] = run
 		}
 	}
-	// A later job with a new name was still to come; a namesake is a re-run.
+	// A later job with a new name was still to come; one with the same name is a re-run.
 	if slices.ContainsFunc(later, func(run fact.Run) bool { return newest[run.Name].ID == 0 }) {
 		return fact.Unfinished
 	}

@@ -25,7 +25,7 @@ type merge struct {
 
 // Replay decides the pull requests merged last in the repository, or across all of the account's, newest first.
 // progress is called at the start and after each, one call at a time.
-func (t *Trial) Replay(ctx context.Context, last int, progress func(done, total int)) ([]Result, error) {
+func (t *Runner) Replay(ctx context.Context, last int, progress func(done, total int)) ([]Result, error) {
 	merges, err := t.lastMerges(unreserved(ctx), last)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (t *Trial) Replay(ctx context.Context, last int, progress func(done, total 
 }
 
 // lastMerges fails if any repository cannot be listed, since the newest merges may be there.
-func (t *Trial) lastMerges(ctx context.Context, last int) ([]merge, error) {
+func (t *Runner) lastMerges(ctx context.Context, last int) ([]merge, error) {
 	var mutex sync.Mutex
 	var merges []merge
 	group, ctx := errgroup.WithContext(ctx)

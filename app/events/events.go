@@ -145,8 +145,8 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 		failures = append(failures, s.store.SavePolicyPush(ctx, push.Repo, move))
 	}
 	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
-		audience := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
-		failures = append(failures, s.store.RefreshAfterLag(ctx, audience))
+		gates := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
+		failures = append(failures, s.store.RefreshAfterLag(ctx, gates))
 	}
 	return errors.Join(append(failures, s.store.BranchPushed(ctx, push.Repo, push.Branch))...)
 }
@@ -161,9 +161,9 @@ func (s *Service) RecordTeamChange(ctx context.Context, gates store.WorkSelector
 	return errors.Join(s.store.RefreshAfterLag(ctx, gates), s.store.SaveMakerChange(ctx, gates.Installation, ""))
 }
 
-// RefreshAfterLag has the gates in an audience verified, after a change that only a read can size up.
-func (s *Service) RefreshAfterLag(ctx context.Context, audience store.WorkSelector) error {
-	return s.store.RefreshAfterLag(ctx, audience)
+// RefreshAfterLag has some gates verified again, once GitHub's reads can be expected to show a change.
+func (s *Service) RefreshAfterLag(ctx context.Context, gates store.WorkSelector) error {
+	return s.store.RefreshAfterLag(ctx, gates)
 }
 
 // RecordInstallation stores that the App was installed, suspended, removed or given other permissions.

@@ -13,7 +13,7 @@ import (
 	"github.com/madebook/madebook/gate/completion"
 )
 
-// evidenceCursor is a place in a mission's evidence, which is listed commit by commit.
+// evidenceCursor is a position in a mission's evidence, which is listed commit by commit.
 type evidenceCursor struct {
 	Commit gate.SHA `json:"c"`
 	Offset int      `json:"o"`
@@ -67,8 +67,8 @@ func (s *Service) commitsOf(ctx context.Context, mission fact.Mission) ([]gate.S
 	}
 	reported, err := s.store.EntryCommits(ctx, mission.ID)
 	commits := []gate.SHA{mission.Commit}
-	for _, stay := range history {
-		commits = append(commits, stay.Commit)
+	for _, head := range history {
+		commits = append(commits, head.Commit)
 	}
 	listed := map[gate.SHA]bool{}
 	return slices.DeleteFunc(append(commits, reported...), func(sha gate.SHA) bool {
@@ -89,7 +89,7 @@ func (s *Service) evidenceOn(ctx context.Context, view *View, sha gate.SHA, hist
 	}
 	records := view.reported(entries)
 	// A token can name any commit, and that makes no CI result the mission's.
-	left := hasLeft(history, sha)
+	left := wasHead(history, sha)
 	if left {
 		commit, err := s.reader.Commit(ctx, view.Repo, sha)
 		if err != nil {
@@ -134,9 +134,9 @@ func (v *View) reported(entries []fact.Entry) []gate.Evidence {
 	return append(reports, replacedStages(repo, v.Mission.Number, entries)...)
 }
 
-// hasLeft reports whether a commit other than the mission's own once was. The empty one is its branch before the first push.
-func hasLeft(history []store.PastHead, sha gate.SHA) bool {
-	return sha == "" || slices.ContainsFunc(history, func(stay store.PastHead) bool { return stay.Commit == sha })
+// wasHead reports whether a commit was once the mission's head. The empty commit stands for the time before the first push.
+func wasHead(history []store.PastHead, sha gate.SHA) bool {
+	return sha == "" || slices.ContainsFunc(history, func(head store.PastHead) bool { return head.Commit == sha })
 }
 
 // markOtherCommit marks a record on a commit that is not the mission's.

@@ -60,6 +60,7 @@ func (t Tally) complete(status gate.Status) (*gate.Counts, error) {
 		}
 		*count.into = *count.given
 	}
+	restPassed := t.Failed != nil || status == gate.Passed
 	switch sum := passed + failed + skipped; {
 	case t.Total == nil && t.Passed == nil && sum == 0:
 		return nil, nil //nolint:nilnil // counts are optional
@@ -67,7 +68,7 @@ func (t Tally) complete(status gate.Status) (*gate.Counts, error) {
 		total = sum
 	case sum > total:
 		return nil, apperr.InvalidField("counts.total", "is %d, but the other counts add up to %d", total, sum)
-	case t.Passed == nil && (t.Failed != nil || status == gate.Passed):
+	case t.Passed == nil && restPassed:
 		passed = total - sum
 	case t.Passed == nil && total > skipped:
 		// Nothing says how the tests that ran divide, and zeros would read as none having run.
@@ -122,7 +123,7 @@ func (s *Service) Report(ctx context.Context, token fact.Token, ref Ref, sent Re
 type Completion struct {
 	Record gate.Evidence
 	Stage  completion.Stage
-	// Repeat is set when its id, or the same news of progress, had been seen. It was ignored, and Record is of the first.
+	// Repeat is set when its id, or the same progress event, had been seen. It was ignored, and Record is of the first.
 	Repeat bool
 }
 
@@ -145,7 +146,8 @@ func (s *Service) ReportCompletion(ctx context.Context, token fact.Token, ref Re
 	var nonce string
 	switch {
 	case !event.Terminal:
-		// News of progress must use up neither the id of the event that ends the stage, nor the room for it.
+		// Progress events are stored once for each stage and status. The final event may share their id, and must
+		// still fit within the limits.
 		nonce = fmt.Sprintf("progress %s %s", event.Stage, event.Claimed)
 	case event.ID != "":
 		nonce = "event " + event.ID
@@ -197,7 +199,7 @@ func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit st
 		return record, filed, nil
 	}
 	history, err := s.store.HeadHistory(ctx, mission.ID)
-	markOtherCommit(&record, hasLeft(history, record.Commit))
+	markOtherCommit(&record, wasHead(history, record.Commit))
 	return record, filed, err
 }
 
@@ -213,7 +215,7 @@ func (s *Service) expandHash(ctx context.Context, mission fact.MissionID, commit
 	if err != nil {
 		return "", err
 	}
-	history = slices.DeleteFunc(history, func(stay store.PastHead) bool { return !strings.HasPrefix(string(stay.Commit), commit) })
+	history = slices.DeleteFunc(history, func(head store.PastHead) bool { return !strings.HasPrefix(string(head.Commit), commit) })
 	if len(history) != 1 {
 		return "", apperr.InvalidField("commit", "%s does not single out a commit that this mission has had; send the whole hash, as git rev-parse HEAD prints it", commit)
 	}

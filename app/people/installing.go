@@ -14,10 +14,10 @@ import (
 	"github.com/madebook/madebook/app/store"
 )
 
-// discoverEvery bounds how often visitors, who need not be signed in, can have GitHub asked for new installations.
+// discoverEvery bounds how often people, who need not be signed in, can have GitHub asked for new installations.
 const discoverEvery = 5 * time.Second
 
-// installing is what the pages that lead through installation remember.
+// installing caches what the installation pages ask of GitHub.
 type installing struct {
 	mutex   sync.Mutex
 	listing githost.Listing

@@ -28,7 +28,7 @@ const signInLasts = 8 * time.Hour
 var errSignedOut = apperr.New(apperr.Unauthenticated, "the sign-in is no longer valid")
 
 // Session is a person who has signed in with GitHub. Only Service.SignIn makes one,
-// so nothing that holds a Madebook token can reach a use case that takes it.
+// so nothing that holds a Madebook token can reach a method that takes it.
 type Session struct {
 	SignIn  string       `json:"sign_in"`
 	Account gate.Account `json:"account"`

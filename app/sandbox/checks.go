@@ -24,7 +24,7 @@ const (
 	Cancelled      Conclusion = "cancelled"
 )
 
-// split is the status and the conclusion, as GitHub's two fields.
+// split turns a conclusion into GitHub's two fields: status and conclusion.
 func (c Conclusion) split() (status, conclusion string) {
 	if c == InProgress {
 		return string(c), ""

@@ -44,7 +44,7 @@ func (g *GitHub) Calls() []Call {
 type Fault struct {
 	// Match picks the calls; all if unset. It must not call the sandbox.
 	Match func(Call) bool
-	// Times is how many calls it strikes; with 0, all until it is mended.
+	// Times is how many calls it affects; with 0, all until it is removed.
 	Times int
 	// AfterEffect has the call carried out first.
 	AfterEffect bool

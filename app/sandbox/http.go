@@ -106,7 +106,8 @@ func (c caller) sees(r *Repo) bool {
 		return r.owner == c.installation.account
 	default:
 		// An App's user token reaches only where both the person and the App do.
-		return c.everything || c.person != nil && r.owner.installation != nil && r.level(c.person) >= Read
+		personReads := c.person != nil && r.owner.installation != nil && r.level(c.person) >= Read
+		return c.everything || personReads
 	}
 }
 
@@ -122,7 +123,8 @@ func token(r *http.Request) string {
 func (g *GitHub) identify(r *http.Request) (caller, bool) {
 	if holder, found := g.tokens[token(r)]; found {
 		removed := holder.installation != nil && holder.installation.account.installation != holder.installation
-		return holder, !removed && (holder.expires.IsZero() || g.now().Before(holder.expires))
+		unexpired := holder.expires.IsZero() || g.now().Before(holder.expires)
+		return holder, !removed && unexpired
 	}
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(token(r), &claims, func(*jwt.Token) (any, error) { return &appKey().PublicKey, nil }, jwt.WithValidMethods([]string{"RS256"}))

@@ -12,13 +12,13 @@ type queued struct {
 	group  *Commit
 }
 
-// departure is why a merge group was destroyed.
-type departure string
+// destroyReason is why a merge group was destroyed.
+type destroyReason string
 
 const (
-	landed      departure = "merged"
-	invalidated departure = "invalidated"
-	dequeued    departure = "dequeued"
+	landed      destroyReason = "merged"
+	invalidated destroyReason = "invalidated"
+	dequeued    destroyReason = "dequeued"
 )
 
 func (r *Repo) queueFor(base string) []queued {
@@ -65,7 +65,7 @@ func (p *Pull) Dequeue() {
 	p.dequeue(dequeued)
 }
 
-func (p *Pull) dequeue(reason departure) {
+func (p *Pull) dequeue(reason destroyReason) {
 	r := p.repo
 	line := r.queueFor(p.base)
 	at := slices.IndexFunc(line, func(entry queued) bool { return entry.number == p.Number })
@@ -84,7 +84,7 @@ func (p *Pull) dequeue(reason departure) {
 	}
 }
 
-func (r *Repo) destroy(entry queued, reason departure) {
+func (r *Repo) destroy(entry queued, reason destroyReason) {
 	r.queue = where(r.queue, func(other queued) bool { return other != entry })
 	r.emit("merge_group", object{"action": "destroyed", "reason": reason, "merge_group": entry.rest()})
 }

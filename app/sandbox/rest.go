@@ -161,9 +161,11 @@ func servePulls(r request, repo *Repo) reply {
 	query := r.URL.Query()
 	state, sort := cmp.Or(query.Get("state"), "open"), cmp.Or(query.Get("sort"), "created")
 	pulls := where(repo.pulls, func(p *Pull) bool {
-		return (state == "all" || (state == "open") == (p.state == open)) && cmp.Or(query.Get("base"), p.base) == p.base
+		inState := state == "all" || (state == "open") == (p.state == open)
+		return inState && cmp.Or(query.Get("base"), p.base) == p.base
 	})
-	descending := query.Get("direction") == "desc" || !query.Has("direction") && sort == "created"
+	newestFirstByDefault := !query.Has("direction") && sort == "created"
+	descending := query.Get("direction") == "desc" || newestFirstByDefault
 	listed := each(ordered(pulls, sort == "updated", descending), (*Pull).rest)
 	for _, pull := range listed {
 		delete(pull, "merged_by") // Only the full form has it.
@@ -199,7 +201,8 @@ type checkRunInput struct {
 
 func (in *checkRunInput) valid() bool {
 	length := utf8.RuneCountInString
-	return (in.Status != "completed" || in.Conclusion != "") && len(in.Output.Summary) <= mostSummaryBytes &&
+	concluded := in.Status != "completed" || in.Conclusion != ""
+	return concluded && len(in.Output.Summary) <= mostSummaryBytes &&
 		len(in.Output.Annotations) <= mostAnnotations && len(in.Actions) <= mostButtons &&
 		!slices.ContainsFunc(in.Actions, func(b Button) bool {
 			return length(b.Label) > 20 || length(b.Description) > 40 || length(b.Identifier) > 20
@@ -213,7 +216,10 @@ func writeCheckRun(r request, repo *Repo) reply {
 	}
 	var in checkRunInput
 	creates, own := r.Method == http.MethodPost, repo.github.ownApp()
-	if json.NewDecoder(r.Body).Decode(&in) != nil || !in.valid() || creates && (in.Name == "" || repo.commits[in.HeadSHA] == nil) {
+	err := json.NewDecoder(r.Body).Decode(&in)
+	incomplete := in.Name == "" || repo.commits[in.HeadSHA] == nil
+	cannotCreate := creates && incomplete
+	if err != nil || !in.valid() || cannotCreate {
 		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
 	}
 	status, run := http.StatusOK, last(repo.runs, func(run *CheckRun) bool { return run.ID == r.number("id") && run.suite.app == own })

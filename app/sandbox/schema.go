@@ -132,7 +132,8 @@ func (s schema) repository(r *Repo) object {
 		},
 		"collaborators": func(a arguments) any {
 			people := where(s.github.accounts, func(p *Account) bool {
-				return p.kind == user && r.level(p) > NoAccess && (a["login"] == nil || strings.EqualFold(p.Login, a.text("login")))
+				wanted := a["login"] == nil || strings.EqualFold(p.Login, a.text("login"))
+				return p.kind == user && r.level(p) > NoAccess && wanted
 			})
 			list := connection(a, people, func(p *Account) object {
 				return object{"permission": strings.ToUpper(r.level(p).String()), "node": actor(p)}
@@ -295,7 +296,8 @@ func (s schema) pull(p *Pull) object {
 		"latestOpinionatedReviews": func(a arguments) any {
 			return connection(a, where(p.reviews, func(v *Review) bool {
 				latest := last(p.reviews, func(other *Review) bool { return other.By == v.By && other.State != Commented })
-				return v == latest && (a["writersOnly"] != true || r.level(v.By) >= Write)
+				wanted := a["writersOnly"] != true || r.level(v.By) >= Write
+				return v == latest && wanted
 			}), review)
 		},
 		"mergeQueueEntry": func(arguments) any {

@@ -95,7 +95,10 @@ func (g *GitHub) routeSetup() {
 func (g *GitHub) receiveManifest(w http.ResponseWriter, r *http.Request) {
 	login := r.PathValue("owner")
 	owner := slices.IndexFunc(g.accounts, func(a *Account) bool {
-		return login == "" && a.kind == user || a.kind == organisation && strings.EqualFold(a.Login, login)
+		if login == "" {
+			return a.kind == user
+		}
+		return a.kind == organisation && strings.EqualFold(a.Login, login)
 	})
 	if owner < 0 {
 		page{Title: "Not found", Text: "There is no such account."}.write(w, http.StatusNotFound)
@@ -147,7 +150,10 @@ func (g *GitHub) serveInstall(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A private App can be installed only by its owner.
-	accounts := where(g.accounts, func(a *Account) bool { return a == g.app.owner || g.app.Manifest.Public && a.kind != bot })
+	accounts := where(g.accounts, func(a *Account) bool {
+		openToAll := g.app.Manifest.Public && a.kind != bot
+		return a == g.app.owner || openToAll
+	})
 	chosen := g.account(r.PostFormValue("account"))
 	if !slices.Contains(accounts, chosen) {
 		page{Title: "Install " + g.app.Manifest.Name, Text: "On all repositories of:", Field: "account", Choices: choicesOf(accounts)}.write(w, http.StatusOK)

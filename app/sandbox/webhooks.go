@@ -36,7 +36,7 @@ const (
 	Hold
 )
 
-// Route has fate decide about each webhook from now on; nil delivers them all. It must not call the sandbox.
+// Route has a function choose the fate of each webhook from now on; nil delivers them all. It must not call the sandbox.
 func (g *GitHub) Route(fate func(Webhook) Fate) {
 	defer g.look()()
 	g.fate = fate
@@ -60,7 +60,10 @@ func (r *Repo) emit(event string, payload object) {
 
 func (a *Account) emit(event string, payload object) {
 	i := a.installation
-	if i == nil || !i.suspendedAt.IsZero() || !i.subscribed(event) && !strings.HasPrefix(event, "installation") {
+	if i == nil || !i.suspendedAt.IsZero() {
+		return
+	}
+	if !i.subscribed(event) && !strings.HasPrefix(event, "installation") {
 		return
 	}
 	if payload["installation"] = (object{"id": i.ID}); a.kind == organisation {

@@ -91,12 +91,13 @@ func (c *checkCommand) target() (target, error) {
 	}
 	asked, err := parseTarget(c.Target, c.GitHub)
 	onePull, replays := asked.number != 0, c.Last != nil
+	inRange := replays && *c.Last >= 1 && *c.Last <= mostReplayed
 	switch {
 	case err != nil:
 		return asked, err
 	case onePull == replays:
 		return asked, errors.New("give either OWNER/REPO#NUMBER for one pull request, or for a replay OWNER/REPO or OWNER with --last N")
-	case replays && (*c.Last < 1 || *c.Last > mostReplayed):
+	case replays && !inRange:
 		return asked, fmt.Errorf("--last must be from 1 to %d", mostReplayed)
 	default:
 		return asked, nil

@@ -24,7 +24,7 @@ type replay struct {
 	Pulls  []dryrun.Result `json:"pull_requests"`
 }
 
-func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *dryrun.Trial, about checkContext) error {
+func (c *checkCommand) replay(ctx context.Context, term *terminal, tried *dryrun.Runner, about checkContext) error {
 	bar := io.Discard
 	if isTerminal(term.err) {
 		bar = term.err

@@ -95,7 +95,8 @@ func (c *demoCommand) Run(ctx context.Context, term *terminal) error {
 // listenOnLoopback refuses any other address, since anyone who reaches the demo can sign in as its admin.
 func listenOnLoopback(ctx context.Context, address string) (net.Listener, error) {
 	host, _, err := net.SplitHostPort(address)
-	if parsed, _ := netip.ParseAddr(host); err != nil || host != "localhost" && !parsed.IsLoopback() {
+	parsed, _ := netip.ParseAddr(host)
+	if loopback := host == "localhost" || parsed.IsLoopback(); err != nil || !loopback {
 		return nil, fmt.Errorf("the demo serves on loopback only: give an address such as 127.0.0.1:8080, not %q", address)
 	}
 	return new(net.ListenConfig).Listen(ctx, "tcp", address)

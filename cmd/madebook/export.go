@@ -99,12 +99,14 @@ func parseMoment(flag, text string, daysOn int) (time.Time, error) {
 
 func (c *exportCommand) format() (func(io.Writer) audit.Format, error) {
 	extension, printsRecords := strings.ToLower(filepath.Ext(c.Output)), c.JSON && c.toStdout()
+	guessed := c.Format == "auto" && c.Key == ""
+	looksLikeJSON := printsRecords || extension == ".json"
 	switch {
 	case c.Format == "csv" && printsRecords:
 		return nil, errors.New("--json and --format csv cannot share standard output: add --output")
-	case c.Format == "json" || c.Format == "auto" && c.Key == "" && (printsRecords || extension == ".json"):
+	case c.Format == "json", guessed && looksLikeJSON:
 		return audit.JSON, nil
-	case c.Format == "csv" || c.Format == "auto" && c.Key == "":
+	case c.Format == "csv", guessed:
 		return audit.CSV, nil
 	case c.Key == "":
 		return nil, errors.New("a signed export needs --key; madebook keygen makes one")

@@ -123,7 +123,8 @@ func (c *planCommand) set(ctx context.Context, facts *store.Store, before plans)
 		return fmt.Errorf("the plan must be free, pro, business or default, not %q", c.Plan)
 	}
 	after, was := cmp.Or(own, before.Default), before.Accounts[0].Plan
-	mayShorten := after != "" && (was == "" || after.Retention() < was.Retention())
+	notKnownToKeepAsMuch := was == "" || after.Retention() < was.Retention()
+	mayShorten := after != "" && notKnownToKeepAsMuch
 	if mayShorten && !c.Force {
 		older, err := facts.MissionsBefore(ctx, c.Owner, facts.Now().Add(-after.Retention()))
 		if err != nil {

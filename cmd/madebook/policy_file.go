@@ -11,7 +11,7 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// autoLayer leaves a policy's layer to its place and its keys.
+// autoLayer has a policy's layer worked out from its path and its keys.
 const autoLayer gate.Layer = "auto"
 
 // localPolicy is a policy file on this machine.

@@ -19,7 +19,7 @@ import (
 	"github.com/madebook/madebook/handlers/web"
 )
 
-// shutdownFor is how long requests in hand get to end once the server is told to stop.
+// shutdownFor is how long requests under way get to end once the server is told to stop.
 const shutdownFor = 3 * time.Second
 
 // heapFloor spaces out garbage collections. The live heap is a few megabytes, so they would come every few hundred webhooks.

@@ -142,7 +142,8 @@ func (c *tokenRevokeCommand) Run(ctx context.Context, term *terminal) error {
 func tokenMeant(all []fact.Token, typed string) (fact.TokenID, error) {
 	var meant []fact.TokenID
 	for _, token := range all {
-		if string(token.ID) == typed || token.Name == typed && token.State(time.Now()) == fact.TokenActive {
+		activeUnderName := token.Name == typed && token.State(time.Now()) == fact.TokenActive
+		if string(token.ID) == typed || activeUnderName {
 			meant = append(meant, token.ID)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package api is the REST door onto the agents' use cases.
+// Package api serves the missions service as a REST API.
 package api
 
 import (

@@ -30,7 +30,7 @@ type Rate struct {
 // DefaultRate is far above what a fleet of agents sharing a token needs.
 var DefaultRate = Rate{PerSecond: 100, Burst: 2000}
 
-// Guard stands before both doors, so that they share each token's allowance.
+// Guard checks requests to both the REST API and MCP, so that they share each token's allowance.
 type Guard struct {
 	madebook *app.App
 	log      zerolog.Logger

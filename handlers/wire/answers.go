@@ -78,7 +78,7 @@ type Readiness struct {
 type Completion struct {
 	Evidence
 	Stage  completion.Stage `json:"stage" enum:"plan,build,verify"`
-	Repeat bool             `json:"repeat,omitempty" doc:"Its id, or the same news of progress, had been seen, so it was ignored. This is the first one's record."`
+	Repeat bool             `json:"repeat,omitempty" doc:"Its id, or the same progress event, had been seen, so it was ignored. This is the first one's record."`
 }
 
 // List is one page of a list.

@@ -25,7 +25,7 @@ func NewProblem(status int, detail string) *Problem {
 	return &Problem{Status: status, Title: http.StatusText(status), Detail: detail}
 }
 
-// Explain words a use case's error. One that is not the caller's fault is logged, and its cause withheld.
+// Explain turns a service's error into an answer. One that is not the caller's fault is logged, and its cause withheld.
 func Explain(ctx context.Context, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
@@ -54,7 +54,7 @@ func Explain(ctx context.Context, err error) *Problem {
 	return NewProblem(http.StatusServiceUnavailable, "Madebook could not answer; its log says why. Try again.")
 }
 
-// Reword gives a schema's complaints the form of a use case's: each field by its
+// Reword gives a schema's complaints the form of a service's: each field by its
 // plain name, all of them in Detail, and nothing of the request sent back.
 func Reword(problem *Problem) *Problem {
 	faults := make([]string, len(problem.Errors))

@@ -34,7 +34,7 @@ type Terms struct {
 	Risk  gate.Band   `json:"risk,omitempty" enum:"none,human_review,security_review" doc:"Raises the review that the change needs."`
 }
 
-// Request is the use case's form of it.
+// Request converts it for the missions service.
 func (s Start) Request() (missions.StartRequest, error) {
 	if s.Proof != nil || s.Scope != nil || s.Risk != nil {
 		return missions.StartRequest{}, apperr.InvalidField("contract", `must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`)
@@ -69,7 +69,7 @@ type Tally struct {
 	Total   *int `json:"total,omitempty" doc:"Includes skipped tests."`
 }
 
-// Request is the use case's form of it.
+// Request converts it for the missions service.
 func (r Report) Request() (missions.ReportRequest, error) {
 	if r.Passed != nil || r.Failed != nil || r.Total != nil {
 		return missions.ReportRequest{}, apperr.InvalidField("counts", `must hold passed, failed and total, as in {"counts": {"passed": 12, "failed": 0}}`)
