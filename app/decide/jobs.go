@@ -19,6 +19,8 @@ type job struct {
 	replaced   bool
 	// reruns is how often it has been run again since, within its workflow run.
 	reruns int
+	// hidesFailure is set for a cancelled re-run of a job whose last result was a failure.
+	hidesFailure bool
 	// gaveWayTo is the twin whose result counts instead of this cancelled one.
 	gaveWayTo *workflowRun
 	// ignored is set for a workflow's job that checks.ignore names.
@@ -130,6 +132,8 @@ func replaceReruns(jobs []*job) {
 	}
 	lastStart := make(map[slot]fact.Second, len(jobs))
 	reruns := map[slot]int{}
+	// cancelled holds the standing jobs that were cancelled, until an earlier attempt with a result is met.
+	cancelled := map[slot]*job{}
 	for _, job := range jobs {
 		key := slot{app: job.App, name: job.Name}
 		if job.App == fact.ActionsApp && job.filedUnder == nil {
@@ -141,6 +145,12 @@ func replaceReruns(jobs []*job) {
 		overlaps := started != 0 && started < job.CompletedAt
 		sideBySide := job.App == fact.ActionsApp && job.failed() && overlaps
 		job.replaced = repeated && !sideBySide
+		if !repeated && job.cancelled() {
+			cancelled[key] = job
+		} else if rerun := cancelled[key]; rerun != nil && !job.cancelled() {
+			rerun.hidesFailure = job.failed()
+			delete(cancelled, key)
+		}
 		if job.replaced {
 			reruns[key]++
 			job.reruns = reruns[key]

@@ -13,22 +13,34 @@ import (
 
 // detachReports takes the reports out of the workflow runs that they are filed under.
 func (c *checkRuns) detachReports() {
+	type posting struct {
+		suite int64
+		name  string
+	}
 	failedWithSteps := map[*workflowRun]bool{}
+	firstPosted := map[posting]int64{}
 	for _, job := range c.jobs {
+		if job.Steps == fact.NoSteps {
+			firstPosted[posting{job.Suite, job.Name}] = job.ID
+		}
 		if job.failed() && job.Title == "" && job.Steps != fact.NoSteps {
 			failedWithSteps[job.run] = true
 		}
 	}
 	var reports []*job
 	for _, job := range c.jobs {
-		if !c.mayBeReport(job) {
+		first, posted := firstPosted[posting{job.Suite, job.Name}]
+		followsReport := posted && job.ID >= first && job.run != nil && job.ran()
+		if !followsReport && !c.mayBeReport(job) {
 			continue
 		}
 		c.mayBeReports = append(c.mayBeReports, job)
 		// A job that no runner would take has no steps either, but it does fail its run.
 		neverStarted := job.Title == "" && job.failed() && job.run.Conclusion.Failed() && !failedWithSteps[job.run]
 		known := job.Steps == fact.NoSteps && !neverStarted
-		presumed := job.Steps == fact.StepsUnknown && job.Title != "" && job.run.discounted()
+		looksLikeReport := job.Title != "" && job.run.discounted()
+		likely := followsReport || looksLikeReport
+		presumed := job.Steps == fact.StepsUnknown && likely
 		if known || presumed {
 			reports = append(reports, job)
 		}

@@ -114,6 +114,13 @@ func TestCancelledTwins(t *testing.T) {
 			p.workflow("CI", onPull, fact.Failure, "test=failure")
 			cancelled(p, onPull)
 		}},
+		{name: "cancelling a re-run does not clear its failure", want: gate.Failure, tell: func(p *pull) {
+			passing(p, onPull)
+			p.workflow("CI", onPull, fact.Cancelled, "test=failure")
+			p.CI.Workflows[1].Attempt = 2
+			p.job(p.CI.Workflows[1].Suite, "test", fact.Cancelled, pushed+40, pushed+50)
+			cancelled(p, onPull)
+		}},
 		{name: "a twin that skipped the job is no pass", want: gate.Failure, tell: func(p *pull) {
 			p.workflow("CI", onPull, fact.Success, "test=skipped", "all green=success")
 			cancelled(p, onPull)

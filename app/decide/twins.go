@@ -28,7 +28,8 @@ func (r *workflowRun) replaces(old *job) bool {
 	if r.refused() {
 		return old.Name == "" && old.run.refused()
 	}
-	provedNothing := old.Name == "" || old.cancelled() || old.skipped()
+	merelyCancelled := old.cancelled() && !old.hidesFailure
+	provedNothing := old.Name == "" || old.skipped() || merelyCancelled
 	if namesake := r.jobNamed(old.Name); namesake != nil {
 		switch {
 		case namesake.cutShort():
@@ -75,7 +76,8 @@ func (r *workflowRun) wasCancelled() bool {
 // a summary job with `if: always()`. A job that failed before the cancellation failed by itself.
 func (j *job) cutShort() bool {
 	if j.cancelled() {
-		return true
+		// Otherwise running a failed job again and cancelling it would clear the failure.
+		return !j.hidesFailure
 	}
 	if j.Conclusion != fact.Failure {
 		return false
@@ -93,8 +95,8 @@ func (j *job) cutShort() bool {
 		if run.Conclusion == fact.Cancelled {
 			return earlier.CompletedAt <= j.CompletedAt
 		}
-		// Otherwise this may be the failure that cancelled the rest of its matrix.
-		return earlier.StartedAt < j.StartedAt && earlier.CompletedAt <= j.StartedAt
+		// Otherwise this may be the failure that cancelled the rest of its matrix, or a re-run of one job.
+		return run.Attempt <= 1 && earlier.StartedAt < j.StartedAt && earlier.CompletedAt <= j.StartedAt
 	})
 }
 

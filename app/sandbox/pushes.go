@@ -67,3 +67,6 @@ func (p *Pull) headRepository() object {
 	owner, name, _ := strings.Cut(p.repo.fullName(), "/")
 	return object{"name": name, "owner": object{"login": owner}}
 }
+
+// IsFork reports whether its branch is in another repository.
+func (p *Pull) IsFork() bool { return p.fork }

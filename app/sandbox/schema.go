@@ -253,6 +253,9 @@ func (s schema) rollup(r *Repo, c *Commit) object {
 			runs[string(run.Conclusion)]++
 		}
 	}
+	for _, run := range where(r.runs, func(run *CheckRun) bool { return run.posted && run.suite.commit == c }) {
+		runs[string(run.Conclusion)]++
+	}
 	for _, posted := range r.latestStatuses(c) {
 		statuses[posted.state]++
 	}

@@ -42,10 +42,17 @@ type history struct {
 	heads     []*sandbox.Commit
 	groups    []sandbox.QueueEntry
 	workflows map[*sandbox.Commit]*sandbox.Workflow
-	statuses  map[*sandbox.Commit]string
+	statuses  map[*sandbox.Commit]statuses
 	movedAt   map[*sandbox.Pull]time.Time
 	mergedAt  map[*sandbox.Pull]time.Time
 	saw       map[int64][]*sandbox.Commit
+
+	// passedEarlier is whether a job passed before the newest run, and lastResults how it last passed or failed in that one.
+	passedEarlier        map[jobOn]bool
+	lastResults, reports map[jobOn]sandbox.Conclusion
+	liveTwin             *sandbox.Commit
+	// pushers holds whoever pushed a commit under another's name.
+	pushers map[*sandbox.Commit]*sandbox.Account
 
 	// worlds is GitHub's state after each step.
 	worlds map[int]world
@@ -55,7 +62,9 @@ type history struct {
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), journal: &journal{}, worlds: map[int]world{},
-		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]string{},
+		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]statuses{},
+		passedEarlier: map[jobOn]bool{}, lastResults: map[jobOn]sandbox.Conclusion{}, reports: map[jobOn]sandbox.Conclusion{},
+		pushers: map[*sandbox.Commit]*sandbox.Account{},
 		movedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{}, saw: map[int64][]*sandbox.Commit{},
 	}
 	h.weather = weather{lossy: h.chance(0.5), trouble: pick(h, 0.03, 0.1, 0.25), replicas: pick(h, 1, 2, 3, 3)}
@@ -143,9 +152,16 @@ func (h *history) note(format string, args ...any) {
 	for _, person := range h.reviewers {
 		w.writers[person], w.core[person] = h.repo.Access(person) >= sandbox.Write, h.team.Has(person)
 	}
-	for commit, workflow := range h.workflows {
-		w.jobs[commit] = workflow.Jobs()
+	for commit := range h.workflows {
+		w.jobs[commit] = h.standingJobs(commit)
 	}
+	for report, conclusion := range h.reports {
+		w.jobs[report.commit][report.name] = conclusion
+	}
+	if h.liveTwin != nil {
+		w.jobs[h.liveTwin]["twin"] = sandbox.InProgress
+	}
+	w.pushers = h.pushers
 	for _, each := range h.pulls {
 		if !each.IsOpen() {
 			continue

@@ -76,6 +76,12 @@ func (h *history) meddle(p *sandbox.Pull) {
 		h.dismiss(p)
 	case roll < 57:
 		h.review(p, pick(h, sandbox.ChangesRequested, sandbox.Commented))
+	case roll < 59 && !p.IsFork():
+		// A fork's pusher is known only by a webhook, which may be lost.
+		commit, by := p.Head().Child(h.author, h.someChange()), pick(h, h.reviewers...)
+		h.pushers[commit] = by
+		p.PushAs(by, commit)
+		h.moved(p, "is pushed under the author's name by "+by.Login)
 	case roll < 64:
 		by := pick(h, h.author, h.author, h.author, pick(h, h.reviewers...))
 		p.Push(by, h.someChange())

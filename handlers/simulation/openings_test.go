@@ -97,7 +97,7 @@ func (o opening) groupShown(group *sandbox.Commit, under policy) bool {
 // shows reports whether a query about the commit, with a list of its statuses or without, made up a world that holds.
 // A read does not count if it was older than an alarm about what it showed.
 func (o opening) shows(commit *sandbox.Commit, under policy, holds func(world) bool) bool {
-	lists := []map[*sandbox.Commit]string{nil}
+	lists := []map[*sandbox.Commit]statuses{nil}
 	for _, read := range o.reads {
 		if strings.HasSuffix(read.Path, commit.SHA+"/statuses") && !o.outdated(read, func(a alarm) bool { return a.statuses == commit }) {
 			lists = append(lists, o.worlds[read.Step].statuses)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -17,13 +18,26 @@ type world struct {
 	queue         []sandbox.QueueEntry
 	writers, core map[*sandbox.Account]bool
 	owner         *sandbox.Account
-	// jobs are those of each commit's newest workflow run, and statuses the state that the issuer last posted on it.
+	// jobs are those of each commit's newest workflow run, with its reports.
 	jobs     map[*sandbox.Commit]sandbox.Jobs
-	statuses map[*sandbox.Commit]string
+	statuses map[*sandbox.Commit]statuses
+	pushers  map[*sandbox.Commit]*sandbox.Account
 
 	// trusting counts an approval of the head from before its last move, or from the same second: that takes the review's own webhook.
-	// patient still expects CI that has not started. Either choice is right.
+	// patient still expects CI that has not started, or a twin to make up for a cancelled job. Either choice is right.
 	trusting, patient bool
+}
+
+// statuses are the states that each account last posted on a commit.
+type statuses struct {
+	issuer, stranger string
+	strangerIsNewer  bool
+}
+
+// strangerObjects reports whether the stranger's status holds the gate. Only CI can post over it.
+func (s statuses) strangerObjects(issuerIsListed bool) bool {
+	stands := s.strangerIsNewer || !issuerIsListed
+	return stands && s.stranger != "" && s.stranger != "success"
 }
 
 type pull struct {
@@ -118,22 +132,32 @@ func (w world) judgeCI(commit *sandbox.Commit, integration bool) sandbox.Conclus
 	if len(w.jobs[commit]) == 0 {
 		parts = append(parts, unstarted)
 	}
+	live := slices.Contains(slices.Collect(maps.Values(w.jobs[commit])), sandbox.InProgress)
 	for _, conclusion := range w.jobs[commit] {
-		if conclusion == sandbox.Cancelled {
+		if conclusion == sandbox.Cancelled && live && w.patient {
+			continue
+		} else if conclusion == sandbox.Cancelled {
 			conclusion = sandbox.Failure
 		}
 		parts = append(parts, conclusion)
 	}
-	switch state := w.statuses[commit]; {
-	case !integration:
-	case state == "" || !w.policy.listed:
-		parts = append(parts, unstarted)
-	case state == "pending":
-		parts = append(parts, sandbox.InProgress)
-	case state != "success":
-		parts = append(parts, sandbox.Failure)
+	if integration {
+		parts = append(parts, w.judgeStatuses(w.statuses[commit], unstarted)...)
 	}
 	return together(parts...)
+}
+
+// judgeStatuses lets anyone's status hold the gate, and only a listed issuer's open it.
+func (w world) judgeStatuses(posted statuses, unstarted sandbox.Conclusion) (parts []sandbox.Conclusion) {
+	holding := map[string]sandbox.Conclusion{"pending": sandbox.InProgress, "failure": sandbox.Failure, "error": sandbox.Failure}
+	parts = append(parts, holding[posted.issuer])
+	if posted.strangerObjects(w.policy.listed) {
+		parts = append(parts, holding[posted.stranger])
+	}
+	if posted.issuer != "success" || !w.policy.listed {
+		parts = append(parts, unstarted)
+	}
+	return parts
 }
 
 func (w world) judgeReviews(p pull) sandbox.Conclusion {
@@ -153,7 +177,7 @@ func (w world) judgeReviews(p pull) sandbox.Conclusion {
 		}
 	}
 	intoDefault := p.base == sandbox.DefaultBranch
-	needsCore, needsOwner := bool(w.policy.floor) || w.policy.core && intoDefault, w.policy.owners && intoDefault
+	needsCore, needsOwner := bool(w.policy.floor) || w.policy.core && intoDefault, w.policy.owners && intoDefault && w.writers[w.owner]
 	if !byAnyone || needsCore && !byCore || needsOwner && !byOwner {
 		return sandbox.ActionRequired
 	}
@@ -162,7 +186,9 @@ func (w world) judgeReviews(p pull) sandbox.Conclusion {
 
 // covers reports whether an approval is of this very change, by someone who had no hand in it.
 func (w world) covers(approval review, p pull) bool {
-	disqualifies := func(c *sandbox.Commit) bool { return c.Author() == approval.By || !slices.Contains(approval.saw, c) }
+	disqualifies := func(c *sandbox.Commit) bool {
+		return c.Author() == approval.By || w.pushers[c] == approval.By || !slices.Contains(approval.saw, c)
+	}
 	return approval.Commit == p.head && !slices.ContainsFunc(p.commits, disqualifies) &&
 		(w.trusting || approval.At.After(p.movedAt))
 }
