@@ -101,7 +101,14 @@ func (s *Store) SavePull(ctx context.Context, event PullEvent) error {
 			}
 		}
 
-		added, err := t.addPullClauses(repo.ID, pull.Number, event.Clauses)
+		clauses := event.Clauses
+		// After a tie, the read that settles it adds whatever the body really holds.
+		if pull.UpdatedAt <= stored.UpdatedAt {
+			if clauses, err = t.withoutRemoved(repo.ID, pull, clauses); err != nil {
+				return err
+			}
+		}
+		added, err := t.addPullClauses(repo.ID, pull.Number, clauses)
 		if err == nil && event.Review != nil {
 			var isNew bool
 			isNew, err = t.offer(repo.ID, reviewsOf(pull.Number), *event.Review)

@@ -85,6 +85,11 @@ func (t *tx) mergePullSnapshot(repo fact.Repo, fresh fact.PullSnapshot, snapshot
 	if err != nil {
 		return result, err
 	}
+	if result.disputed {
+		if fresh.Clauses, err = t.withoutRemoved(repo.ID, fresh.Pull, fresh.Clauses); err != nil {
+			return result, err
+		}
+	}
 	added, err := t.addPullClauses(repo.ID, fresh.Pull.Number, fresh.Clauses)
 	if err != nil {
 		return result, err
