@@ -14,7 +14,7 @@ var commandTable = []toolRow{
 		cargo nextest archive, cargo nextest list, cargo fuzz list, pre-commit install*, pre-commit autoupdate, pre-commit gc,
 		prek install*, golangci-lint version, golangci-lint cache, golangci-lint config, golangci-lint custom, ginkgo version,
 		phpstan clear-result-cache, tflint --init, trivy --download-db-only, codecept build, vale sync, buf generate,
-		dotnet-coverage merge, swiftlint version, snyk auth, snyk monitor, sonarscanner begin, tox --notest`},
+		dotnet-coverage merge, swiftlint version, snyk auth, snyk monitor, sonarscanner begin`},
 	{kind: gate.Build, commands: `ginkgo build, vitest bench, vitest list, vitest --merge-reports*, vitest --mergeReports*,
 		tsc --noCheck, tsc --init, mix test.coverage, gradle assemble*, gradle compile*, gradle *Classes, gradle install*,
 		gradle publish*, gradle *Jar, gradle *Report, gradle *Verification, gradle generate*, gradle package*, gradle bundle*`},

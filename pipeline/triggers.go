@@ -59,6 +59,14 @@ func (w *Workflow) events() []string {
 	return events
 }
 
+// Jobs lists the workflow's jobs, as they are on the likeliest of its events.
+func (w *Workflow) Jobs() []*Job {
+	if list := w.jobsOn(""); list != nil {
+		return list.all
+	}
+	return nil
+}
+
 // jobsOn gives the jobs for an event. For one that was not worked out by itself, the likeliest stands in.
 func (w *Workflow) jobsOn(event string) *jobList {
 	for _, event := range slices.Concat([]string{event}, changeEvents, []string{otherEvents}) {

@@ -26,6 +26,7 @@ var commandActions = []struct{ action, command string }{
 	{"paambaati/codeclimate-action", "{coveragecommand}"},
 	{"reactivecircus/android-emulator-runner", "{script}"},
 	{"devcontainers/ci", "{runcmd}"},
+	{"pre-commit/action", "pre-commit run"},
 	{"*retry*", "{command}"},
 	{"*retry*", "{run}"},
 	{"*xvfb*", "{run}"},

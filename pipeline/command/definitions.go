@@ -37,6 +37,26 @@ func (r *Reader) Tasks(file string) ([]Task, bool) {
 		m.include([]string{name}, 0)
 		command, names = []string{"make", "-f", name}, slices.Collect(maps.Keys(m.rules))
 		names = slices.DeleteFunc(names, func(target string) bool { return strings.HasPrefix(target, ".") })
+	case slices.Contains([]string{"tox.ini", "tox.toml", "setup.cfg", "pyproject.toml"}, name):
+		if config := r.toxConfig(f.dir); config != nil {
+			command, names = []string{"tox", "-e"}, []string{"py"}
+			for _, section := range config.sections {
+				if envs, isEnv := strings.CutPrefix(section, "testenv:"); isEnv {
+					names = append(names, expandBraces(envs)...)
+				}
+			}
+		}
+	case name == "noxfile.py":
+		command, names = []string{"nox", "-s"}, slices.Collect(maps.Keys(parseNoxfile(text).tasks))
+	case name == "Rakefile":
+		command, names = []string{"rake"}, slices.Collect(maps.Keys(parseRakefile(text).tasks))
+	case slices.Contains(justfileNames, name):
+		command, names = []string{"just"}, slices.Collect(maps.Keys(parseJustfile(text).recipes))
+	case slices.Contains(taskfileNames, name):
+		command = []string{"task"}
+		for _, task := range r.findTasks(f, "task", "").tasks.Fields() {
+			names = append(names, task.Key)
+		}
 	case r.scriptFile(f, []string{name}, true):
 		return []Task{{Runs: r.runs}}, isScriptName(name) || strings.HasPrefix(text, "#!")
 	default:

@@ -66,6 +66,18 @@ func follower(program string) followFunc {
 		return (*Reader).concurrently
 	case "composer":
 		return (*Reader).composer
+	case "tox":
+		return (*Reader).tox
+	case "nox":
+		return (*Reader).nox
+	case "rake":
+		return (*Reader).rake
+	case "just":
+		return (*Reader).just
+	case "pre-commit", "prek":
+		return (*Reader).preCommit
+	case "task", "deno", "mise", "poe", "pdm", "pixi", "cargo", "hatch":
+		return (*Reader).tableRunner
 	case "gradle", "mvn", "sbt", "xcodebuild", "lein", "ant", "ninja", "mill":
 		return (*Reader).buildTool
 	case "turbo", "nx", "lerna", "rush", "moon", "melos", "mage", "grunt", "gulp", "invoke", "inv", "fastlane", "earthly", "wireit":
