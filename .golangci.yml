@@ -37,10 +37,11 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook$, desc: &order see the order of packages in docs/architecture.md}
         core:
-          files: [&core "${base-path}/{gate/,app/apperr/,app/timing/,app/safe/}*.go", *manifest, "!$test"]
+          files: [&core "${base-path}/{gate/,app/apperr/,app/fact/facttest/,app/timing/,app/safe/}*.go", *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/gate$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/apperr$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/fact/facttest$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/timing$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/safe$, desc: *order}
         analysis:

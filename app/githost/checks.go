@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/safe"
 )
 
 // Every run is asked for: GitHub's own idea of the latest can hide one that has not finished.
@@ -93,7 +92,7 @@ func (r *read) readSuites(ctx context.Context, commit *commitNode, steps map[int
 	if err := complete(ctx, r.Client, &commit.CheckSuites, commit.ID, "Commit", "checkSuites(first:50,after:$after)"+suiteFields, bearWithheld); err != nil {
 		return err
 	}
-	var pages errgroup.Group
+	pages, _ := safe.NewGroup(ctx)
 	for i := range commit.CheckSuites.Nodes {
 		if suite := &commit.CheckSuites.Nodes[i]; suite.CheckRuns.PageInfo.HasNextPage {
 			pages.Go(func() error {

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/safe"
 	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
@@ -104,7 +103,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 	restFiles := patches || size.Files == 0 || len(node.Files.Nodes) != size.Files || slices.ContainsFunc(node.Files.Nodes, func(f fileNode) bool { return f.ChangeType == "RENAMED" })
 	paged := restFiles || node.Commits.PageInfo.HasNextPage
 
-	group, groupCtx := errgroup.WithContext(ctx)
+	group, groupCtx := safe.NewGroup(ctx)
 	var files []restFile
 	if restFiles {
 		group.Go(func() (err error) {
@@ -161,7 +160,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 // listFiles reads all pages side by side, which the known count allows.
 func (r *read) listFiles(ctx context.Context, number, count int) ([]restFile, error) {
 	pages := make([][]restFile, (min(max(count, 1), listedFiles)+pageSize-1)/pageSize)
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := safe.NewGroup(ctx)
 	for i := range pages {
 		group.Go(func() (err error) {
 			// One failed page must not cost all the others again.
@@ -260,7 +259,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 	var comparison struct {
 		Files []restFile `json:"files"`
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := safe.NewGroup(ctx)
 	group.Go(func() error {
 		_, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/compare/"+url.PathEscape(repo.DefaultBranch)+"..."+string(head)+"?per_page=1"), nil, &comparison)
 		return err

@@ -7,9 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/safe"
 )
 
 // RequiredCheck is a check that must pass before a branch takes a merge.
@@ -60,7 +59,7 @@ func (c *Client) Protection(ctx context.Context, repo fact.Repo) (Protection, er
 	var rules []branchRule
 	var branch classicBranch
 	name := url.PathEscape(repo.DefaultBranch)
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := safe.NewGroup(ctx)
 	group.Go(func() (err error) {
 		rules, err = listPages(ctx, c, repoPath(repo, "/rules/branches/"+name+"?"), func(page *[]branchRule) []branchRule { return *page })
 		if status := statusOf(err); status == http.StatusForbidden || status == http.StatusNotFound {

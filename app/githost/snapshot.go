@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/safe"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 )
@@ -94,7 +93,7 @@ type pullRef struct {
 // run fills the snapshot, unless it finds open pull requests at the commit that were not asked about.
 func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := safe.NewGroup(ctx)
 	defer func() {
 		cancel()
 		_ = group.Wait()
