@@ -69,6 +69,7 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 
 // Run verifies and publishes until ctx ends.
 func (a *App) Run(ctx context.Context) error {
+	context.AfterFunc(ctx, a.Missions.StopWaiting)
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -83,6 +84,7 @@ func (a *App) Ready(ctx context.Context) error { return a.store.Ping(ctx) }
 // Measure brings the gauges up to date.
 func (a *App) Measure(ctx context.Context) error {
 	metrics.GetOrRegisterGauge("madebook.goroutines", a.Metrics).Update(int64(runtime.NumGoroutine()))
+	metrics.GetOrRegisterGauge("madebook.agents.waiting", a.Metrics).Update(int64(a.Missions.Waiting()))
 	up := metrics.GetOrRegisterGauge("madebook.database.up", a.Metrics)
 	backlog, err := a.store.Backlog(ctx)
 	if err != nil {

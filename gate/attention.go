@@ -23,6 +23,11 @@ const (
 	EvidenceMissing AttentionType = "evidence_missing"
 	ReadyForShip    AttentionType = "ready_to_ship"
 	InvalidWork     AttentionType = "invalid_work"
+	HelpWanted      AttentionType = "help_requested"
+	// CannotPass is a gate that its policy, a missing team or a missing permission holds shut.
+	CannotPass  AttentionType = "cannot_pass"
+	Blocked     AttentionType = "blocked"
+	QueueFailed AttentionType = "merge_queue_failed"
 )
 
 // Disposition is what an attention item asks of its reader.
@@ -41,4 +46,6 @@ type Attention struct {
 	Disposition Disposition
 	Urgency     int
 	Body        string
+	// Preview is set where the gate is not enforced.
+	Preview bool
 }

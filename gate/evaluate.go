@@ -144,13 +144,19 @@ func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
 	return listed
 }
 
-func contradictions(evidence []Evidence) []Contradiction {
+// FailuresByKind has the first failure that CI saw of each kind.
+func FailuresByKind(evidence []Evidence) map[Kind]*Evidence {
 	failures := map[Kind]*Evidence{}
 	for i := range evidence {
 		if seen := &evidence[i]; seen.Counted() && seen.Source == Observed && seen.Status == Failed && failures[seen.Kind] == nil {
 			failures[seen.Kind] = seen
 		}
 	}
+	return failures
+}
+
+func contradictions(evidence []Evidence) []Contradiction {
+	failures := FailuresByKind(evidence)
 	var found []Contradiction
 	for i := range evidence {
 		claim := &evidence[i]

@@ -84,6 +84,7 @@ type Blocker struct {
 }
 
 // Contradiction is an agent's claim of a pass that CI saw fail on the same commit.
+// Once a push or a later report has replaced the claim, its standing is Superseded.
 type Contradiction struct {
 	Claim Evidence `json:"claim"`
 	Seen  Evidence `json:"seen"`

@@ -2,6 +2,8 @@ package handlers
 
 import (
 	"context"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/madebook/madebook/app"
@@ -13,6 +15,7 @@ type mergeGroupEvent struct {
 	envelope
 	Group struct {
 		HeadSHA gate.SHA `json:"head_sha"`
+		HeadRef string   `json:"head_ref"`
 		BaseRef string   `json:"base_ref"`
 	} `json:"merge_group"`
 	Reason string `json:"reason"`
@@ -31,5 +34,16 @@ func (e *mergeGroupEvent) handle(ctx context.Context, madebook *app.App) error {
 	case e.Action == "destroyed":
 		state = fact.Closed
 	}
-	return madebook.Events.RecordMergeGroup(ctx, e.repo(), e.Group.HeadSHA, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"), state)
+	return madebook.Events.RecordMergeGroup(ctx, e.repo(), e.Group.HeadSHA, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"), e.number(), state)
+}
+
+// groupRef matches the end of refs/heads/gh-readonly-queue/BASE/pr-NUMBER-HASH. No verdict rests on it.
+var groupRef = regexp.MustCompile(`/pr-(\d{1,9})-[0-9a-f]+$`)
+
+// number is the pull request that the group was made for, or 0.
+func (e *mergeGroupEvent) number() (number int) {
+	if found := groupRef.FindStringSubmatch(e.Group.HeadRef); found != nil {
+		number, _ = strconv.Atoi(found[1]) // The pattern allows only digits, and few enough.
+	}
+	return number
 }

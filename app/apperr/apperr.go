@@ -27,6 +27,8 @@ const (
 	Forbidden Code = "forbidden"
 	// NotFound is what does not exist and, so that nobody can tell the two apart, what the caller may not see.
 	NotFound Code = "not_found"
+	// Busy is a request that there is no room for now. It may be sent again shortly.
+	Busy Code = "busy"
 	// GitHubUnavailable means that GitHub did not give an answer that the request needed.
 	GitHubUnavailable Code = "github_unavailable"
 )

@@ -1,4 +1,4 @@
-// Package cache keeps GitHub's answers about people and settings for a minute. No verdict rests on it.
+// Package cache keeps GitHub's answers about people, settings and failures for a while. No verdict rests on it.
 package cache
 
 import (
@@ -10,16 +10,17 @@ import (
 )
 
 const (
-	// TTL is how old an answer may be.
+	// TTL is how old an answer may be, unless its cache says otherwise.
 	TTL  = time.Minute
 	size = 4096
 )
 
-// Cache keeps answers for TTL, and asks once however many callers want the same one. It keeps no errors.
+// Cache keeps answers, and asks once however many callers want the same one. It keeps no errors.
 type Cache[V any] struct {
-	now     func() time.Time
-	answers *lru.Cache[string, entry[V]]
-	asking  singleflight.Group
+	now      func() time.Time
+	lifetime func(V) time.Duration
+	answers  *lru.Cache[string, entry[V]]
+	asking   singleflight.Group
 }
 
 type entry[V any] struct {
@@ -27,15 +28,20 @@ type entry[V any] struct {
 	askedAt time.Time
 }
 
-// New returns an empty cache on that clock.
+// New returns an empty cache on that clock, whose answers last for TTL.
 func New[V any](now func() time.Time) *Cache[V] {
+	return NewWithLifetime(now, size, func(V) time.Duration { return TTL })
+}
+
+// NewWithLifetime returns an empty cache of so many answers, each of which says how long it lasts.
+func NewWithLifetime[V any](now func() time.Time, size int, lifetime func(V) time.Duration) *Cache[V] {
 	answers, _ := lru.New[string, entry[V]](size) // It fails only for a size below one.
-	return &Cache[V]{now: now, answers: answers}
+	return &Cache[V]{now: now, lifetime: lifetime, answers: answers}
 }
 
 // Get returns the answer under key, calling ask if there is no fresh one.
 func (c *Cache[V]) Get(ctx context.Context, key string, ask func(context.Context) (V, error)) (V, error) {
-	if known, found := c.answers.Get(key); found && c.now().Sub(known.askedAt) < TTL {
+	if known, found := c.answers.Get(key); found && c.now().Sub(known.askedAt) < c.lifetime(known.value) {
 		return known.value, nil
 	}
 	shared, err, _ := c.asking.Do(key, func() (any, error) {

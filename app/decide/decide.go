@@ -58,6 +58,10 @@ type Facts struct {
 	Clauses []gate.Clause
 	// Entries are the mission's entries on this commit, oldest first.
 	Entries []fact.Entry
+	// Past are the mission's earlier commits that may hold a false claim, newest first.
+	Past []PastCommit
+	// Queued is nil unless this head has been in the merge queue.
+	Queued *Queued
 }
 
 // Decision is a verdict with what it needs to be trusted.
@@ -121,6 +125,7 @@ func Pull(facts *Facts) Decision {
 		Record: gate.Record{Evidence: slices.Concat(ci.evidence, reviews, reports), Workflows: ci.workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
 	})
 	people.explain(&decision.Verdict)
+	facts.addAgentTrail(&decision.Verdict)
 
 	decision.Unconfirmable = people.mayLag(reviews)
 	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked

@@ -79,9 +79,13 @@ func (s *Service) RecordPull(ctx context.Context, event store.PullEvent) error {
 	return s.store.SavePull(ctx, event)
 }
 
-// RecordMergeGroup stores a merge group.
-func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, base string, state fact.PullState) error {
-	return s.store.SaveGroup(ctx, repo, sha, fact.Group{Base: base, State: state, CreatedAt: fact.At(s.store.Now())})
+// RecordMergeGroup stores a merge group. number is the pull request that it was made for, or 0 if that is not known.
+func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, base string, number int, state fact.PullState) error {
+	err := s.store.SaveGroup(ctx, repo, sha, fact.Group{Base: base, State: state, CreatedAt: fact.At(s.store.Now())})
+	if err != nil || number == 0 || state == fact.Merged {
+		return err
+	}
+	return s.store.SaveQueued(ctx, repo, number, sha)
 }
 
 // Recheck has a commit read afresh and a new check run published.

@@ -41,11 +41,11 @@ type Summary struct {
 	Reviewers Reviewers
 }
 
-// Entry is one thing that a token or a person did on a mission. Exactly one of the pointers is set.
+// Entry is one thing that a token or a person did on a mission. Exactly one of the pointers, or Queued, is set.
 type Entry struct {
 	Commit gate.SHA  `json:"commit,omitempty"`
 	At     time.Time `json:"at"`
-	// Issuer is the token's name, for a Report or a Completion.
+	// Issuer is the token's name, for a Report, a Completion or a Help.
 	Issuer string `json:"issuer,omitempty"`
 	// CodeBook is set when that token is a linked CodeBook's.
 	CodeBook bool `json:"codebook,omitempty"`
@@ -58,6 +58,9 @@ type Entry struct {
 	Override    *Override         `json:"override,omitempty"`
 	// Removed is a clause that was taken out of the contract.
 	Removed *gate.Clause `json:"removed,omitempty"`
+	Help    *Help        `json:"help,omitempty"`
+	// Queued is the commit of a merge group that GitHub put the pull request in.
+	Queued gate.SHA `json:"queued,omitempty"`
 }
 
 // Report is a token's account of its own work. It has no source: it can only ever be reported.

@@ -26,6 +26,8 @@ var sources = []source{
 	{"Drafts", (*Loader).loadDrafts},
 	{"Clauses", (*Loader).loadClauses},
 	{"Entries", (*Loader).loadEntries},
+	{"Past", (*Loader).loadPast},
+	{"Queued", (*Loader).loadQueued},
 	{"Seen", (*Loader).loadSeenDiffs},
 }
 

@@ -29,7 +29,7 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 	case verdict.Passes() && !passes:
 		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
 	}
-	summary.Attention = report.Attention(summary.State, verdict)
+	summary.Attention = report.Attention(summary.State, c.Progress(c.Check(checks), passes), verdict)
 	if summary.Attention.Disposition == gate.Review {
 		summary.Reviewers = decide.WaitingFor(c.Facts, verdict)
 	}
@@ -42,6 +42,16 @@ func (c *Case) HeldBy(check fact.Published) int {
 		return 0
 	}
 	return check.Number
+}
+
+// Progress is how far the case has come apart from its verdict, given its check and whether that passes.
+func (c *Case) Progress(check fact.Published, checkPasses bool) report.Progress {
+	facts, inQueue := c.Facts, decide.InQueue(c.Facts, c.Decision)
+	opened := facts.Pull.Number != 0
+	return report.Progress{
+		Pushed: facts.SHA != "", Opened: opened, Draft: facts.Pull.Draft, CheckPasses: checkPasses && opened, HeldBy: c.HeldBy(check),
+		Preview: c.Decision.Preview != "", Help: facts.OpenHelp(), Queued: inQueue.Running, QueueFailure: inQueue.Failure,
+	}
 }
 
 // Check is the one of a commit's two checks that speaks for the case.

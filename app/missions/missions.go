@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/cache"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/loader"
@@ -41,11 +43,19 @@ type Service struct {
 	store     *store.Store
 	reader    *loader.Loader
 	publicURL string
+
+	feedback *cache.Cache[keptFeedback]
+	waiters  *waiters
+	// viewing is held while a waiter is decided.
+	viewing *semaphore.Weighted
 }
 
 // New returns the service. publicURL is the address of this server's pages.
 func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
-	return &Service{store: facts, reader: reader, publicURL: publicURL}
+	return &Service{
+		store: facts, reader: reader, publicURL: publicURL, waiters: newWaiters(facts), viewing: semaphore.NewWeighted(viewsAtOnce),
+		feedback: cache.NewWithLifetime(facts.Now, cachedFeedback, func(kept keptFeedback) time.Duration { return kept.keepFor }),
+	}
 }
 
 // URL is a mission's page; empty for no mission.
@@ -182,6 +192,8 @@ type StartRequest struct {
 	Proof []gate.Kind
 	Scope []string
 	Risk  gate.Band
+	// Paths are files that the change is going to touch. They shape the answer, and are not stored.
+	Paths []string
 }
 
 func (n StartRequest) clauses() ([]gate.Clause, error) {
@@ -213,6 +225,10 @@ func (s *Service) Start(ctx context.Context, token fact.Token, asked StartReques
 	if err != nil {
 		return nil, false, err
 	}
+	paths, err := cleanPaths(asked.Paths)
+	if err != nil {
+		return nil, false, err
+	}
 	mission, created, err := s.store.StartMission(ctx, repo.Repo, asked.Branch, cmp.Or(asked.Title, asked.Branch), clauses)
 	if err != nil {
 		return nil, false, explainRefusal(err)
@@ -222,7 +238,12 @@ func (s *Service) Start(ctx context.Context, token fact.Token, asked StartReques
 	} else {
 		view, err = s.ViewFor(ctx, token, Ref{ID: mission.ID})
 	}
-	return view, created, err
+	if err != nil {
+		return nil, false, err
+	}
+	view.plan(paths)
+	s.addFailures(ctx, view)
+	return view, created, nil
 }
 
 // CompleteImplementation takes an agent's word that it has finished, and views the mission.
@@ -235,10 +256,14 @@ func (s *Service) CompleteImplementation(ctx context.Context, token fact.Token, 
 	if err := s.store.ClaimMission(ctx, repo.Repo, mission.ID); err != nil {
 		return nil, explainRefusal(err)
 	}
-	if mission.Number == 0 {
-		return s.viewBranch(ctx, mission, repo)
+	if mission.Number > 0 {
+		return s.Get(ctx, token, Ref{ID: mission.ID}, Wait{})
 	}
-	return s.ViewFor(ctx, token, Ref{ID: mission.ID})
+	view, err := s.viewBranch(ctx, mission, repo)
+	if err == nil {
+		s.addFailures(ctx, view)
+	}
+	return view, err
 }
 
 func (s *Service) viewBranch(ctx context.Context, mission fact.Mission, repo store.RepoState) (*View, error) {

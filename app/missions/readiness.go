@@ -37,12 +37,10 @@ func (v *View) Readiness() Readiness {
 
 // Steps says what is left to do on the mission, and who must do it.
 func (v *View) Steps() []report.Step {
-	return report.MissionSteps(report.Progress{
-		Unread: !v.Known(), Pushed: v.Mission.Commit != "", Opened: v.Mission.Number != 0,
-		Draft: v.Case.Facts.Pull.Draft, CheckPasses: v.Passes, Ended: v.Summary.State.Ended(),
-		HeldBy: v.Case.HeldBy(v.Check),
-	}, v.Verdict)
+	progress := v.Case.Progress(v.Check, v.Passes)
+	progress.Unread, progress.Ended = !v.Known(), v.Summary.State.Ended()
+	return report.MissionSteps(progress, v.Verdict)
 }
 
-// NextStep is the step whose turn it is, as the mission's agent is told it. It may hold users' words.
-func (v *View) NextStep() string { return report.First(v.Steps()).Sentence() }
+// Turn says who must act next.
+func (v *View) Turn() report.Actor { return report.First(v.Steps()).Actor }

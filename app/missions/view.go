@@ -52,6 +52,12 @@ type View struct {
 	// Headline says what holds the merge, or held it. Passes is set when the check passes, or did at the merge.
 	Headline string
 	Passes   bool
+
+	// Failures are listed only in a view for an agent. MoreFailures counts those that were left out.
+	Failures     []Failure
+	MoreFailures int
+
+	checks fact.Checks
 }
 
 // Known reports whether the view has a verdict that can be relied on.
@@ -81,7 +87,7 @@ func (s *Service) ViewOf(ctx context.Context, mission fact.Mission, repo store.R
 		return nil, err
 	}
 	view := &View{Mission: mission, URL: s.URL(mission.ID), Repo: repo, Case: current, Summary: current.Summary(progress.Checks)}
-	view.Check = current.Check(progress.Checks)
+	view.Check, view.checks = current.Check(progress.Checks), progress.Checks
 	if mission.Number == 0 && mission.State.Ended() {
 		view.Summary = mission.Summary
 	}

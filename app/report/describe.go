@@ -176,6 +176,9 @@ func remarks(said []string, record *gate.Evidence) []string {
 	if record.SelfSigned {
 		said = append(said, "Nobody independent has write access here.")
 	}
+	if record.Dirty {
+		said = append(said, "Run with uncommitted changes.")
+	}
 	if record.Source == gate.Reported && record.Issuer != "" {
 		said = append(said, "Reported by "+clip(record.Issuer, maxName)+".")
 	}
@@ -236,4 +239,16 @@ func explain(problem gate.Problem) string {
 func sharing(subject Subject) string {
 	return "This commit is also the head of " + pullRequests(subject.SharedWith) + ". GitHub keeps one check for a commit, " +
 		"so this is the strictest of their verdicts, that of " + pullRequests([]int{subject.Number}) + "."
+}
+
+// ContradictionEnding completes "… but CI saw X", and says so where the claim has since been replaced.
+func ContradictionEnding(found gate.Contradiction) string {
+	ending := "fail on the same commit."
+	if found.Claim.Standing != gate.Current {
+		ending = "fail on the same commit, " + found.Claim.Commit.Short() + ". That report has since been replaced, and blocks nothing."
+	}
+	if found.Claim.Dirty {
+		ending += " It was of a run with uncommitted changes."
+	}
+	return ending
 }

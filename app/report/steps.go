@@ -85,10 +85,14 @@ func tidy(steps []Step) []Step {
 func blockerSteps(verdict *gate.Verdict) []Step {
 	var steps []Step
 	for _, blocker := range verdict.EnforcedBlockers() {
-		actor := cmp.Or(allWordings[blocker.Reason.Code].actor, Person)
-		steps = append(steps, Step{Actor: actor, Text: Remedy(blocker), Cause: clip(Say(blocker.Reason), maxSentence)})
+		steps = append(steps, blockerStep(blocker))
 	}
 	return steps
+}
+
+func blockerStep(blocker gate.Blocker) Step {
+	actor := cmp.Or(allWordings[blocker.Reason.Code].actor, Person)
+	return Step{Actor: actor, Text: Remedy(blocker), Cause: clip(Say(blocker.Reason), maxSentence)}
 }
 
 // reviewStep is complete unless it leaves unsaid which approvals count.

@@ -220,7 +220,7 @@ func (s *summary) contradictions() {
 		s.code(claim.Label)
 		s.raw(" passed, but CI saw ")
 		s.link(seen.Label, seen.ArtifactURL)
-		s.raw(" fail on the same commit.\n")
+		s.raw(" ", ContradictionEnding(found[i]), "\n")
 	})
 }
 

@@ -42,8 +42,8 @@ func Terminal(w io.Writer, subject Subject, verdict *gate.Verdict, colour bool) 
 		s.line(2, normal, strconv.Itoa(number)+". "+step.Text)
 	})
 	section(&s, "Contradictions", verdict.Contradictions, func(found gate.Contradiction) {
-		s.line(2, red, fmt.Sprintf("The agent %s reported that “%s” passed, but CI saw “%s” fail on the same commit.",
-			found.Claim.Issuer, found.Claim.Label, found.Seen.Label))
+		s.line(2, red, fmt.Sprintf("The agent %s reported that “%s” passed, but CI saw “%s” %s",
+			found.Claim.Issuer, found.Claim.Label, found.Seen.Label, ContradictionEnding(found)))
 	})
 	section(&s, "Notes", verdict.Notes, func(note *gate.Reason) { s.line(2, normal, Say(note)) })
 	other, uncounted := leftovers(verdict)

@@ -61,7 +61,9 @@ var peopleWordings = wordings{
 		text: "CODEOWNERS needs repair, and gives some of these files no owner, so any independent review stands in.",
 	},
 
+	gate.HelpRequested: {text: "The agent <name> asks for help: <cause>"},
+
 	// Once the author has pushed since the request, the next move is the reviewer's.
-	gate.ChangesRequestedHere:    {text: "<name> requested changes.", remedy: askObjector, actor: Author},
+	gate.ChangesRequestedHere:    {text: "<name> requested changes.", remedy: "Make the changes and push. " + askObjector, actor: Author},
 	gate.ChangesRequestedEarlier: {text: "<name> requested changes.", remedy: askObjector, actor: Person},
 }

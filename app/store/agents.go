@@ -158,7 +158,7 @@ type SavedEntry struct {
 	Repeat bool
 }
 
-// SaveEntry stores a token's report or completion event, on the mission's commit unless it names one.
+// SaveEntry stores a token's report, completion event or request for help, on the mission's commit unless it names one.
 func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry, nonce string) (filed SavedEntry, err error) {
 	err = s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.liveMission(id)
@@ -188,7 +188,7 @@ func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID
 		if err := t.fewerThan(MaxBytesPerCommit, ErrCommitFull, `SELECT COALESCE(SUM(OCTET_LENGTH(data)), 0) FROM entries WHERE mission_id = ? AND sha = ?`, id, filed.Entry.Commit); err != nil {
 			return err
 		}
-		if !mission.Reported {
+		if !mission.Reported && entry.Help == nil {
 			if err := t.do(`UPDATE missions SET reported = 1 WHERE id = ?`, id); err != nil {
 				return err
 			}

@@ -24,11 +24,11 @@ type MissionResult struct {
 func (t *tx) saveMissionResult(result MissionResult) error {
 	summary := result.Summary
 	current, err := t.exec(`UPDATE missions SET state = ?, outcome = ?, headline = ?, attention = ?, disposition = ?, body = ?,
-			author = ?, asked = ?, excluded = ?,
+			preview = ?, author = ?, asked = ?, excluded = ?,
 			changed_at = CASE WHEN state = ? AND urgency = ? THEN changed_at ELSE ? END, urgency = ?
 		WHERE id = ? AND number = CAST(? AS BIGINT) AND sha = ? AND (number > 0 OR state <> 'abandoned')`,
 		summary.State, summary.Outcome, text(summary.Headline), summary.Attention.Type, summary.Attention.Disposition, text(summary.Attention.Body),
-		text(summary.Author), text(string(summary.Reviewers.Asked)), text(string(summary.Reviewers.Excluded)),
+		flag(summary.Attention.Preview), text(summary.Author), text(string(summary.Reviewers.Asked)), text(string(summary.Reviewers.Excluded)),
 		summary.State, summary.Attention.Urgency, t.millis(), summary.Attention.Urgency, result.ID, result.Number, result.Commit)
 	if err != nil || current == 0 {
 		return err

@@ -30,13 +30,14 @@ type missionRow struct {
 	Disposition gate.Disposition   `db:"disposition"`
 	Urgency     int                `db:"urgency"`
 	Body        string             `db:"body"`
+	Preview     int64              `db:"preview"`
 	Author      string             `db:"author"`
 	Asked       fact.NameList      `db:"asked"`
 	Excluded    fact.NameList      `db:"excluded"`
 }
 
 const missionColumns = `m.id, m.repo_id, m.number, m.branch, m.title, m.sha, m.claimed, m.reported, m.created_at, m.changed_at,
-	m.state, m.outcome, m.headline, m.attention, m.disposition, m.urgency, m.body, m.author, m.asked, m.excluded`
+	m.state, m.outcome, m.headline, m.attention, m.disposition, m.urgency, m.body, m.preview, m.author, m.asked, m.excluded`
 
 func (r *missionRow) mission() fact.Mission {
 	return fact.Mission{
@@ -45,7 +46,7 @@ func (r *missionRow) mission() fact.Mission {
 		Summary: fact.Summary{
 			State: r.State, Outcome: r.Outcome, Headline: r.Headline,
 			Author: r.Author, Reviewers: fact.Reviewers{Asked: r.Asked, Excluded: r.Excluded},
-			Attention: gate.Attention{Type: r.Attention, Disposition: r.Disposition, Urgency: r.Urgency, Body: r.Body},
+			Attention: gate.Attention{Type: r.Attention, Disposition: r.Disposition, Urgency: r.Urgency, Body: r.Body, Preview: r.Preview == 1},
 		},
 	}
 }
@@ -132,7 +133,7 @@ func (t *tx) moveMission(mission fact.Mission, sha gate.SHA) error {
 		}
 	}
 	// The summary spoke of the old commit, and must not call the new one ready.
-	if err := t.do(`UPDATE missions SET sha = ?, changed_at = ?, outcome = '', headline = '', attention = '', disposition = '', urgency = 0, body = '',
+	if err := t.do(`UPDATE missions SET sha = ?, changed_at = ?, outcome = '', headline = '', attention = '', disposition = '', urgency = 0, body = '', preview = 0,
 		state = CASE WHEN state = 'ready_to_ship' THEN 'verifying' ELSE state END WHERE id = ?`, sha, t.millis(), mission.ID); err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func callAPI[Out any](ctx context.Context, server, token, method, path string, b
 		return out, fmt.Errorf("MADEBOOK_URL redirects to %s, and the token is never sent on: set it to the server's own address", response.Header.Get("Location"))
 	case class > 3 && answer.Decode(&problem) == nil && problem.Status != 0:
 		if response.StatusCode == http.StatusUnauthorized {
-			return out, errors.New("the server does not accept MADEBOOK_TOKEN: it is mistyped, expired, revoked or from another database; make one with madebook token create")
+			problem.Detail = "the server does not accept MADEBOOK_TOKEN: it is mistyped, expired, revoked or from another database; make one with madebook token create"
 		}
 		return out, &refusedError{problem}
 	default:
@@ -100,4 +100,10 @@ func (e *refusedError) Error() string { return e.Detail }
 func isNotFound(err error) bool {
 	refusal, ok := errors.AsType[*refusedError](err)
 	return ok && refusal.Status == http.StatusNotFound
+}
+
+// isRefusedForGood reports whether asking again would get the same answer.
+func isRefusedForGood(err error) bool {
+	refusal, ok := errors.AsType[*refusedError](err)
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }

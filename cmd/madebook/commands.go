@@ -20,8 +20,12 @@ type commands struct {
 
 	// The agent's side.
 	Token      tokenCommand      `cmd:"" help:"Make, list and revoke agents' tokens."`
-	Report     reportCommand     `cmd:"" help:"Report what you ran to this branch's mission."`
+	Start      startCommand      `cmd:"" help:"Start this branch's mission, and see what a change to some paths will need."`
+	Report     reportCommand     `cmd:"" help:"Run a command, or take its result, and report that to this branch's mission."`
 	Complete   completeCommand   `cmd:"" help:"Say that the implementation is complete, and see what is still required."`
+	Status     statusCommand     `cmd:"" help:"Show whose turn it is, and what failed. Exits 1 unless the check passes."`
+	Wait       waitCommand       `cmd:"" help:"Wait until the turn changes, and show the mission."`
+	AskForHelp askForHelpCommand `cmd:"" help:"Ask a person to look at this branch's mission."`
 	Completion completionCommand `cmd:"" help:"Work with RFC-0001a completion events."`
 
 	// Audit.

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
-	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
@@ -41,28 +39,14 @@ func (c *completeCommand) Run(ctx context.Context, term *terminal) error {
 }
 
 func describeReadiness(answer wire.Readiness) string {
-	var text strings.Builder
-	line := func(words string) { text.WriteString(report.Plain(words) + "\n") }
-	list := func(heading string, requirements []wire.Requirement) {
-		if len(requirements) > 0 {
-			line(heading)
-		}
-		for _, each := range requirements {
-			line(fmt.Sprintf("  %s (%s): %s", each.Name, each.State, strings.Join(each.Origins, " ")))
-		}
-	}
+	var text answerText
 	if answer.ReadyForPullRequest {
-		line("The gate is satisfied, and nothing rests on your own word.")
+		text.line("The gate is satisfied, and nothing rests on your own word.")
 	}
-	list("Still required:", answer.StillRequired)
-	list("Resting on your own word:", answer.RestingOnYourOwnWord)
-	for _, blocker := range answer.EvidenceGate.Blockers {
-		if !blocker.Preview {
-			line("Blocked: " + blocker.Message + " " + blocker.Remedy)
-		}
-	}
-	line("")
-	line(answer.NextStep)
-	line(answer.Note)
+	text.requirements("Still required:", answer.StillRequired)
+	text.requirements("Resting on your own word:", answer.RestingOnYourOwnWord)
+	text.blockers(answer.EvidenceGate.Blockers)
+	text.next(answer.Next)
+	text.line(answer.Note)
 	return text.String()
 }

@@ -90,7 +90,11 @@ func route[In, Out any](api huma.API, operation huma.Operation, handle func(cont
 		token, _ := ctx.Value(tokenKey{}).(fact.Token) // The zero token covers nothing.
 		out, err := handle(ctx, token, in)
 		if err != nil {
-			return nil, wire.Explain(ctx, err)
+			problem := wire.Explain(ctx, err)
+			if problem.Status == http.StatusTooManyRequests {
+				return nil, huma.ErrorWithHeaders(problem, http.Header{"Retry-After": {"5"}})
+			}
+			return nil, problem
 		}
 		return out, nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/paging"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/handlers/bearer"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
@@ -41,6 +42,10 @@ func (e endpoints) register(api huma.API) {
 		OperationID: "implementation-complete", Method: http.MethodPost, Path: "/missions/{id}/implementation-complete", Errors: ended,
 		Summary: "Say that the implementation is complete, and learn what is still required",
 	}, e.complete)
+	route(api, huma.Operation{
+		OperationID: "ask-for-help", Method: http.MethodPost, Path: "/missions/{id}/help", Errors: ended, Summary: "Ask a person for help",
+		Description: "Raises an `intervene` item in the attention queue, until a push or a review. It never changes the gate.",
+	}, e.help)
 	route(api, huma.Operation{
 		OperationID: "report-completion", Method: http.MethodPost, Path: "/missions/{id}/completion-events", Errors: ended, Summary: "Send an RFC-0001a completion event",
 		Description: "A claim of success without its evidence is stored as `failed`, with the reason `no_evidence`.", SkipValidateBody: true,
@@ -91,35 +96,58 @@ func (e endpoints) start(ctx context.Context, token fact.Token, in *struct{ Body
 	return started, nil
 }
 
-func (e endpoints) mission(ctx context.Context, token fact.Token, ref missions.Ref) (*answer[wire.Mission], error) {
-	view, err := e.Missions.ViewFor(ctx, token, ref)
+func (e endpoints) mission(ctx context.Context, token fact.Token, ref missions.Ref, waiting wire.Waiting) (*answer[wire.Mission], error) {
+	view, err := e.Missions.Get(ctx, token, ref, waiting.Request())
+	if err == nil && waiting.Wait > 0 {
+		err = bearer.Recheck(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &answer[wire.Mission]{wire.NewMission(view)}, nil
 }
 
-func (e endpoints) byID(ctx context.Context, token fact.Token, in *InMission) (*answer[wire.Mission], error) {
-	return e.mission(ctx, token, in.ref())
+type missionInput struct {
+	InMission
+	wire.Waiting
+}
+
+func (e endpoints) byID(ctx context.Context, token fact.Token, in *missionInput) (*answer[wire.Mission], error) {
+	return e.mission(ctx, token, in.ref(), in.Waiting)
+}
+
+type helpInput struct {
+	InMission
+	Body wire.Help
+}
+
+func (e endpoints) help(ctx context.Context, token fact.Token, in *helpInput) (*answer[wire.Mission], error) {
+	view, err := e.Missions.AskForHelp(ctx, token, in.ref(), in.Body.Reason)
+	if err != nil {
+		return nil, err
+	}
+	return &answer[wire.Mission]{wire.NewMission(view)}, nil
 }
 
 type pullInput struct {
 	InRepository
+	wire.Waiting
 	Number int `path:"number" minimum:"1"`
 }
 
 func (e endpoints) byPull(ctx context.Context, token fact.Token, in *pullInput) (*answer[wire.Mission], error) {
-	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Number: in.Number})
+	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Number: in.Number}, in.Waiting)
 }
 
 type branchInput struct {
 	InRepository
+	wire.Waiting
 	Branch string   `query:"branch" doc:"A fork's is AUTHOR:BRANCH."`
 	Commit gate.SHA `query:"commit" doc:"In place of a branch: the whole hash at the head of an open pull request."`
 }
 
 func (e endpoints) byBranch(ctx context.Context, token fact.Token, in *branchInput) (*answer[wire.Mission], error) {
-	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Branch: in.Branch, Commit: in.Commit})
+	return e.mission(ctx, token, missions.Ref{Repository: in.name(), Branch: in.Branch, Commit: in.Commit}, in.Waiting)
 }
 
 type reportInput struct {

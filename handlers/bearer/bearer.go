@@ -51,6 +51,8 @@ var errNoToken = apperr.New(apperr.Unauthenticated, "the token is not valid: the
 type caller struct {
 	token   fact.Token
 	limiter *rate.Limiter
+	// recheck authenticates the request again.
+	recheck func(context.Context) (fact.Token, error)
 	// served is set once the request's own share of the allowance has been used.
 	served atomic.Bool
 }
@@ -73,6 +75,9 @@ func (g *Guard) Admit(next http.Handler) http.Handler {
 			return
 		}
 		admitted := &caller{token: token, limiter: g.limiter(token.ID)}
+		admitted.recheck = func(ctx context.Context) (fact.Token, error) {
+			return g.authenticate(ctx, r.Header.Get("Authorization"))
+		}
 		if !admitted.limiter.Allow() {
 			w.Header().Set("Retry-After", strconv.Itoa(admitted.wait()))
 			wire.WriteProblem(w, admitted.tooMany())
@@ -120,4 +125,14 @@ func Token(ctx context.Context) (fact.Token, error) {
 	default:
 		return admitted.token, nil
 	}
+}
+
+// Recheck fails if the token of an admitted request has been revoked, or has expired, since then. A call that waited needs it.
+func Recheck(ctx context.Context) error {
+	admitted, ok := ctx.Value(callerKey{}).(*caller)
+	if !ok {
+		return errNoToken
+	}
+	_, err := admitted.recheck(ctx)
+	return err
 }

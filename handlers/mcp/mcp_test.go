@@ -115,7 +115,7 @@ func TestToolsDescribeThemselvesInPlainSchemas(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	listed, err := connect(t, s.URL, s.Agent()).ListTools(t.Context(), nil)
-	if err != nil || len(listed.Tools) != 5 {
+	if err != nil || len(listed.Tools) != 6 {
 		t.Fatalf("listed %+v (%v)", listed, err)
 	}
 	for _, tool := range listed.Tools {

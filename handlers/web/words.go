@@ -18,6 +18,7 @@ var icons = map[string]string{
 	"action_required": "alert", "intervene": "alert",
 	"provisional": "speech", "reported": "speech", "observed": "eye", "attested": "pen",
 	"ok": "yes", "warning": "alert", "problem": "no", "unknown": "alert", "invalid_work": "no",
+	"help_requested": "speech", "cannot_pass": "no", "blocked": "no", "merge_queue_failed": "no",
 	"review": "pen", "inform": "info", "shipped": "merge",
 }
 

@@ -26,7 +26,7 @@ type Mission struct {
 	CreatedAt    time.Time         `json:"created_at"`
 	Contract     Contract          `json:"contract"`
 	EvidenceGate Gate              `json:"evidence_gate"`
-	NextStep     string            `json:"next_step"`
+	Next
 }
 
 // Contract is what a mission's clauses add up to.
@@ -46,7 +46,7 @@ type Gate struct {
 	Headline       string          `json:"headline" doc:"What is holding the merge."`
 	Requirements   []Requirement   `json:"requirements" nullable:"false"`
 	Blockers       []Blocker       `json:"blockers" nullable:"false" doc:"What shuts the gate whatever the requirements say, unless marked as a preview."`
-	Contradictions []Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit."`
+	Contradictions []Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit. One that a push or a later report has replaced stays, with a superseded claim."`
 	Waiver         *Waiver         `json:"waiver,omitempty" doc:"A person's override of the whole gate."`
 }
 
@@ -71,7 +71,7 @@ type Readiness struct {
 	RestingOnYourOwnWord []Requirement  `json:"resting_on_your_own_word" nullable:"false" doc:"Requirements that only a report speaks for."`
 	EvidenceGate         Gate           `json:"evidence_gate"`
 	Note                 string         `json:"note"`
-	NextStep             string         `json:"next_step"`
+	Next
 }
 
 // Completion is a completion event as it was stored.
@@ -94,6 +94,7 @@ type AttentionItem struct {
 	Disposition gate.Disposition   `json:"disposition"`
 	Urgency     int                `json:"urgency"`
 	Body        string             `json:"body"`
+	Preview     bool               `json:"preview,omitempty" doc:"The gate is in preview here, and holds no merge."`
 	URL         string             `json:"url"`
 	Repository  string             `json:"repository"`
 	PullRequest int                `json:"pull_request,omitempty"`
@@ -107,7 +108,7 @@ func NewMission(view *missions.View) Mission {
 	return Mission{
 		ID: mission.ID, URL: view.URL, Repository: view.Repo.FullName(), Branch: mission.Branch, PullRequest: mission.Number, Commit: mission.Commit,
 		Title: mission.Title, State: view.Summary.State, CreatedAt: mission.CreatedAt,
-		Contract: newContract(view.Contract), EvidenceGate: newGate(view.Readiness()), NextStep: view.NextStep(),
+		Contract: newContract(view.Contract), EvidenceGate: newGate(view.Readiness()), Next: newNext(view),
 	}
 }
 
@@ -153,7 +154,7 @@ func NewReadiness(view *missions.View) Readiness {
 	return Readiness{
 		MissionID: view.Mission.ID, Commit: view.Mission.Commit, ReadyForPullRequest: readiness.Ready,
 		StillRequired: newRequirements(readiness.StillRequired, 0), RestingOnYourOwnWord: newRequirements(readiness.OwnWord, 0),
-		EvidenceGate: newGate(readiness), Note: missions.ClaimNote, NextStep: view.NextStep(),
+		EvidenceGate: newGate(readiness), Note: missions.ClaimNote, Next: newNext(view),
 	}
 }
 
@@ -167,7 +168,7 @@ func NewAttentionItem(item missions.AttentionItem) AttentionItem {
 	mission, why := item.Mission, item.Mission.Attention
 	return AttentionItem{
 		MissionID: mission.ID, URL: item.URL,
-		Type: why.Type, Disposition: why.Disposition, Urgency: why.Urgency, Body: why.Body,
+		Type: why.Type, Disposition: why.Disposition, Urgency: why.Urgency, Body: why.Body, Preview: why.Preview,
 		Repository: item.Repo.FullName(), PullRequest: mission.Number, Title: mission.Title, Since: mission.ChangedAt,
 	}
 }

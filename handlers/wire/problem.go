@@ -37,6 +37,8 @@ func Explain(ctx context.Context, err error) *Problem {
 		return problem
 	case apperr.Refused:
 		return NewProblem(http.StatusUnprocessableEntity, coded.Message)
+	case apperr.Busy:
+		return NewProblem(http.StatusTooManyRequests, coded.Message)
 	case apperr.Conflict:
 		return NewProblem(http.StatusConflict, coded.Message)
 	case apperr.Forbidden:

@@ -20,6 +20,7 @@ type Start struct {
 	Branch     string   `json:"branch" doc:"The branch that will hold the change. It need not be pushed yet."`
 	Title      string   `json:"title,omitempty" doc:"What the work is, in one line. The default is the branch's name."`
 	Contract   Terms    `json:"contract,omitzero" doc:"What this change must prove beyond the repository's policy. It can be added to later, and never loosened."`
+	Paths      []string `json:"paths,omitempty" nullable:"false" doc:"Files that you expect to change, from the repository's root; a folder ends in a slash. The answer is then about such a change. They are not stored, and bind you to nothing."`
 
 	// These are read only to be refused. Ignored like other unknown fields, a misplaced demand would vanish.
 	Proof json.RawMessage `json:"proof,omitempty" hidden:"true"`
@@ -39,7 +40,7 @@ func (s Start) Request() (missions.StartRequest, error) {
 	if s.Proof != nil || s.Scope != nil || s.Risk != nil {
 		return missions.StartRequest{}, apperr.InvalidField("contract", `must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`)
 	}
-	return missions.StartRequest{Repository: s.Repository, Branch: s.Branch, Title: s.Title, Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk}, nil
+	return missions.StartRequest{Repository: s.Repository, Branch: s.Branch, Title: s.Title, Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk, Paths: s.Paths}, nil
 }
 
 // Report is an agent's account of one thing that it ran. A source, like any unknown field, is ignored.

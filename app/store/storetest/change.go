@@ -106,7 +106,7 @@ func (c *change) store(rows *loader) fact.Mission {
 	decision := decide.Pull(&c.Facts)
 	verdict := &decision.Verdict
 	mission.Summary = fact.Summary{State: decide.State(mission, pull, verdict.Passes()), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
-	mission.Attention = report.Attention(mission.State, verdict)
+	mission.Attention = report.Attention(mission.State, report.Progress{Opened: true, CheckPasses: verdict.Passes()}, verdict)
 
 	mission.Reviewers = decide.WaitingFor(&c.Facts, verdict)
 	rows.add("missions id repo_id number branch title sha claimed reported created_at changed_at state outcome headline attention disposition urgency body author asked excluded",
