@@ -46,6 +46,10 @@ func BenchmarkPages(b *testing.B) {
 	b.Cleanup(server.Close)
 	c := newClient(b, address)
 	c.signIn(world.Admin)
+	// The author of every pull request can review none, so their queue has to look at every item.
+	const authorsQueue = "waiting for the author"
+	author := newClient(b, address)
+	author.signIn(world.GitHub.Person("alice"))
 
 	repo := func(i int) string { return filled.Repos[i%len(filled.Repos)].FullName() }
 	mission := func(among []fact.Mission, i int) string { return "/missions/" + string(among[i*7919%len(among)].ID) }
@@ -54,6 +58,7 @@ func BenchmarkPages(b *testing.B) {
 		path       func(int) string
 	}{
 		{"waiting for me", "Needs your review", func(int) string { return "/" }},
+		{authorsQueue, "Waiting for me", func(int) string { return "/" }},
 		{"one section", "Needs your review", func(int) string { return "/?show=review" }},
 		{"queue", "Handle refunds", func(int) string { return "/?show=all" }},
 		{"queue by disposition", "Handle refunds", func(int) string { return "/?disposition=inform" }},
@@ -66,6 +71,10 @@ func BenchmarkPages(b *testing.B) {
 		{"tokens", "New token", func(i int) string { return "/repos/" + repo(i) + "/tokens" }},
 	} {
 		b.Run(page.name, func(b *testing.B) {
+			c := c
+			if page.name == authorsQueue {
+				c = author
+			}
 			c.tb = b
 			var times []time.Duration
 			for b.Loop() {
