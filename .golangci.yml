@@ -60,9 +60,10 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook/pipeline$, desc: *order}
         settings:
-          files: [&settings "${base-path}/config/*.go", *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&settings "${base-path}/{config/,testdiff/}*.go", *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/config$, desc: *order}
+            - {pkg: github.com/madebook/madebook/testdiff$, desc: *order}
         facts:
           files: [&facts "${base-path}/{app/fact/,app/cache/,app/paging/}*.go", *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:

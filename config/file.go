@@ -33,6 +33,7 @@ type File struct {
 	reviews    reviewsSection
 	agents     []string
 	guarded    *gate.PathSet
+	tests      testsSection
 	mergeQueue mergeQueueSection
 	override   overrideSection
 }
@@ -56,6 +57,16 @@ type reviewsSection struct {
 	allowContributors *bool
 	keepIfUnchanged   *bool
 }
+
+type testsSection struct{ weakened *weakenedMode }
+
+// weakenedMode says what follows when a change weakens its tests.
+type weakenedMode string
+
+const (
+	reviewWeakened weakenedMode = "review"
+	showWeakened   weakenedMode = "show"
+)
 
 type mergeQueueSection struct{ require *[]gate.Kind }
 
@@ -135,6 +146,14 @@ var reviewsForm = mapping(nil,
 		func(s *reviewsSection, v bool) { s.keepIfUnchanged = &v }),
 )
 
+var testsForm = mapping(nil,
+	newField("weakened", "Whether a change that weakens its tests needs a human review, which is the default, or is only shown.",
+		choice([]weakenedMode{reviewWeakened, showWeakened}, map[string]string{
+			"block": "Write a policy with when: {weakens_tests: true} and a block.",
+		}),
+		func(s *testsSection, v weakenedMode) { s.weakened = &v }),
+)
+
 var mergeQueueForm = mapping(nil,
 	newField("require", "Only these kinds must pass again on a merge group's commit. Without it, all CI requirements must.", listOf(checkKind),
 		func(s *mergeQueueSection, v []gate.Kind) { s.require = &v }),
@@ -151,6 +170,7 @@ var delegableKey = choice(
 	[]string{
 		"mode", "checks", "checks.kinds", "checks.ignore", "checks.issuers", "checks.only_issuers",
 		"reviews", "reviews.security", "reviews.allow_contributors", "reviews.keep_if_unchanged",
+		"tests", "tests.weakened",
 		"merge_queue", "merge_queue.require", "override", "override.by", "override.allow_author",
 	},
 	map[string]string{"policies": addsUpHint, "risk": addsUpHint, "agents": addsUpHint, "guarded_paths": addsUpHint})
@@ -169,6 +189,7 @@ var fileForm = mapping(
 	newField("agents", "Logins and apps that are coding agents, besides the known ones.", listOf(loginOrApp), func(f *File, v []string) { f.agents = v }),
 	newField("guarded_paths", "Paths that need a human review, in place of the default: CI definitions and CODEOWNERS.", pathSet(listOf(pathPattern)),
 		func(f *File, v *gate.PathSet) { f.guarded = v }),
+	newField("tests", "What follows when a change weakens its tests.", testsForm, func(f *File, v testsSection) { f.tests = v }),
 	newField("merge_queue", "What a merge group must show.", mergeQueueForm, func(f *File, v mergeQueueSection) { f.mergeQueue = v }),
 	newField("override", "Who may waive the gate. Nobody may unless this is set.", overrideForm, func(f *File, v overrideSection) { f.override = v }),
 )

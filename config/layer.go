@@ -125,6 +125,8 @@ func (l *layering) rules(repository string) *gate.Rules {
 			AllowAuthor: flag("override.allow_author", func(f *File) *bool { return f.override.allowAuthor }),
 		},
 	}
+	weakened := choose(l, "tests.weakened", reviewWeakened, asWritten, func(f *File) *weakenedMode { return f.tests.weakened })
+	rules.Tests.OnlyShowWeakened = weakened == showWeakened
 	again := choose(l, "merge_queue.require", nil, mergeQueueWords, func(f *File) *[]gate.Kind { return f.mergeQueue.require })
 	rules.MergeQueue = gate.MergeQueueRules{Narrowed: again != nil, Require: again}
 	if l.org != nil {

@@ -36,6 +36,8 @@ var conditionKeys = filled(mapping(
 		func(c *gate.Condition, v *regexp.Regexp) { c.Title = v }),
 	newField("agent", "Whether a coding agent had a hand in the change.", boolean,
 		func(c *gate.Condition, v bool) { c.Agent = &v }),
+	newField("weakens_tests", "Whether the change removes, skips or loosens tests, or weakens how they run.", boolean,
+		func(c *gate.Condition, v bool) { c.WeakensTests = &v }),
 	newField("changed_lines_over", "More lines than this were added and removed.", number(0, maxChangedLines),
 		func(c *gate.Condition, v int) { c.ChangedLinesOver = &v }),
 	newField("changed_lines_under", "Fewer lines than this were added and removed.", number(1, maxChangedLines),
@@ -119,6 +121,8 @@ func policyForm() form[gate.Policy] {
 			gate.Requirement{Need: gate.NeedCodeOwners, Kind: gate.HumanReview}),
 		requireIfTrue("require_mission", "Require a contract whose author is a person with write access.",
 			gate.Requirement{Need: gate.NeedMission}),
+		requireIfTrue("require_changed_tests", "Require a test to be added or changed when source code is.",
+			gate.Requirement{Need: gate.NeedChangedTests}),
 		newField("block", "Shut the gate, with this message.", plainText, func(p *gate.Policy, v string) { p.Block = oneLine(v) }),
 	}
 	for _, kind := range provableKinds {

@@ -106,6 +106,11 @@ func conditionWords(c *gate.Condition, authorship string) string {
 	} else if c.Agent != nil {
 		parts = append(parts, "no agent worked on it")
 	}
+	if c.WeakensTests != nil && *c.WeakensTests {
+		parts = append(parts, "it weakens its tests")
+	} else if c.WeakensTests != nil {
+		parts = append(parts, "it weakens no tests")
+	}
 	if c.ChangedLinesOver != nil {
 		parts = append(parts, fmt.Sprintf("over %d lines changed", *c.ChangedLinesOver))
 	}

@@ -36,6 +36,8 @@ type Change struct {
 	// FilesCapped is set when GitHub listed only some of the files.
 	FilesCapped  bool
 	ChangedLines int
+	// Tests is what the listed files do to the tests, with any count from CI that has collapsed; nil if not known.
+	Tests *TestChanges
 
 	Commits []Commit
 	// CommitsCapped is set when there are more commits than GitHub lists for a pull request.

@@ -63,6 +63,9 @@ func (k *Condition) holds(c *Change, writtenBy func([]Principal) Answer) Answer 
 	if k.Agent != nil {
 		answer = answer.and(c.agentIs(*k.Agent))
 	}
+	if k.WeakensTests != nil {
+		answer = answer.and(c.weakensTests(*k.WeakensTests))
+	}
 	if answer != No && k.Paths != nil {
 		answer = answer.and(c.touches(k.Paths))
 	}

@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// demands is the union of what the contract, the fired policies, the risk band and the guarded paths ask for.
+// demands is the union of what the contract, the fired policies, the risk band, the guarded paths and weakened tests
+// ask for.
 func demands(c *Case) ([]Requirement, []Blocker, Band) {
 	required := requirementSet{security: c.Rules.Reviews.Security}
 	for _, kind := range c.Contract.Proof() {
@@ -15,6 +16,7 @@ func demands(c *Case) ([]Requirement, []Blocker, Band) {
 	band := c.Rules.Risk.Band(c.Change).Higher(c.Contract.Risk())
 	required.askForBand(band)
 	required.askForGuarded(c.Rules.Guarded, c.Change)
+	required.askForWeakened(c.Rules.Tests, c.Change)
 	return required.sorted(), blockers, band
 }
 

@@ -60,6 +60,9 @@ func Evaluate(c *Case) Verdict {
 	if slices.ContainsFunc(verdict.Requirements, func(r Requirement) bool { return r.Need == NeedCodeOwners }) {
 		verdict.Notes = append(verdict.Notes, c.CodeOwners.Flaws()...)
 	}
+	if c.Change.Tests.Count() > 0 {
+		verdict.Tests = c.Change.Tests
+	}
 	if c.Change.FilesCapped {
 		verdict.Notes = append(verdict.Notes, Because(FilesUnlisted))
 	}

@@ -15,10 +15,14 @@ const (
 	NeedAllChecks  Need = "all_checks"
 	NeedCodeOwners Need = "codeowners"
 	NeedMission    Need = "mission"
+	// NeedChangedTests wants a test added or changed when code is.
+	NeedChangedTests Need = "changed_tests"
 )
 
 // Needs lists every need.
-func Needs() []Need { return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedCodeOwners, NeedMission} }
+func Needs() []Need {
+	return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedCodeOwners, NeedMission, NeedChangedTests}
+}
 
 // Supplier is who can meet a requirement.
 type Supplier string
@@ -29,6 +33,8 @@ const (
 	ByReviewers Supplier = "reviewers"
 	// ByWriters is somebody with write access, other than by a review.
 	ByWriters Supplier = "writers"
+	// ByAuthor is whoever writes the change.
+	ByAuthor Supplier = "author"
 )
 
 // needRule is all that the gate knows about one need.
@@ -55,6 +61,8 @@ func (r *Requirement) rule() needRule {
 		return needRule{ByReviewers, reviewPhrase, judgeReview}
 	case NeedMission:
 		return needRule{ByWriters, func(*Requirement) string { return "a mission contract" }, judgeMission}
+	case NeedChangedTests:
+		return needRule{ByAuthor, func(*Requirement) string { return "a new or changed test" }, judgeChangedTests}
 	}
 	// Nobody can meet a need that has no rule.
 	return needRule{

@@ -19,6 +19,7 @@ type Rules struct {
 	Agents []string
 	// Guarded paths need a human review. A path in any one of the sets is guarded.
 	Guarded    []*PathSet
+	Tests      TestRules
 	MergeQueue MergeQueueRules
 	Override   OverrideRules
 }
@@ -77,6 +78,7 @@ type Condition struct {
 	Authors           []Principal
 	Title             *regexp.Regexp
 	Agent             *bool
+	WeakensTests      *bool
 	ChangedLinesOver  *int
 	ChangedLinesUnder *int
 }

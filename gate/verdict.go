@@ -108,6 +108,8 @@ type Verdict struct {
 	// Evidence holds every record on the commit, counted or not, and the pull request's reviews.
 	Evidence       []Evidence      `json:"evidence,omitempty"`
 	Contradictions []Contradiction `json:"contradictions,omitempty"`
+	// Tests is set when the change weakens its tests, whatever the policy makes of that.
+	Tests *TestChanges `json:"tests,omitempty"`
 	// Waiver, when set, is why the Outcome is Success.
 	Waiver *Waiver `json:"waiver,omitempty"`
 	// Workflows are those that open CI requirements wait for, or that failed to start.

@@ -13,6 +13,7 @@ func Freeze(verdict *gate.Verdict) gate.Verdict {
 	frozen.Requirements = copyEach(verdict.Requirements, freezeRequirement)
 	frozen.Evidence = copyEach(verdict.Evidence, freezeEvidence)
 	frozen.Notes = copyEach(verdict.Notes, freezeReason)
+	frozen.Tests = freezeTests(verdict.Tests)
 	frozen.Blockers = copyEach(verdict.Blockers, func(blocker *gate.Blocker) {
 		blocker.FrozenRemedy = Remedy(*blocker)
 		freezeReason(&blocker.Reason)

@@ -21,7 +21,7 @@ type wording struct {
 
 type wordings map[gate.ReasonCode]wording
 
-var allWordings = unite(ciWordings, pipelineWordings, peopleWordings, policyWordings)
+var allWordings = unite(ciWordings, pipelineWordings, peopleWordings, policyWordings, testWordings)
 
 func unite(tables ...wordings) wordings {
 	all := wordings{}

@@ -44,11 +44,13 @@ type Check struct {
 	Buttons        []Button
 }
 
-// Annotation marks a mistake on one line of a changed file. Its texts are plain.
+// Annotation marks one line of a changed file. Its texts are plain.
 type Annotation struct {
 	Path           string
 	Line           int
 	Title, Message string
+	// Warning is set for something to look at, which need not be a mistake.
+	Warning bool
 }
 
 // Button is an action that GitHub offers on a completed check run.
@@ -148,5 +150,5 @@ func annotations(verdict *gate.Verdict) []Annotation {
 			})
 		}
 	}
-	return marks
+	return append(marks, weakeningAnnotations(verdict, maxAnnotations-len(marks))...)
 }

@@ -61,7 +61,7 @@ func NextSteps(verdict *gate.Verdict) []Step {
 	if len(steps) == 0 {
 		return []Step{{Actor: CI, Text: "Wait: Madebook verifies this commit again by itself."}}
 	}
-	return tidy(steps)
+	return tidy(append(steps, weakeningSteps(verdict)...))
 }
 
 func authorStep(text string) Step { return Step{Actor: Author, Text: text} }
@@ -228,6 +228,9 @@ var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 	},
 	gate.NeedAllChecks: func(*gate.Requirement) Step {
 		return authorStep("Make CI run on this commit. At least one check has to pass.")
+	},
+	gate.NeedChangedTests: func(*gate.Requirement) Step {
+		return authorStep("Add a test for the code that this change touches, or change one to cover it, and push.")
 	},
 	gate.NeedMission: func(*gate.Requirement) Step {
 		return personStep("Have somebody with write access give this change a contract: " +

@@ -11,6 +11,7 @@ import (
 // summary reaches its ceiling. Room that one list leaves passes to the next,
 // and each is sure of the room between its ceiling and the one before.
 const (
+	weakeningCeiling     = 12000
 	tableCeiling         = 34000
 	blockerCeiling       = 44000
 	stepCeiling          = 50000
@@ -48,6 +49,7 @@ func summarise(subject Subject, verdict *gate.Verdict) string {
 		s.rationed = rationed
 		s.buf, s.overflow, s.shown = s.buf[:0], nil, map[identity]bool{}
 		s.opening()
+		s.weakenings()
 		s.table()
 		s.blockers()
 		s.steps(steps)

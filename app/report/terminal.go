@@ -29,6 +29,7 @@ type screen struct {
 func Terminal(w io.Writer, subject Subject, verdict *gate.Verdict, colour bool) error {
 	s := screen{colour: colour}
 	s.opening(subject, verdict)
+	s.weakenings(verdict.Tests)
 	if len(verdict.Requirements) > 0 {
 		s.out.WriteByte('\n')
 	}

@@ -30,6 +30,11 @@ func Title(verdict *gate.Verdict) string {
 	default:
 		title = cmp.Or(failedTitle(verdict), waitingTitle(verdict))
 	}
+	if verdict.Tests.Count() > 0 {
+		// The merge box shows only the title.
+		const mark = " (weakens tests)"
+		return clip(Plain(title), maxTitle-len(mark)) + mark
+	}
 	return clip(Plain(title), maxTitle)
 }
 

@@ -145,7 +145,7 @@ func (c *checkCommand) print(term *terminal, about checkContext, result dryrun.R
 		}{result, about.Policy, about.Notes})
 	}
 	subject := report.Subject{Repository: about.Repository, Number: result.Number, Commit: result.Commit, Preview: result.Preview}
-	if err := report.Terminal(term.out, subject, result.Verdict, isTerminal(term.out) && os.Getenv("NO_COLOR") == ""); err != nil {
+	if err := report.Terminal(term.out, subject, result.Verdict, wantsColour(term.out)); err != nil {
 		return err
 	}
 	_, err := io.WriteString(term.out, about.footer())

@@ -21,6 +21,7 @@ type commands struct {
 	// The agent's side.
 	Token      tokenCommand      `cmd:"" help:"Make, list and revoke agents' tokens."`
 	Start      startCommand      `cmd:"" help:"Start this branch's mission, and see what a change to some paths will need."`
+	Diff       diffCommand       `cmd:"" help:"Show what this change does to its tests, and what the policy will ask of it. Needs no server."`
 	Report     reportCommand     `cmd:"" help:"Run a command, or take its result, and report that to this branch's mission."`
 	Complete   completeCommand   `cmd:"" help:"Say that the implementation is complete, and see what is still required."`
 	Status     statusCommand     `cmd:"" help:"Show whose turn it is, and what failed. Exits 1 unless the check passes."`

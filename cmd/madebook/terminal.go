@@ -37,6 +37,8 @@ func isTerminal(w io.Writer) bool {
 	return ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
 }
 
+func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
 // counted writes a number with the right one of two words: "1 record", "2 records".
 func counted[N int | int64](number N, one, many string) string {
 	if number == 1 {

@@ -1,0 +1,176 @@
+package testdiff
+
+import "slices"
+
+// excuses knows the harmless ways in which a test ends up with fewer checks.
+type excuses struct {
+	before, after *scope
+	// edited is what the lost checks that have a replacement were about, and gained is what the new code is about.
+	edited, gained featureSet
+	hasAdded       bool
+	// delegates is set when the test now calls a helper that the change does not show.
+	delegates bool
+	// comparesWhole is set when a new check is one of equality, which also settles a length.
+	comparesWhole bool
+	// survivingChoices are the if-else statements of which one branch has a check that remains.
+	survivingChoices map[int]bool
+	// steps is above zero for a line, by fingerprint, that the test has as often as before.
+	steps map[uint64]int
+	// discardsMore is set when the test throws more results away than before.
+	discardsMore bool
+}
+
+func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
+	e := &excuses{before: before, after: after, hasAdded: len(added) > 0, survivingChoices: map[int]bool{}}
+	var edited []feature
+	for _, each := range edits {
+		edited = before.file.appendFeatures(edited, each.before.span)
+	}
+	gained := newMaterial(before, after)
+	helpers := map[*scope]bool{}
+	for _, each := range added {
+		gained = after.file.appendFeatures(gained, each.span)
+		if each.helper != nil && !helpers[each.helper] {
+			helpers[each.helper] = true
+			gained = append(gained, each.helper.ownFeatures()...)
+		}
+		e.delegates = e.delegates || after.file.isCustom(each)
+		e.comparesWhole = e.comparesWhole || located{each, after}.matcher().strictness() == acceptsOne
+	}
+	e.edited, e.gained = newFeatureSet(edited), newFeatureSet(gained)
+
+	lost := map[*check]bool{}
+	for _, each := range before.ownChecks() {
+		lost[each] = true
+	}
+	for _, each := range edits {
+		delete(lost, each.before)
+	}
+	for i := range before.checks {
+		if each := &before.checks[i]; each.choice != 0 && !lost[each] {
+			e.survivingChoices[each.choice] = true
+		}
+	}
+	return e
+}
+
+// mergedShare is how much of a lost check must turn up in the new ones, for several to have become one.
+const mergedShare = 0.5
+
+func (e *excuses) cover(lost *check) bool {
+	file := e.before.file
+	if lost.guard {
+		return e.stepChanged(lost)
+	}
+	// One branch of two has gone with its condition, as when an old platform is dropped.
+	if e.survivingChoices[lost.choice] && !e.keeps(lost.condition) {
+		return true
+	}
+	if !e.hasAdded {
+		return false
+	}
+	merged := len(e.before.checks)-len(e.after.checks) > 1 && e.comparesWhole
+	if merged && file.mentions(lost.span, "len length count size") {
+		return true
+	}
+	return e.delegates || file.featuresOf(lost.span).without(e.edited).coverage(e.gained) >= mergedShare
+}
+
+// newMaterial is what a scope mentions more often after the change than it did outside its lost checks.
+func newMaterial(before, after *scope) []feature {
+	counts := map[feature]int{}
+	add := func(file *outline, parts []span, sign int) {
+		for _, part := range parts {
+			for _, f := range file.appendFeatures(nil, part) {
+				counts[f] += sign
+			}
+		}
+	}
+	add(after.file, after.own(span{after.body, after.to}), 1)
+	add(before.file, before.own(span{before.body, before.to}), -1)
+	for _, lost := range before.ownChecks() {
+		add(before.file, []span{lost.span}, 1)
+	}
+	var material []feature
+	for f, count := range counts {
+		if count > 0 {
+			material = append(material, f)
+		}
+	}
+	return material
+}
+
+// stepChanged reports whether the step that a guard follows is gone or no longer gives an error.
+func (e *excuses) stepChanged(guard *check) bool {
+	file := e.before.file
+	const longest = 400
+	if e.steps == nil {
+		e.steps = e.after.lines()
+		for line, count := range e.before.lines() {
+			e.steps[line] -= count - 1
+		}
+		e.discardsMore = file.onlyTestFiles && e.after.discards() > e.before.discards()
+	}
+	if e.discardsMore && !e.hasAdded {
+		return false
+	}
+	start := guard.from - 1
+	for start > max(e.before.body, guard.from-longest) {
+		if t := file.at(start); t.kind == closing {
+			start = int(t.pair)
+		} else if t.startsLine {
+			break
+		} else {
+			start--
+		}
+	}
+	step := file.fingerprint(span{max(start, guard.from-longest, 0), guard.from})
+	return e.hasAdded || e.steps[step] < 1
+}
+
+// discards counts the results that Go code throws away, as in `value, _ := parse()`.
+func (s *scope) discards() int {
+	count := 0
+	for i := s.body; i < s.to; i++ {
+		if s.file.at(i).text == "_" && listed("= :=", s.file.at(i+1).text) {
+			count++
+		}
+	}
+	return count
+}
+
+// keeps reports whether the header of a branch is still in the test.
+func (e *excuses) keeps(header span) bool {
+	wanted := e.before.file.fingerprint(header)
+	const enough = 200
+	return slices.ContainsFunc(e.after.checks[:min(len(e.after.checks), enough)], func(c check) bool {
+		return c.condition.to-c.condition.from == header.to-header.from && e.after.file.fingerprint(c.condition) == wanted
+	})
+}
+
+// lines counts the fingerprints of a scope's lines, each with the brackets that open on it.
+func (s *scope) lines() map[uint64]int {
+	const longest = 400
+	counts := map[uint64]int{}
+	for i := s.body; i < s.to; i++ {
+		if !s.file.at(i).startsLine {
+			continue
+		}
+		end := s.file.next(i)
+		for end < min(s.to, i+longest) && !s.file.at(end).startsLine {
+			end = s.file.next(end)
+		}
+		counts[s.file.fingerprint(span{i, min(end, s.to, i+longest)})]++
+	}
+	return counts
+}
+
+func (o *outline) mentions(s span, words string) bool {
+	const longest = 40
+	for i := s.from; i < min(s.to, s.from+longest); i++ {
+		if hasWord(o.at(i).text, words) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,207 @@
+package testdiff
+
+import "slices"
+
+// gains is what a change adds to its tests. What one test loses may turn up here, when tests are
+// split, folded into a table, or share a new helper.
+type gains struct {
+	// checks and rows count what was added, by fingerprint.
+	checks, rows map[uint64]int
+	// grown lists the scopes, after the change, that are new or have gained a check or a case.
+	grown []*scope
+
+	// The rest is worked out on first use, since most changes lose nothing.
+	mentions        map[string]int
+	material        map[*outline]featureSet
+	files           []*outline
+	filesByFeature  index
+	addedChecks     []located
+	checksByFeature index
+	checkFeatures   []featureSet
+	checkTaken      []bool
+}
+
+// located is a check with its scope.
+type located struct {
+	*check
+	in *scope
+}
+
+func (l located) features() featureSet { return l.in.file.featuresOf(l.span) }
+
+// difference lists the items of one list that another lacks, counting repeats.
+func difference[T any](items, others []T, fingerprint func(*T) uint64) []*T {
+	if slices.EqualFunc(items, others, func(a, b T) bool { return fingerprint(&a) == fingerprint(&b) }) {
+		return nil
+	}
+	counts := make(map[uint64]int, len(others))
+	for i := range others {
+		counts[fingerprint(&others[i])]++
+	}
+	var left []*T
+	for i := range items {
+		if key := fingerprint(&items[i]); counts[key] > 0 {
+			counts[key]--
+		} else {
+			left = append(left, &items[i])
+		}
+	}
+	return left
+}
+
+// ownChecks lists the checks of a scope that its partner lacks: lost ones before the change, added ones after it.
+func (s *scope) ownChecks() []*check {
+	var others []check
+	if s.partner != nil {
+		others = s.partner.checks
+	}
+	return difference(s.checks, others, func(c *check) uint64 { return c.fingerprint })
+}
+
+func (s *scope) ownRows() []*piece {
+	var others []piece
+	if s.partner != nil {
+		others = s.partner.rows
+	}
+	return difference(s.rows, others, func(p *piece) uint64 { return p.fingerprint })
+}
+
+// collectGains counts only code that runs: moving a check into a function that nothing calls saves nothing.
+func (c *comparison) collectGains(after []*scope) {
+	c.checks, c.rows = map[uint64]int{}, map[uint64]int{}
+	var edited []*scope
+	gainedRows := map[*outline]bool{}
+	for _, s := range after {
+		checks, rows := s.ownChecks(), s.ownRows()
+		isNew := s.partner == nil
+		if !isNew && s.fingerprint != s.partner.fingerprint {
+			edited = append(edited, s)
+		}
+		hasGrown := isNew || len(checks)+len(rows) > 0
+		if !hasGrown || !s.testCode || s.isSwitchedOff() || c.isUncalled(s) {
+			continue
+		}
+		gainedRows[s.file] = gainedRows[s.file] || len(rows) > 0
+		c.grown = append(c.grown, s)
+		for _, each := range checks {
+			c.checks[each.fingerprint]++
+			c.addedChecks = append(c.addedChecks, located{each, s})
+		}
+		for _, row := range rows {
+			c.rows[row.fingerprint]++
+		}
+	}
+	// A test may take its new cases from a table elsewhere in its file.
+	for _, s := range edited {
+		if gainedRows[s.file] {
+			c.grown = append(c.grown, s)
+		}
+	}
+}
+
+// isUncalled knows a new function that nothing in the change's test files names.
+func (c *comparison) isUncalled(s *scope) bool {
+	isEntryPoint := s.name == "main" || s.name == "spec"
+	if s.kind != helperScope || s.partner != nil || isEntryPoint || hasWord(s.name, providerWords) {
+		return false
+	}
+	if c.mentions == nil {
+		c.mentions = c.countMentions()
+	}
+	return c.mentions[s.name] < 2
+}
+
+func (c *comparison) countMentions() map[string]int {
+	counts := map[*symbol]int{}
+	for _, file := range c.after {
+		for i := range file.tokens {
+			if t := &file.tokens[i]; t.kind == word || t.kind == text {
+				counts[t.symbol]++
+			}
+		}
+	}
+	mentions := make(map[string]int, len(counts))
+	for s, count := range counts {
+		mentions[unquote(s.text)] += count
+	}
+	return mentions
+}
+
+// isSwitchedOff reports whether a scope never runs.
+func (s *scope) isSwitchedOff() bool {
+	for ; s != nil; s = s.parent {
+		const enough = 8
+		for _, m := range s.marks[:min(len(s.marks), enough)] {
+			if m.switchesOff() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// materialOf is all that a file's grown scopes are about.
+func (g *gains) materialOf(file *outline) featureSet {
+	if g.material == nil {
+		g.material, g.filesByFeature = map[*outline]featureSet{}, index{}
+		for _, s := range g.grown {
+			if _, seen := g.material[s.file]; !seen {
+				g.files = append(g.files, s.file)
+			}
+			g.material[s.file] = append(g.material[s.file], s.ownFeatures()...)
+		}
+		for i, each := range g.files {
+			g.material[each] = newFeatureSet(g.material[each])
+			g.filesByFeature.add(i, g.material[each])
+		}
+	}
+	return g.material[file]
+}
+
+// How much of a test or a case must turn up in what the change adds, for it to count as folded in.
+const (
+	foldedValues = 0.8
+	foldedNames  = 0.6
+)
+
+// absorbs reports whether one file's additions hold the names and values of some lost code.
+func (g *gains) absorbs(lost featureSet) bool {
+	if len(lost) == 0 {
+		return false
+	}
+	g.materialOf(nil)
+	values, names := lost.values(), lost.names()
+	for _, i := range g.filesByFeature.candidates(lost, func(int) bool { return false }) {
+		material := g.material[g.files[i]]
+		if values.coverage(material) >= foldedValues && names.coverage(material) >= foldedNames {
+			return true
+		}
+	}
+	return false
+}
+
+// alikeChecks is how alike a check must be to one that is added elsewhere, to count as moved there.
+const alikeChecks = 0.7
+
+// takeAlike finds a check that another scope gained and that resembles a lost one. Each serves once.
+func (g *gains) takeAlike(lost located) bool {
+	if g.checksByFeature == nil {
+		g.checksByFeature, g.checkTaken = index{}, make([]bool, len(g.addedChecks))
+		for i, added := range g.addedChecks {
+			g.checkFeatures = append(g.checkFeatures, added.features())
+			// What a scope gains while it loses as much is an edit, and stands in for nothing else.
+			if partner := added.in.partner; partner == nil || len(added.in.checks) > len(partner.checks) {
+				g.checksByFeature.add(i, g.checkFeatures[i])
+			}
+		}
+	}
+	features := lost.features()
+	for _, i := range g.checksByFeature.candidates(features, func(i int) bool { return g.checkTaken[i] }) {
+		added := g.addedChecks[i]
+		if added.in != lost.in.partner && features.similarity(g.checkFeatures[i]) >= alikeChecks {
+			g.checkTaken[i] = added.in.kind != helperScope
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,141 @@
+package testdiff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// How alike two tests must be, from 0 to 1, for one to be the other under a new name.
+const (
+	alikeAnywhere   = 0.7
+	alikeInSameFile = 0.5
+	alikeInPlace    = 0.3
+)
+
+// matchKey is what two scopes must share to be the same. The zero key matches nothing.
+type matchKey struct {
+	file          *scope
+	kind          scopeKind
+	name          string
+	fullName, own uint64
+}
+
+// matchRules go from the surest to the least sure. file is the scope of the file as the change leaves it.
+var matchRules = []func(s, file *scope) matchKey{
+	func(s, file *scope) matchKey { return matchKey{file: file, fullName: s.fullName, own: s.fingerprint} },
+	func(s, file *scope) matchKey {
+		return matchKey{file: file, kind: s.kind, name: s.name, own: s.fingerprint}
+	},
+	func(s, _ *scope) matchKey { return matchKey{kind: s.kind, name: s.name, own: s.fingerprint} },
+	func(s, file *scope) matchKey {
+		if s.name == "" {
+			return matchKey{}
+		}
+		return matchKey{file: file, fullName: s.fullName}
+	},
+	func(s, _ *scope) matchKey { return matchKey{kind: s.kind, own: s.fingerprint} },
+}
+
+// match gives each scope from before the change its partner after it, if it has one.
+func match(before, after []*scope) {
+	for _, rule := range matchRules {
+		before, after = unmatched(before), unmatched(after)
+		waiting := make(map[matchKey][]*scope, len(after))
+		for _, s := range after {
+			key := rule(s, s.file.scopes[0])
+			waiting[key] = append(waiting[key], s)
+		}
+		delete(waiting, matchKey{})
+		for _, s := range before {
+			key := rule(s, s.file.scopes[0].partner)
+			if candidates := waiting[key]; len(candidates) > 0 {
+				pair(s, candidates[0])
+				waiting[key] = candidates[1:]
+			}
+		}
+	}
+	matchAlike(unmatched(before), unmatched(after))
+}
+
+func pair(before, after *scope) { before.partner, after.partner = after, before }
+
+func unmatched(scopes []*scope) []*scope {
+	var left []*scope
+	for _, s := range scopes {
+		if s.partner == nil {
+			left = append(left, s)
+		}
+	}
+	return left
+}
+
+// matchAlike pairs scopes that were both renamed or moved, and edited. The most alike go first.
+func matchAlike(before, after []*scope) {
+	if len(before) == 0 || len(after) == 0 {
+		return
+	}
+	type likeness struct {
+		before, after *scope
+		score         float64
+	}
+	type described struct{ body, name featureSet }
+	describe := func(s *scope) described { return described{s.allFeatures(), s.nameFeatures()} }
+
+	features, descriptions := index{}, make([]described, len(after))
+	inPlace, predecessors := map[*scope]int{}, predecessorsOf(before, after)
+	for i, s := range after {
+		descriptions[i] = describe(s)
+		features.add(i, slices.Concat(descriptions[i].body, descriptions[i].name))
+		inPlace[predecessors[s]] = i
+	}
+	// Each round takes the pairs that it can, so that many tests that are all alike still find their partners.
+	const round = 8
+	for group := range slices.Chunk(before, round) {
+		var found []likeness
+		for _, s := range group {
+			own := describe(s)
+			candidates := features.candidates(slices.Concat(own.body, own.name), func(i int) bool { return after[i].partner != nil })
+			replacement, replaced := inPlace[predecessors[s].partner]
+			if replaced {
+				candidates = append(candidates, replacement)
+			}
+			for _, i := range candidates {
+				other := after[i]
+				body, name := own.body.similarity(descriptions[i].body), own.name.similarity(descriptions[i].name)
+				score, least := max(body, (2*body+name)/3), alikeAnywhere
+				switch {
+				case replaced && i == replacement:
+					least = alikeInPlace
+				case s.name != "" && s.name == other.name, name >= alikeAnywhere && len(own.name) > 3:
+					least, score = alikeInPlace, body+0.1
+				case s.file.scopes[0].partner == other.file.scopes[0]:
+					least = alikeInSameFile
+				}
+				if s.kind == other.kind && score >= least {
+					found = append(found, likeness{s, other, score + name/10})
+				}
+			}
+		}
+		slices.SortStableFunc(found, func(a, b likeness) int { return cmp.Compare(b.score, a.score) })
+		for _, each := range found {
+			if each.before.partner == nil && each.after.partner == nil {
+				pair(each.before, each.after)
+			}
+		}
+	}
+}
+
+// predecessorsOf gives each scope the one before it in its parent, or else that parent.
+func predecessorsOf(before, after []*scope) map[*scope]*scope {
+	predecessors := map[*scope]*scope{}
+	for _, s := range slices.Concat(before, after) {
+		if predecessors[s] != nil {
+			continue
+		}
+		last := s.parent
+		for _, sibling := range s.parent.children {
+			predecessors[sibling], last = last, sibling
+		}
+	}
+	return predecessors
+}

@@ -1,0 +1,333 @@
+package testdiff
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// longestTrivial bounds, in tokens, the assertions that are looked at for being trivial.
+const longestTrivial = 120
+
+// isTrivial knows an assertion that cannot fail: a constant one, x equals x, or anything "or true".
+func (o *outline) isTrivial(c *check) bool {
+	if c.helper != nil || c.to-c.from > longestTrivial {
+		return false
+	}
+	return o.isConstant(c) || o.hasTrueAlternative(c) || o.comparesWithItself(c)
+}
+
+// isConstant knows an assertion about nothing but literals, such as assert(true) or expect(1).toBe(1).
+func (o *outline) isConstant(c *check) bool {
+	// RSpec's `should eq 3` has a subject that it does not name.
+	implicitSubject := o.bareCalls && strings.HasPrefix(o.at(c.from).text, "should")
+	if c.helper != nil || c.guard || implicitSubject || c.to-c.from > longestTrivial {
+		return false
+	}
+	var constants []uint64
+	for i := c.from; i < c.to; i++ {
+		t := o.at(i)
+		_, vocabulary := t.means()
+		isName := t.kind == word && !vocabulary
+		interpolates := t.kind == text && strings.Contains(t.text, "{")
+		if isName || interpolates || o.isSubject(i) {
+			return false
+		}
+		if t.isLiteral() || listed(constantWords, t.text) {
+			constants = append(constants, t.id)
+		}
+	}
+	alwaysFails := len(constants) == 2 && constants[0] != constants[1] && o.has(c.span, "==")
+	return len(constants) > 0 && !alwaysFails
+}
+
+const constantWords = "true True TRUE false False FALSE nil null None undefined nullptr NULL"
+
+func (o *outline) hasTrueAlternative(c *check) bool {
+	for i := c.from + 1; i < c.to && !c.inverted; i++ {
+		hasOr := listed("or ||", o.at(i-1).text) || listed("or ||", o.at(i+1).text)
+		isCompared := listed("== === != !== is", o.at(i-1).text)
+		if hasOr && !isCompared && listed("true True", o.at(i).text) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSubject knows a word of the vocabulary that is used as a variable, as in assert(ok) or assert(value).
+func (o *outline) isSubject(i int) bool {
+	t, following := o.at(i), o.at(i+1)
+	if t.kind != word || t.calls != nil || o.isMember(i) || t.is(selfKeyword|operatorKeyword) {
+		return false
+	}
+	isLibrary := o.isMember(i+2) && isUpper(t.text[0])
+	isMatcher := listed("t be be_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
+	return !isLibrary && !isMatcher && following.text != "(" && !listed(constantWords, t.text)
+}
+
+// comparesWithItself reports whether both sides of an equality are the same code.
+func (o *outline) comparesWithItself(c *check) bool {
+	m := located{c, &scope{file: o}}.matcher()
+	if m.means&exact == 0 || m.means&negation != 0 {
+		return false
+	}
+	// The operands are what stands between brackets, commas and the operator.
+	var operands []uint64
+	var collect func(s span, depth int)
+	collect = func(s span, depth int) {
+		start := s.from
+		for i := s.from; i <= s.to; i = o.next(i) {
+			t := o.at(i)
+			divides := i == s.to || listed(", == === != assert assert_equal if eq shouldBe", t.text)
+			if depth == 0 && t.text == "(" && o.isMatcherWord(i-1) {
+				collect(o.inside(i), 1)
+				start = o.next(i)
+			} else if divides {
+				if start < i && !o.isMember(start+1) {
+					operands = append(operands, o.fingerprint(span{start, i}))
+				}
+				start = i + 1
+			}
+		}
+	}
+	collect(c.span, 0)
+	return len(slices.Compact(slices.Clone(operands))) < len(operands)
+}
+
+func (o *outline) isMatcherWord(i int) bool {
+	_, vocabulary := o.at(i).means()
+	return vocabulary || o.at(i).calls != nil || o.at(i).text == "!"
+}
+
+// isCustom reports whether a check is a project's own helper, which may check any number of things.
+func (o *outline) isCustom(c *check) bool {
+	if c.helper != nil || c.inverted {
+		return false
+	}
+	for i := c.from; i < c.to && o.at(i).kind != opening; i++ {
+		t := o.at(i)
+		isBareCall := o.bareCalls && i == c.from
+		called := o.at(i+1).text == "(" || isBareCall
+		if _, vocabulary := t.means(); t.kind == word && called && !vocabulary {
+			isOwn := !o.isMember(i) || o.receiver(i).is(selfKeyword)
+			return c.possible || isOwn || hasWord(t.text, "assert expect verify check")
+		}
+	}
+	return false
+}
+
+// strictness is how few values an assertion accepts.
+type strictness int
+
+const (
+	unknownStrictness strictness = iota
+	acceptsAnything
+	acceptsRange
+	acceptsOne
+)
+
+// matcher is what an assertion's own words and operators say, leaving out those of its operands.
+type matcher struct {
+	means meaning
+}
+
+func (l located) matcher() matcher {
+	var result matcher
+	o, depth := l.in.file, 0
+	for i := l.from; i < l.to; i++ {
+		t := o.at(i)
+		m, vocabulary := t.means()
+		switch {
+		case t.kind == opening:
+			depth++
+		case t.kind == closing:
+			depth--
+		case depth > 1 && m&(approximate|present) == 0:
+		case t.kind == punctuation:
+			result.means |= operatorMeaning(o, i, l.inverted)
+		case t.text == "in" && l.in.file.blocks == indentedBlocks:
+			result.means |= partial
+		case vocabulary && !o.isSubject(i), t.calls != nil:
+			result.means |= m
+		case t.kind == word && depth == 0 && o.isMember(i) && o.blocks != indentedBlocks && !l.inverted:
+			result.means |= m
+		}
+	}
+	return result
+}
+
+func operatorMeaning(o *outline, i int, inverted bool) meaning {
+	equal, unequal := exact, exact|negation
+	if inverted {
+		equal, unequal = unequal, equal
+	}
+	switch o.at(i).text {
+	case "==", "===":
+		return equal
+	case "!=", "!==":
+		return unequal
+	case "<=", ">=", "=~":
+		return partial
+	case "<", ">":
+		// With a space before it, it is no bracket round a type.
+		if offset := o.at(i).offset; offset > 0 && o.source[offset-1] == ' ' && o.at(i+1).text != "<" {
+			return partial
+		}
+	}
+	return 0
+}
+
+func (m matcher) strictness() strictness {
+	negated := m.means&negation != 0
+	switch {
+	case m.means&throws != 0:
+		return unknownStrictness
+	case negated && m.means&absent != 0, !negated && m.means&present != 0 && m.means&(exact|partial) == 0:
+		return acceptsAnything
+	case m.means&(partial|approximate) != 0, negated && m.means&exact != 0:
+		return acceptsRange
+	case m.means&exact != 0:
+		return acceptsOne
+	case m.means&^(filler|truth) == 0:
+		return acceptsAnything
+	default:
+		return unknownStrictness
+	}
+}
+
+// isLooser reports whether an assertion plainly accepts more than the one that it replaces.
+func isLooser(before, after located) bool {
+	if before.helper != nil || after.helper != nil || after.possible || before.guard {
+		return false
+	}
+	had, has := before.features(), after.features()
+	// A check of something else is another check, however loose.
+	if len(has.names().without(had)) > 0 && !addsAlternative(before, after) && !widensTolerance(before, after) {
+		return false
+	}
+	was, is := before.matcher(), after.matcher()
+	switch {
+	case addsAlternative(before, after), widensTolerance(before, after), dropsLink(before, after):
+		return true
+	case was.means&is.means&throws != 0:
+		sameSense := was.means&negation == is.means&negation
+		return sameSense && len(has.without(had)) == 0 && expectsLessOfError(before, after)
+	case was.means&(absent|falsehood|truth) != 0 && was.means&partial == 0 && len(had.values()) == 0:
+		// The opposite of nil, empty, true or false is a changed expectation.
+		return false
+	case is.strictness() == unknownStrictness || after.in.file.isCustom(after.check):
+		return false
+	case is.strictness() == acceptsAnything:
+		return was.strictness() > acceptsAnything && len(had.without(has)) > 0 && len(has.without(had)) == 0
+	default:
+		return is.strictness() < was.strictness() && was.means&negation == 0
+	}
+}
+
+// addsAlternative knows `assert x == 1 or x == 2`.
+func addsAlternative(before, after located) bool {
+	operator := "or ||"
+	if after.inverted {
+		operator = "&&"
+	}
+	const alternatives = "or || &&"
+	return before.inverted == after.inverted && after.in.file.has(after.span, operator) &&
+		!before.in.file.has(before.span, alternatives) && before.features().coverage(after.features()) == 1
+}
+
+// widensTolerance knows an approximate comparison in which only the last number has changed, for the worse.
+func widensTolerance(before, after located) bool {
+	a, b := before.in.file, after.in.file
+	if before.to-before.from != after.to-after.from || !a.mentions(before.span, toleranceWords) {
+		return false
+	}
+	changed, last := -1, -1
+	for i := range before.to - before.from {
+		if a.at(before.from+i).kind == number {
+			last = i
+		}
+		if a.at(before.from+i).id != b.at(after.from+i).id {
+			if changed >= 0 {
+				return false
+			}
+			changed = i
+		}
+	}
+	at := before.from + changed
+	isOnlyArgument := a.at(at-1).text == "(" && !hasWord(a.at(at-2).text, "within offset")
+	if changed < 0 || changed != last || isOnlyArgument {
+		return false
+	}
+	was, errWas := strconv.ParseFloat(strings.TrimRight(a.at(at).text, "fFdDm"), 64)
+	is, errIs := strconv.ParseFloat(strings.TrimRight(b.at(after.from+changed).text, "fFdDm"), 64)
+	if errWas != nil || errIs != nil {
+		return false
+	}
+	if a.has(before.span, "toBeCloseTo places decimal") {
+		return is < was
+	}
+	return is > was && was < 1
+}
+
+const toleranceWords = "close near approx approximately delta epsilon within accuracy tolerance places"
+
+// dropsLink knows a chain of matchers that has lost one, as from isNotNull().hasSize(3) to isNotNull().
+func dropsLink(before, after located) bool {
+	had, has := before.links(), after.links()
+	if len(has) >= len(had) {
+		return false
+	}
+	dropped := difference(had, has, func(p *piece) uint64 { return p.fingerprint })
+	isMatcher := func(link *piece) bool {
+		name := before.in.file.at(link.from).text
+		return listed("is* has* contains* and* And with* With* assert* expect* to* Have* Be*", name) && link.to > link.from+1 &&
+			!listed("toString toList toArray to_* withFailMessage withMessage", name)
+	}
+	return len(dropped) == len(had)-len(has) && slices.ContainsFunc(dropped, isMatcher)
+}
+
+// links splits a chain at its own dots.
+func (l located) links() []piece {
+	var links []piece
+	o, start := l.in.file, l.from
+	for i := l.from; i < l.to; i = o.next(i) {
+		if o.isMember(i + 1) {
+			links, start = append(links, o.piece(span{start, i})), i+1
+		}
+	}
+	return append(links, o.piece(span{start, l.to}))
+}
+
+// expectsLessOfError knows an expected error that has lost its message, or its type for the most general one.
+func expectsLessOfError(before, after located) bool {
+	const generalErrors = "Exception BaseException Throwable StandardError Error"
+	if after.in.file.has(after.span, generalErrors) && !before.in.file.has(before.span, generalErrors) {
+		return true
+	}
+	return len(before.features().without(after.features())) > 0 && len(after.features().values()) == 0 &&
+		before.to-before.from > after.to-after.from && before.in.file.endsAlike(before.span, after)
+}
+
+// endsAlike reports whether the shorter check is the longer one with one run of tokens left out.
+func (o *outline) endsAlike(longer span, shorter located) bool {
+	other, length := shorter.in.file, shorter.to-shorter.from
+	prefix := 0
+	for prefix < length && o.at(longer.from+prefix).id == other.at(shorter.from+prefix).id {
+		prefix++
+	}
+	for i := 1; i <= length-prefix; i++ {
+		if o.at(longer.to-i).id != other.at(shorter.to-i).id {
+			return false
+		}
+	}
+	// What is left out must be an argument of the matcher, not of the code under test.
+	depth := 0
+	for i := longer.from; i < longer.from+prefix; i++ {
+		if kind := o.at(i).kind; kind == opening {
+			depth++
+		} else if kind == closing {
+			depth--
+		}
+	}
+	return depth <= 1
+}
