@@ -43,6 +43,7 @@ const (
 	CancelledForTwin  ReasonCode = "cancelled_for_twin"
 	RunNotAboutChange ReasonCode = "run_not_about_change"
 	RunCannotProve    ReasonCode = "run_cannot_prove"
+	PassDeleted       ReasonCode = "pass_deleted"
 	WorkflowRefused   ReasonCode = "workflow_refused"
 	ReviewReported    ReasonCode = "review_reported"
 	CommitNotPushed   ReasonCode = "commit_not_pushed"

@@ -40,7 +40,8 @@ const (
 
 // What GitHub capped or withheld.
 const (
-	FilesUnlisted    ReasonCode = "files_unlisted"
-	CommitsUnlisted  ReasonCode = "commits_unlisted"
-	PermissionDenied ReasonCode = "permission_denied"
+	FilesUnlisted                ReasonCode = "files_unlisted"
+	CommitsUnlisted              ReasonCode = "commits_unlisted"
+	OrganisationPolicyOutOfSight ReasonCode = "organisation_policy_out_of_sight"
+	PermissionDenied             ReasonCode = "permission_denied"
 )

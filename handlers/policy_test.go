@@ -109,7 +109,8 @@ func TestTheOrganisationsPolicyDoesNotFollowItsRepositoryToAnotherName(t *testin
 	shared.Rename("attic")
 	shared.Commit(sandbox.Files{"madebook.yml": "policies: [{name: Smuggled, block: No.}]\n"})
 	s.Sweep()
-	s.Await(pull, sandbox.Success)
+	pull.Head().Run("Style", sandbox.Jobs{"lint": sandbox.Success})
+	s.Await(pull, sandbox.Success, "House rule")
 
 	heir := s.Org.Repo("next")
 	heir.Commit(sandbox.Files{"madebook.yml": "policies: [{name: Frozen, block: Not today.}]\n"})

@@ -1,9 +1,11 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/madebook/madebook/app"
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/gate"
@@ -13,6 +15,7 @@ type pullRequestEvent struct {
 	envelope
 	PullRequest githost.PullRequest `json:"pull_request"`
 	Before      gate.SHA            `json:"before"`
+	After       gate.SHA            `json:"after"`
 	Changes     struct {
 		Body *struct{} `json:"body"`
 	} `json:"changes"`
@@ -35,6 +38,9 @@ func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error 
 		writer = e.Sender.Fact()
 	}
 	pull := e.PullRequest.Fact(writer)
+	if pusher := e.Sender.Fact(); e.Action == "synchronize" && !pusher.Is(pull.Author) {
+		pull.Pushes = []fact.Push{{Before: e.Before, After: cmp.Or(e.After, pull.Head), By: pusher}}
+	}
 	pull.Edited = e.Action != "opened"
 	err := madebook.Events.RecordPull(ctx, store.PullEvent{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})
 	restacked := e.Action == "stacked" || e.Action == "unstacked"

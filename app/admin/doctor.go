@@ -195,7 +195,7 @@ func examineGrant(manifest AppManifest, grant githost.Grant, settings string) []
 // examinePolicyRepository can only warn: GitHub answers alike for a repository that is hidden and one that does not exist.
 func (s *Service) examinePolicyRepository(grant githost.Grant, repos []fact.Repo, settings string) Finding {
 	const topic = "organisation policy"
-	name := grant.Account + "/" + s.settings.PolicyRepository
+	name := s.host.PolicyRepository(grant.Account)
 	switch {
 	case slices.ContainsFunc(repos, s.host.HoldsOrganisationPolicy):
 		return Finding{Healthy, topic, "The App can see " + name + ".", ""}

@@ -9,6 +9,7 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -62,6 +63,12 @@ func (s *Service) freshPolicy(ctx context.Context, client *githost.Client, repo 
 		return nil, "", err
 	}
 	var sources [2]decide.Source
+	// Only the store remembers a policy that has gone out of sight. A repository that it lacks has none to remember.
+	if stored, err := s.store.Repo(ctx, repo.ID); err == nil {
+		if found.Organisation = stored.Policies.Organisation.Keeping(found.Organisation); found.Organisation.OutOfSight {
+			sources[0].OutOfSight = s.host.PolicyRepository(repo.Owner)
+		}
+	}
 	for i, files := range [][]fact.File{found.Organisation.Files, found.Repository.Files} {
 		for _, file := range files {
 			text, err := s.store.Blob(ctx, file.Blob)
@@ -100,6 +107,10 @@ func examinePolicy(policy *decide.Policy) []Finding {
 				fmt.Sprintf("%s policy is invalid, so every pull request fails. %s:%d: %s", whose, first.File, first.Line, strings.TrimSpace(first.Message+" "+first.Suggestion)),
 				"madebook validate lists every error. Repair them in a pull request that changes only that file."})
 		}
+	}
+	if holder := policy.Organisation.OutOfSight; holder != "" {
+		kept := &gate.Reason{Code: gate.OrganisationPolicyOutOfSight, Name: holder}
+		findings = append(findings, Finding{Problem, "organisation policy", report.Say(kept), ""})
 	}
 	addProblems("The organisation's", policy.Organisation.Problems())
 	addProblems("The repository's", policy.Repository.Problems())

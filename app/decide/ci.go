@@ -131,7 +131,9 @@ func (r *recorder) addJob(job *job, checks *checkRuns) {
 	case job.filedUnder != nil:
 		result.limitTo(checks.reportRole())
 	}
-	if job.Deleted {
+	if job.Deleted && job.Conclusion.Benign() {
+		result.cannotProve = gate.Because(gate.PassDeleted)
+	} else if job.Deleted {
 		result.Detail = gate.Because(gate.RunDeleted)
 	}
 	r.add(result)

@@ -8,7 +8,7 @@ import (
 )
 
 // explain adds to a verdict what its evidence does not show: why asking for an approval
-// will not be enough, and which teams' absence made policies apply.
+// will not be enough, and which policies apply because of what GitHub does not show.
 func (r *reviewers) explain(verdict *gate.Verdict) {
 	named := map[gate.Principal]bool{}
 	for i := range verdict.Requirements {
@@ -21,6 +21,9 @@ func (r *reviewers) explain(verdict *gate.Verdict) {
 			requirement.Note.Add(r.securityRule(requirement))
 			requirement.Note.Add(r.shortOfSigners(requirement))
 		}
+	}
+	if holder := r.Policy.Organisation.OutOfSight; holder != "" {
+		verdict.Notes = append(verdict.Notes, &gate.Reason{Code: gate.OrganisationPolicyOutOfSight, Name: holder})
 	}
 	for _, name := range r.roster.Asked() {
 		if team, _ := r.roster.Team(name); team.Problem != "" && !named[name] {

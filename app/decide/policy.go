@@ -32,6 +32,8 @@ type Source struct {
 	Files []*PolicyFile
 	// LastValid is the newest earlier file that was valid, where Files is not.
 	LastValid *config.File
+	// OutOfSight names the repository that held Files, if GitHub no longer shows it.
+	OutOfSight string
 }
 
 // Problems lists what keeps the layer from being used.
@@ -133,12 +135,14 @@ func (p *Policy) blockers(facts *Facts) []gate.Blocker {
 	var blockers []gate.Blocker
 	for _, layer := range layers {
 		draft := Source{Files: slices.DeleteFunc(slices.Clone(facts.Drafts), func(f *PolicyFile) bool { return !slices.Contains(layer.paths, f.Path) })}
-		if draft.broken() && (facts.Diff.PathsCapped || facts.Diff.touches(layer.paths)) {
+		touched := facts.Diff.touches(layer.paths)
+		mayBeEdited, repaired := touched || facts.Diff.PathsCapped, touched && onlyRepairs
+		if draft.broken() && mayBeEdited {
 			blockers = append(blockers, gate.Blocker{
 				Type: gate.InvalidPolicy, Problems: draft.Problems(), InChange: true,
 				Reason: gate.Because(gate.ChangeBreaksPolicy),
 			})
-		} else if layer.source.broken() && (!onlyRepairs || !facts.Diff.touches(layer.paths)) {
+		} else if layer.source.broken() && !repaired {
 			blockers = append(blockers, gate.Blocker{
 				Type: gate.InvalidPolicy, Problems: layer.source.Problems(),
 				Reason: gate.Because(layer.invalid),

@@ -107,7 +107,7 @@ type Run struct {
 	CompletedAt Second     `json:"completed_at,omitempty"`
 	// Steps is known only where the last read asked.
 	Steps StepsSeen `json:"steps,omitempty"`
-	// Deleted is set for a failure that GitHub no longer shows.
+	// Deleted is set for one that GitHub no longer shows. See Outliving.
 	Deleted bool `json:"deleted,omitempty"`
 }
 
@@ -144,7 +144,7 @@ type Workflow struct {
 	Conclusion Conclusion `json:"conclusion,omitempty"`
 	URL        string     `json:"url,omitempty"`
 	UpdatedAt  Second     `json:"updated_at"`
-	// Deleted is set for a failed run that GitHub no longer shows.
+	// Deleted is set for one that GitHub no longer shows. See Outliving.
 	Deleted bool `json:"deleted,omitempty"`
 }
 
@@ -152,7 +152,7 @@ type Workflow struct {
 func (w Workflow) Role() classify.RunRole { return classify.Run(w.Trigger, w.Path) }
 
 // Awaited reports whether the change has more jobs to come from it.
-func (w Workflow) Awaited() bool { return w.Conclusion == Unfinished && w.Role().Awaited }
+func (w Workflow) Awaited() bool { return w.Conclusion == Unfinished && !w.Deleted && w.Role().Awaited }
 
 // AwaitedState is the Version.State of a workflow run that is Awaited.
 const AwaitedState = "awaited"

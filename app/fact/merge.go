@@ -143,12 +143,29 @@ func (s StoredPull) MergeMissing(readAt time.Time) Ruling {
 	}
 }
 
+// mostPushesKept is as many commits as GitHub lists for a pull request.
+const mostPushesKept = 250
+
 // After is the pull request as it is stored in place of old.
 func (p Pull) After(old Pull) Pull {
 	p.HeadSince = p.UpdatedAt
 	if old.Head == p.Head && old.State == p.State && old.HeadSince != 0 {
 		p.HeadSince = old.HeadSince
 	}
+	p.Stay = old.Stay
+	reopened := old.State == Closed && p.State != Closed
+	moved := old.Head != p.Head || old.BaseRef != p.BaseRef || reopened
+	if moved && old.Head != "" {
+		p.Stay++
+	}
+	announced := p.Pushes
+	p.Pushes = slices.Clone(old.Pushes)
+	for _, push := range announced {
+		if !slices.Contains(p.Pushes, push) {
+			p.Pushes = append(p.Pushes, push)
+		}
+	}
+	p.Pushes = p.Pushes[max(0, len(p.Pushes)-mostPushesKept):]
 	return p
 }
 

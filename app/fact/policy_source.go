@@ -18,6 +18,9 @@ type PolicySource struct {
 	Commit gate.SHA `json:"commit,omitempty"`
 	// Files is empty where there is no policy, and has two where both spellings exist.
 	Files []File `json:"files,omitempty"`
+	// OutOfSight is set when GitHub does not show the repository that holds the organisation's policy.
+	// Files are then those last seen there.
+	OutOfSight bool `json:"out_of_sight,omitempty"`
 	// CodeOwners is the default branch's CODEOWNERS blob, kept to notice a change.
 	CodeOwners gate.SHA `json:"code_owners,omitempty"`
 	// Earlier are the files that these replaced, newest first, to find the last valid one in.
@@ -29,7 +32,19 @@ type PolicySource struct {
 
 // Same reports whether both name the same files.
 func (s PolicySource) Same(other PolicySource) bool {
-	return s.ReadAt.IsZero() == other.ReadAt.IsZero() && slices.Equal(s.Files, other.Files) && s.CodeOwners == other.CodeOwners
+	sameFiles := slices.Equal(s.Files, other.Files) && s.CodeOwners == other.CodeOwners
+	return sameFiles && s.ReadAt.IsZero() == other.ReadAt.IsZero() && s.OutOfSight == other.OutOfSight
+}
+
+// Keeping is a fresh read with the files that it could not see. GitHub answers alike for a repository that is gone
+// and one that is hidden from the App, and hiding a policy must not be a way to lift it.
+func (s PolicySource) Keeping(fresh PolicySource) PolicySource {
+	if fresh.OutOfSight && len(s.Files) > 0 {
+		fresh.Commit, fresh.Files = s.Commit, s.Files
+	} else {
+		fresh.OutOfSight = false
+	}
+	return fresh
 }
 
 // Lags reports whether a fresh read is known to be older than what is stored.
@@ -50,6 +65,7 @@ func (s PolicySource) AfterRead(fresh PolicySource) PolicySource {
 		replaced := append(slices.Clone(s.Files), File{})[:1]
 		s.Earlier = slices.Concat(replaced, s.Earlier[:min(len(s.Earlier), earlierPolicies)])
 	}
+	s.OutOfSight = fresh.OutOfSight
 	s.ReadAt, s.Commit, s.Files, s.CodeOwners = fresh.ReadAt, fresh.Commit, fresh.Files, fresh.CodeOwners
 	return s
 }

@@ -39,7 +39,9 @@ type Pull struct {
 	Edited bool `json:"edited,omitempty"`
 	// HeadSince is UpdatedAt as it stood when this head was first seen.
 	HeadSince Second `json:"head_since,omitempty"`
-	// Pushes are those that webhooks have announced.
+	// Stay counts the changes of head, base and state, so that a head which comes back is known to have been away.
+	Stay int `json:"stay,omitempty"`
+	// Pushes are those by others than the author that webhooks have announced.
 	Pushes      []Push       `json:"pushes,omitempty"`
 	MergedAt    Second       `json:"merged_at,omitempty"`
 	MergedBy    gate.Account `json:"merged_by,omitzero"`

@@ -89,12 +89,12 @@ func (c *Client) askOrganisationPolicy(q *query, owner string) {
 func (c *Client) organisationPolicy(result *answer, owner string, readAt time.Time) fact.PolicySource {
 	shared := field[objects](result, organisationAlias)
 	if !shared.named(owner + "/" + c.host.options.PolicyRepository) {
-		return fact.PolicySource{ReadAt: readAt}
+		return fact.PolicySource{ReadAt: readAt, OutOfSight: true}
 	}
 	return fact.PolicySource{ReadAt: readAt, Commit: shared.defaultBranch().Target.OID, Files: shared.files("floor", config.OrganisationPaths)}
 }
 
-// noOrganisationPolicy is the one error that means an absent file: the account has no such repository.
+// noOrganisationPolicy is the error for an account that has no such repository, or does not show it to the App.
 func noOrganisationPolicy(failure *queryError) bool {
 	return failure.Type == "NOT_FOUND" && len(failure.Path) == 1 && failure.at(0) == organisationAlias
 }
@@ -149,4 +149,9 @@ func (c *Client) Blob(ctx context.Context, repo fact.Repo, file fact.File) ([]by
 		return nil, &FileError{file.Path, err}
 	}
 	return slices.Clone(content[:min(len(content), mostBlobBytes)]), nil
+}
+
+// PolicyRepository is the full name of the repository that holds an account's organisation policy.
+func (h *Host) PolicyRepository(account string) string {
+	return account + "/" + h.options.PolicyRepository
 }

@@ -37,6 +37,7 @@ var ciWordings = wordings{
 	gate.CancelledForTwin:  {text: "Its run was cancelled, and the same workflow also ran on <name>."},
 	gate.RunNotAboutChange: {text: "Its run was started by <name>, and is not about this change."},
 	gate.RunCannotProve:    {text: "A run started by <name> can fail a requirement, and cannot meet one."},
+	gate.PassDeleted:       {text: "Its run was deleted on GitHub."},
 	gate.WorkflowRefused: {
 		text: "GitHub refused to start it. It comes from the default branch, so no pull request's author can mend it.",
 	},

@@ -62,6 +62,10 @@ var policyWordings = wordings{
 	gate.CommitsUnlisted: {
 		text: "GitHub has not listed every commit (it stops at 250), so every policy about authors and agents applies.",
 	},
+	gate.OrganisationPolicyOutOfSight: {
+		text: "Madebook can no longer see <name>, so the organisation's policy still applies as it was last read there. " +
+			"To change or end it, let the App see a repository of that name, with a new madebook.yml or with none.",
+	},
 	gate.PermissionDenied: {
 		text:   "Madebook lacks the permission <name>: read, so it cannot see all the evidence.",
 		remedy: "An owner of the account must grant it in the app's installation settings.", actor: Person,

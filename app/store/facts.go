@@ -189,10 +189,39 @@ func (t *tx) mergeItems(repo fact.RepoID, subject string, read []fact.Item, read
 		}
 		result.add(comparisonOf(ruling))
 	}
-	for _, row := range stored {
+	absent, err := t.mergeAbsent(repo, subject, stored, readAt)
+	result.add(absent)
+	return result, err
+}
+
+// mergeAbsent deals with the stored items that a read did not show.
+func (t *tx) mergeAbsent(repo fact.RepoID, subject string, absent map[itemKey]itemRow, readAt time.Time) (result comparison, err error) {
+	const whereItem = ` WHERE repo_id = ? AND subject = ? AND type = ? AND id = ?`
+	var items []fact.Item
+	for _, row := range absent {
+		if decodeItem, listed := itemDecoders[row.Type]; listed {
+			item, err := decodeItem(row.Data)
+			if err != nil {
+				return result, err
+			}
+			items = append(items, item)
+		}
+	}
+	outliving := map[itemKey]string{}
+	for _, item := range fact.Outliving(items) {
+		outliving[itemKey{item.Version().Type, item.Version().ID}] = encode(item)
+	}
+	for key, row := range absent {
 		ruling, err := row.merge(nil, readAt)
-		if err == nil && ruling == fact.Drop {
-			err = t.do(`DELETE FROM facts WHERE repo_id = ? AND subject = ? AND type = ? AND id = ?`, repo, subject, row.Type, row.ID)
+		switch marked, stays := outliving[key]; {
+		case err != nil, ruling == fact.Dispute:
+		case stays && marked == row.Data:
+			ruling = fact.Keep
+		case stays:
+			ruling = fact.Replace
+			err = t.do(`UPDATE facts SET gist = ?, data = ?`+whereItem, "deleted", marked, repo, subject, row.Type, row.ID)
+		case ruling == fact.Drop:
+			err = t.do(`DELETE FROM facts`+whereItem, repo, subject, row.Type, row.ID)
 		}
 		if err != nil {
 			return result, err

@@ -78,7 +78,7 @@ func (b *bench) stored() stored {
 	b.ok(err)
 	reviews, err := b.Reviews(b.t.Context(), b.repo.ID, b.pull.Number)
 	b.ok(err)
-	pull.HeadSince = 0
+	pull.HeadSince, pull.Stay = 0, 0
 	return stored{pull, facts.CI, reviews}
 }
 
@@ -155,10 +155,11 @@ func TestALaggingReadUndoesNothing(t *testing.T) {
 		t.Errorf("after a lagging read, agrees is %t and the facts are %+v", applied.Agrees, got)
 	}
 
-	// No read lags this long, so the run was deleted and the label was the older news. A dismissal stays.
+	// No read lags this long, so the run was deleted and the label was the older news.
+	// A failure and a dismissal stay.
 	b.wait(timing.MaxLag + time.Second)
 	applied = b.read(fact.CI{Runs: []fact.Run{passed}}, b.pull, approval)
-	if got := b.stored(); !applied.Agrees || len(got.CI.Runs) != 1 || len(got.Pull.Labels) != 0 || got.Reviews[0].State != fact.Dismissed {
+	if got := b.stored(); !applied.Agrees || len(got.CI.Runs) != 2 || !got.CI.Runs[1].Deleted || len(got.Pull.Labels) != 0 || got.Reviews[0].State != fact.Dismissed {
 		t.Errorf("after a late read, agrees is %t and the facts are %+v", applied.Agrees, got)
 	}
 }

@@ -57,13 +57,14 @@ func (s *Store) SavePolicies(ctx context.Context, repo RepoState, fresh fact.Pol
 	)
 }
 
-func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer, known, fresh fact.PolicySource) error {
-	if known.Same(fresh) && !known.Lags(fresh) {
+func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer, known, read fact.PolicySource) error {
+	if fresh := known.Keeping(read); known.Same(fresh) && !known.Lags(fresh) {
 		return nil
 	}
 	slot := slotOf(repo, layer)
 	return s.write(ctx, slot.selector.Repo, func(t *tx) error {
 		return t.changePolicy(slot, func(stored *fact.PolicySource) (bool, error) {
+			fresh := stored.Keeping(read)
 			if stored.Lags(fresh) {
 				return false, ErrLagging
 			}
@@ -76,7 +77,7 @@ func (s *Store) savePolicy(ctx context.Context, repo fact.Repo, layer gate.Layer
 				// Nothing can have been decided without it.
 				return true, nil
 			}
-			if !slices.Equal(before.Files, fresh.Files) {
+			if !slices.Equal(before.Files, fresh.Files) || before.OutOfSight != fresh.OutOfSight {
 				if err := t.fanOut(slot.selector, queue.Pending{}); err != nil {
 					return false, err
 				}

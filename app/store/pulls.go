@@ -94,6 +94,17 @@ func (s *Store) SavePull(ctx context.Context, event PullEvent) error {
 				return err
 			}
 		}
+		if len(pull.Pushes) > 0 {
+			commits.add(head, queue.Pending{})
+		}
+		if len(pull.Pushes) > 0 && !ruling.Replace {
+			// A late webhook still says who pushed.
+			known := stored.Pull
+			known.Pushes = pull.Pushes
+			if err := t.replacePull(repo, stored.Pull, known, stored.SettledAt, commits); err != nil {
+				return err
+			}
+		}
 		if deliveries := stored.DeliveriesAfter(pull, event.Delivery); deliveries != nil {
 			if err := t.do(`UPDATE pulls SET deliveries = ? WHERE repo_id = ? AND number = ?`,
 				text(strings.Join(deliveries, " ")), repo.ID, pull.Number); err != nil {
