@@ -45,6 +45,7 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 	host, err := githost.New(githost.Options{
 		RESTURL: settings.RESTURL, GraphQLURL: settings.GraphQLURL, AppID: settings.AppID, PrivateKey: []byte(settings.PrivateKey),
 		PolicyRepository: settings.PolicyRepository, Metrics: a.Metrics, Now: facts.Now, Transport: transport,
+		SpendTime: facts.SpendGraphQLTime,
 		Paused: func(ctx context.Context, id fact.InstallationID, pause fact.Pause) {
 			zerolog.Ctx(ctx).Warn().Err(facts.SavePause(ctx, id, pause)).Msg("GitHub's rate limit was reached")
 		},

@@ -12,8 +12,9 @@ type Published struct {
 	Outcome gate.Outcome `json:"outcome,omitempty"`
 	// Number is the pull request that it speaks for; 0 for a merge group or for none.
 	Number int `json:"number,omitempty"`
-	// Text is a digest of what it says.
-	Text string `json:"text,omitempty"`
+	// Text is a digest of what it says, and Outline of the part that the progress of CI does not change.
+	Text    string `json:"text,omitempty"`
+	Outline string `json:"outline,omitempty"`
 	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
 	Since     time.Time `json:"since,omitzero"`
 	WrittenAt time.Time `json:"written_at,omitzero"`

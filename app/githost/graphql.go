@@ -83,8 +83,11 @@ func (c *Client) graphQL(ctx context.Context, q *query, bearable func(*queryErro
 		Query     string         `json:"query"`
 		Variables map[string]any `json:"variables"`
 	}{"query(" + strings.Join(q.declared, ",") + "){\n" + q.fields.String() + "}", q.variables}
-	raw, _, err := c.call(ctx, http.MethodPost, c.host.options.GraphQLURL, "", body)
-	if err != nil {
+	var raw []byte
+	if err := c.quota.time.spend(ctx, purposeOf(ctx).paced, func() (err error) {
+		raw, _, err = c.call(ctx, http.MethodPost, c.host.options.GraphQLURL, "", body)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	var result answer

@@ -40,6 +40,8 @@ type Options struct {
 	Now              func() time.Time
 	// Paused, if set, is told when GitHub asks an installation to wait.
 	Paused func(context.Context, fact.InstallationID, fact.Pause)
+	// SpendTime, if set, adds up the GraphQL time of all replicas. It returns when an installation's debt is paid off.
+	SpendTime func(context.Context, fact.InstallationID, time.Duration) (time.Time, error)
 	// Transport replaces the network, for tests.
 	Transport http.RoundTripper
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/rcrowley/go-metrics"
 
 	"github.com/madebook/madebook/app/fact"
-	"github.com/madebook/madebook/app/queue"
 )
 
 const (
@@ -27,28 +26,22 @@ const (
 	trustQuotaFor = 30 * time.Second
 )
 
-// reserve is the share of a quota that work of each priority must leave.
-var reserve = [...]float64{queue.Urgent: 0, queue.Live: 0.2, queue.Backfill: 0.3, queue.Cosmetic: 0.4}
-
-type priorityKey struct{}
-
-// WithPriority says what the calls made under the context are for. Without it they are Live.
-func WithPriority(ctx context.Context, priority queue.Priority) context.Context {
-	return context.WithValue(ctx, priorityKey{}, priority)
-}
-
 // WaitError means that no call was, or may be, made until a time.
 type WaitError struct {
-	Until time.Time
+	// Until is when to try again, and Resets when GitHub's limit ends, which may be later.
+	Until, Resets time.Time
 	// Budget is set when Madebook itself is saving the quota for more urgent work.
 	Budget bool
 }
 
+func waitUntil(end time.Time) *WaitError { return &WaitError{Until: end, Resets: end} }
+
 func (e *WaitError) Error() string {
+	until := e.Resets.UTC().Format(time.RFC3339)
 	if e.Budget {
-		return "the rest of GitHub's quota is kept for more urgent work"
+		return "the rest of GitHub's quota is kept for more urgent work until " + until
 	}
-	return "GitHub's rate limit holds until " + e.Until.UTC().Format(time.RFC3339)
+	return "GitHub's rate limit holds until " + until
 }
 
 type resource int
@@ -71,13 +64,23 @@ type quota struct {
 	host         *Host
 	installation fact.InstallationID
 	slots        chan struct{}
+	time         timeBudget
 
 	mutex      sync.Mutex
 	allowances [2]allowance
+	// insistAfter is the end of a limit that a call which insists has met itself.
+	insistAfter time.Time
 }
 
 func newQuota(host *Host, installation fact.InstallationID) *quota {
-	return &quota{host: host, installation: installation, slots: make(chan struct{}, concurrentCalls)}
+	q := &quota{host: host, installation: installation, slots: make(chan struct{}, concurrentCalls)}
+	q.time.now, q.time.expected = host.options.Now, firstGuess
+	if spend := host.options.SpendTime; spend != nil && installation != 0 {
+		q.time.share = func(ctx context.Context, debt time.Duration) (time.Time, error) {
+			return spend(ctx, installation, debt)
+		}
+	}
+	return q
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -87,11 +90,8 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	if strings.HasSuffix(request.URL.Path, "/graphql") && request.Method == http.MethodPost {
 		used = graphQLResource
 	}
-	priority, set := ctx.Value(priorityKey{}).(queue.Priority)
-	if !set {
-		priority = queue.Live
-	}
-	release, err := q.admit(request, used, priority)
+	purpose := purposeOf(ctx)
+	release, err := q.admit(request, used, purpose)
 	if err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close()
@@ -115,6 +115,11 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if wait := q.limited(ctx, used, response); wait != nil {
 		_ = response.Body.Close()
+		if purpose.insists {
+			q.mutex.Lock()
+			q.insistAfter = wait.Until
+			q.mutex.Unlock()
+		}
 		return nil, wait
 	}
 	// go-github would keep limits of its own, without telling REST from GraphQL on an Enterprise Server.
@@ -122,13 +127,13 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (q *quota) admit(request *http.Request, used resource, priority queue.Priority) (release func(), err error) {
+func (q *quota) admit(request *http.Request, used resource, purpose Purpose) (release func(), err error) {
 	// Credentials are added above this transport, on redirects too.
 	if !slices.Contains(q.host.origins, origin(request.URL)) {
 		return nil, fmt.Errorf("refusing to follow GitHub to another host, %s", request.URL.Host)
 	}
 	release = func() {}
-	if priority != queue.Urgent {
+	if !purpose.first {
 		select {
 		case q.slots <- struct{}{}:
 			release = func() { <-q.slots }
@@ -143,12 +148,16 @@ func (q *quota) admit(request *http.Request, used resource, priority queue.Prior
 	if left.reset.Before(trusted) {
 		trusted = left.reset
 	}
-	low := q.installation != 0 && float64(left.remaining) < reserve[priority]*float64(left.limit)
+	low := q.installation != 0 && float64(left.remaining) < purpose.reserve*float64(left.limit)
+	pausedUntil := left.pausedUntil
+	if purpose.insists {
+		pausedUntil = q.insistAfter
+	}
 	switch {
-	case now.Before(left.pausedUntil):
-		err = &WaitError{Until: left.pausedUntil}
+	case now.Before(pausedUntil):
+		err = waitUntil(pausedUntil)
 	case low && now.Before(trusted):
-		err = &WaitError{Until: trusted, Budget: true}
+		err = &WaitError{Until: trusted, Resets: left.reset, Budget: true}
 	case low:
 		left.seenAt = now
 	}
@@ -185,9 +194,11 @@ func (q *quota) limited(ctx context.Context, used resource, response *http.Respo
 	seconds, told := number(response.Header, "Retry-After")
 	remaining, counted := number(response.Header, "X-RateLimit-Remaining")
 	refused := response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusTooManyRequests
+	// GraphQL can report a limit under HTTP 200.
+	mayBeLimit := refused || used == graphQLResource
 	pause := defaultPause
 	switch {
-	case told && (refused || used == graphQLResource):
+	case told && mayBeLimit:
 		pause = time.Duration(seconds) * time.Second
 	case !refused:
 		return nil
@@ -202,7 +213,7 @@ func (q *quota) limited(ctx context.Context, used resource, response *http.Respo
 	}
 	until := q.host.options.Now().Add(pause)
 	q.announce(ctx, fact.Pause{REST: until, GraphQL: until})
-	return &WaitError{Until: until}
+	return waitUntil(until)
 }
 
 // exhausted pauses one resource until its hourly quota is back.
@@ -220,7 +231,7 @@ func (q *quota) exhausted(ctx context.Context, used resource) *WaitError {
 	} else {
 		q.announce(ctx, fact.Pause{GraphQL: until})
 	}
-	return &WaitError{Until: until}
+	return waitUntil(until)
 }
 
 func (q *quota) announce(ctx context.Context, pause fact.Pause) {

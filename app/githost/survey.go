@@ -4,57 +4,105 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"strings"
 
 	"github.com/madebook/madebook/app/fact"
 )
 
-// Survey is what the sweep sees of one repository.
+// Survey is what the sweep sees of one repository: its policies, and the first page of its open pull requests.
 type Survey struct {
 	Policies fact.Policies
-	Open     []fact.ListedPull
+	PullsPage
 }
 
-// Survey glimpses the open pull requests of repositories of one account, expecting about
-// each of them in every one. A repository that GitHub no longer shows under its name is left out.
+// PullsPage is some of a repository's open pull requests.
+type PullsPage struct {
+	Open []fact.ListedPull
+	// Next is the cursor of the next page; empty after the last.
+	Next string
+}
+
+// openPulls lists the most recently changed first, since a lost webhook is most likely to be about one of those.
+func openPulls(arguments string) string {
+	return " open:pullRequests(states:OPEN,orderBy:{field:UPDATED_AT,direction:DESC}," + arguments + ")" +
+		"{" + pageInfo + " nodes{" + fingerprintFields + "}}"
+}
+
+type openPullsNode struct {
+	Open connection[glimpse] `json:"open"`
+}
+
+func (n *openPullsNode) page(appID int64) (page PullsPage) {
+	for _, pull := range n.Open.Nodes {
+		page.Open = append(page.Open, pull.sighting(appID))
+	}
+	if n.Open.PageInfo.HasNextPage {
+		page.Next = n.Open.PageInfo.EndCursor
+	}
+	return page
+}
+
+// Survey lists up to each open pull requests in every one of some repositories of one account.
+// A repository that GitHub no longer shows under its name is left out.
 func (c *Client) Survey(ctx context.Context, repos []fact.Repo, each int) (map[fact.RepoID]Survey, error) {
 	readAt := c.host.options.Now()
 	ids := make([]string, len(repos))
 	for i, repo := range repos {
 		ids[i] = repo.NodeID
 	}
-	const pulls = "{" + pageInfo + " nodes{" + fingerprintFields + "}}"
 	var q query
 	q.ask("repos", "nodes(ids:"+q.with("ids", "[ID!]!", ids)+"){... on Repository{"+repositoryPolicyFields(&q)+
-		" open:pullRequests(states:OPEN,first:"+q.with("each", "Int!", min(each, pageSize))+")"+pulls+"}}")
+		openPulls("first:"+q.with("each", "Int!", each))+"}}")
 	c.askOrganisationPolicy(&q, repos[0].Owner)
 	result, err := c.graphQL(ctx, &q, func(failure *queryError) bool {
-		return bearable(failure) || failure.Type == "NOT_FOUND" && failure.at(0) == "repos" && len(failure.Path) == 2
+		repoGone := failure.Type == "NOT_FOUND" && failure.at(0) == "repos" && len(failure.Path) == 2
+		return repoGone || bearable(failure)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("listing open pull requests: %w", err)
 	}
 
-	sources := field[[]objects](result, "repos")
-	lists := field[[]*struct {
-		Open connection[glimpse] `json:"open"`
-	}](result, "repos")
+	sources, lists := field[[]objects](result, "repos"), field[[]*openPullsNode](result, "repos")
 	if result.failure != nil || len(lists) != len(repos) {
 		return nil, errors.Join(result.failure, errors.New("GitHub did not answer for every repository"))
 	}
 	surveys := make(map[fact.RepoID]Survey, len(repos))
 	for i, repo := range repos {
-		if lists[i] == nil || !sources[i].named(repo.FullName()) {
-			continue
+		if lists[i] != nil && sources[i].named(repo.FullName()) {
+			surveys[repo.ID] = Survey{PullsPage: lists[i].page(c.host.AppID()), Policies: fact.Policies{
+				Organisation: c.organisationPolicy(result, repo.Owner, readAt), Repository: sources[i].repositoryPolicy(readAt),
+			}}
 		}
-		open := &lists[i].Open
-		if err := complete(ctx, c, open, repo.NodeID, "Repository", "pullRequests(states:OPEN,first:50,after:$after)"+pulls, bearWithheld); err != nil {
-			return nil, fmt.Errorf("listing the open pull requests of %s: %w", repo.FullName(), err)
-		}
-		survey := Survey{Policies: fact.Policies{Organisation: c.organisationPolicy(result, repo.Owner, readAt), Repository: sources[i].repositoryPolicy(readAt)}}
-		for _, pull := range open.Nodes {
-			survey.Open = append(survey.Open, pull.sighting(c.host.AppID()))
-		}
-		surveys[repo.ID] = survey
 	}
 	return surveys, nil
+}
+
+// NextPulls continues a repository's survey from a cursor.
+func (c *Client) NextPulls(ctx context.Context, repo fact.Repo, cursor string, size int) (PullsPage, error) {
+	var q query
+	q.askRepo("repo", repo, openPulls("first:"+q.with("size", "Int!", size)+",after:"+q.with("after", "String", cursor)))
+	result, err := c.graphQL(ctx, &q, bearWithheld)
+	if err != nil {
+		return PullsPage{}, fmt.Errorf("listing the open pull requests of %s: %w", repo.FullName(), err)
+	}
+	node := field[*openPullsNode](result, "repo")
+	if node == nil {
+		return PullsPage{}, errors.Join(result.failure, fmt.Errorf("%s vanished between two pages", repo.FullName()))
+	}
+	return node.page(c.host.AppID()), result.failure
+}
+
+// TimedOut reports whether a query took GitHub too long, so that a smaller one may get through.
+// GitHub says so as a 504, or as a 502 or a GraphQL error whose message names the cause.
+func TimedOut(err error) bool {
+	if err == nil {
+		return false
+	}
+	failure, failed := errors.AsType[net.Error](err)
+	gaveUp := failed && failure.Timeout()
+	message := strings.ToLower(err.Error())
+	return gaveUp || statusOf(err) == http.StatusGatewayTimeout ||
+		strings.Contains(message, "timeout") || strings.Contains(message, "request in time")
 }

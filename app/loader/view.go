@@ -129,15 +129,25 @@ func (v *View) Decisions() []*decide.Decision {
 	return decisions
 }
 
-// OverlooksWorkflow reports whether a workflow is running that some verdict does not wait for.
-func (v *View) OverlooksWorkflow() bool {
+// PassMayOpen reports whether a job that passes could open the gate while a workflow is still running.
+func (v *View) PassMayOpen() bool {
 	running := 0
 	for _, workflow := range v.Commit.CI.Workflows {
 		if workflow.Awaited() {
 			running++
 		}
 	}
-	return slices.ContainsFunc(v.Decisions(), func(d *decide.Decision) bool { return !d.NotLoaded && len(d.Verdict.Workflows) < running })
+	return slices.ContainsFunc(v.Decisions(), func(d *decide.Decision) bool {
+		ignoresOne := !d.NotLoaded && len(d.Verdict.Workflows) < running
+		return ignoresOne || waitsOnlyForKnownJobs(&d.Verdict)
+	})
+}
+
+func waitsOnlyForKnownJobs(verdict *gate.Verdict) bool {
+	needsMoreThanCI := slices.ContainsFunc(verdict.Enforced(gate.StateMissing, gate.StatePending, gate.StateFailed),
+		func(unmet gate.Requirement) bool { return !unmet.IsCI() })
+	needsWholeRun := slices.ContainsFunc(verdict.Workflows, func(w gate.Workflow) bool { return w.Awaited && w.Jobs == nil })
+	return len(verdict.Workflows) > 0 && !needsMoreThanCI && !needsWholeRun
 }
 
 // MayBeLive reports whether anything may stand behind the commit. What is stored as closed may have been reopened within the same second.

@@ -89,7 +89,7 @@ func (r *Reconciler) sweep(ctx context.Context, task Task) (time.Time, error) {
 	case err != nil || !installation.Active:
 		return time.Time{}, err
 	default:
-		return next, r.sweeper.Sweep(ctx, installation, task.Failures)
+		return next, r.sweeper.Sweep(ctx, installation)
 	}
 }
 

@@ -35,6 +35,8 @@ type situation struct {
 	// readingSince is set while a read is under way, and failure once this run cannot get one through.
 	readingSince time.Time
 	failure      error
+	// writeHeld is set when that failure is the quota holding back a write.
+	writeHeld bool
 	// rewordFrom is when the quota will allow a change of words.
 	rewordFrom time.Time
 
@@ -65,6 +67,8 @@ type step struct {
 	// target is what to publish. newRun is set unless the recorded check run can be updated.
 	target *target
 	newRun bool
+	// shuts is set when it may take a green check down, and explains when it says that the quota holds the gate.
+	shuts, explains bool
 	// servesRecheck is set when that is the new run that a person asked for.
 	servesRecheck bool
 	// rewordAt is, for a wait, when each check's changed words are due.
@@ -77,7 +81,7 @@ func plan(s situation) step {
 	targets := s.targets()
 	for _, t := range targets {
 		if t.check == enforced && !t.passes() && s.checks.Enforced.Outcome == gate.Success {
-			return step{action: publish, priority: queue.Urgent, target: t, newRun: true}
+			return step{action: publish, priority: queue.Urgent, target: t, newRun: true, shuts: true}
 		}
 	}
 	switch {
@@ -151,13 +155,15 @@ func (s situation) readPriority() queue.Priority {
 	return min(s.priority, queue.Backfill)
 }
 
+func (s situation) limited() bool {
+	_, limited := errors.AsType[*githost.WaitError](s.failure)
+	return limited
+}
+
 // withoutRead is what can be said when GitHub could not be read. Nothing opens, and a green check that an event has
 // put in doubt does not stay green for long.
 func (s situation) withoutRead(targets []*target) []*target {
-	lasting := s.failures >= explainAfter
-	if limit, ok := errors.AsType[*githost.WaitError](s.failure); ok {
-		lasting = lasting || !limit.Budget || s.priority <= queue.Live
-	}
+	lasting := s.failures >= explainAfter || s.limited()
 	// Webhooks of one second often cross, and the read then has to wait. That is no reason to take a green check down.
 	crossed := errors.Is(s.failure, loader.ErrUnsettled) && s.now.Sub(s.askedAt) < timing.SecondRead
 	var sayable []*target
@@ -165,11 +171,12 @@ func (s situation) withoutRead(targets []*target) []*target {
 		inDoubt := t.passes() && s.doubted && !crossed
 		// What is missing may be missing only because it could not be read.
 		mayMislead := t.outcome == gate.ActionRequired && s.incomplete && lasting
-		needsRead := t.verifying || s.opens(t) || inDoubt || mayMislead
+		held := s.writeHeld && t.outcome != t.check.in(&s.checks).Outcome
+		unsayable := t.verifying || s.opens(t) || inDoubt || mayMislead || held
 		switch {
-		case needsRead && lasting:
+		case unsayable && lasting:
 			sayable = append(sayable, t.unread(s.failure))
-		case !needsRead && !t.passes():
+		case !unsayable && !t.passes():
 			sayable = append(sayable, t)
 		}
 	}
@@ -185,15 +192,21 @@ func (s situation) write(t *target) step {
 	next.servesRecheck = s.recheck[t.check] && !awaitsRead
 	next.newRun = state == writeUnknown || next.servesRecheck
 
+	// Backfill is told too, but only while there is quota to spare.
+	next.explains = t.verifying && s.limited() && s.priority <= queue.Live
+	mayBeGreen := was.Outcome == gate.Success || s.crashed[t.check]
+	next.shuts = mayBeGreen && t.check == enforced && !t.passes()
+
 	switch {
 	case next.newRun || was.Outcome != t.outcome:
-		if mayBeGreen := state == passed || state == writeUnknown; mayBeGreen {
+		if state == passed || state == writeUnknown {
 			next.priority = queue.Urgent
 		}
 	case was.Text == t.words().digest:
 		return step{}
+	case next.explains:
 	default:
-		if due := s.rewordAt(was); s.now.Before(due) {
+		if due := s.rewordAt(was, t); s.now.Before(due) {
 			var later step
 			later.rewordAt[t.check] = due
 			return later
@@ -213,8 +226,15 @@ func (s situation) write(t *target) step {
 }
 
 // rewordAt is when a change of words alone goes out.
-func (s situation) rewordAt(was *fact.Published) time.Time {
-	due := cmp.Or(was.TextDue, cmp.Or(s.askedAt, s.now).Add(timing.Debounce))
+func (s situation) rewordAt(was *fact.Published, t *target) time.Time {
+	delay := timing.Debounce
+	if was.Outline == t.words().outline {
+		delay = timing.Progress
+	}
+	due := cmp.Or(s.askedAt, s.now).Add(delay)
+	if !was.TextDue.IsZero() && was.TextDue.Before(due) {
+		due = was.TextDue
+	}
 	if due.Before(s.rewordFrom) {
 		return s.rewordFrom
 	}

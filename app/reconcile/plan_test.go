@@ -61,6 +61,11 @@ func describe(next step) string {
 		}
 		return "wait"
 	}
+	if next.shuts {
+		priority = "shutting"
+	} else if next.explains {
+		priority = "explaining"
+	}
 	what, how := string(next.target.outcome), "update to"
 	if next.target.verifying {
 		what = "verifying"
@@ -84,7 +89,9 @@ func TestPlan(t *testing.T) {
 		noAnswer   change = func(s *situation) { s.checks.Enforced.WriteUnknown = true }
 		rechecked  change = func(s *situation) { s.recheck[enforced] = true }
 		merged     change = func(s *situation) { s.merged = true }
-		newWords   change = func(s *situation) { s.checks.Enforced.Text = "older words" }
+		newWords   change = func(s *situation) { s.checks.Enforced.Text, s.checks.Enforced.Outline = "older", "older" }
+		progress   change = func(s *situation) { s.checks.Enforced.Text = "older" }
+		held       change = func(s *situation) { s.writeHeld = true }
 		reading    change = func(s *situation) { s.readingSince = noon }
 		often      change = func(s *situation) { s.failures = explainAfter }
 	)
@@ -111,19 +118,21 @@ func TestPlan(t *testing.T) {
 		{"a read that disagrees is not repeated at once", running, green, with(exhausted), confirming, "give up"},
 		{"a failed read opens nothing", running, green, with(failed(errDown)), confirming, "wait"},
 		{"a lasting failure is explained", red, green, with(failed(errDown), often), confirming, "create verifying, live"},
-		{"backfill waits for quota in silence", nothing, green, with(swept, failed(noQuota)), confirming, "wait"},
+		{"so is a lack of quota, at once", nothing, green, with(failed(noQuota)), confirming, "create verifying, explaining"},
+		{"to backfill if there is some to spare", nothing, green, with(swept, failed(noQuota)), confirming, "create verifying, backfill"},
+		{"also where it holds back a write", running, red, with(failed(noQuota), held), blocked, "update to verifying, explaining"},
 
 		{"a green check stays", green, green, nil, passed, "wait"},
-		{"it shuts without a read", green, red, with(doubted, incomplete), passed, "create failure, urgent"},
-		{"even during one", green, needsYou, with(reading), passed, "create action_required, urgent"},
+		{"it shuts without a read", green, red, with(doubted, incomplete), passed, "create failure, shutting"},
+		{"even during one", green, needsYou, with(reading), passed, "create action_required, shutting"},
 		{"doubt is read first of all", green, green, with(doubted), passed, "fetch, urgent"},
 		{"a routine read waits its turn", green, green, with(swept), passed, "fetch, backfill"},
 		{"and may fail", green, green, with(swept, failed(errDown), often), passed, "wait"},
-		{"lasting doubt shuts it", green, green, with(doubted, failed(errDown), often), passed, "create verifying, urgent"},
+		{"lasting doubt shuts it", green, green, with(doubted, failed(errDown), often), passed, "create verifying, shutting"},
 		{"but not while webhooks cross", green, green, with(doubted, failed(loader.ErrUnsettled), often), passed, "wait"},
 		{
 			"which does not last", green, green, with(doubted, failed(loader.ErrUnsettled), often, after(timing.SecondRead)),
-			passed, "create verifying, urgent",
+			passed, "create verifying, shutting",
 		},
 
 		{"a failure waits for a quick read", running, red, with(reading), blocked, "wait"},
@@ -131,18 +140,20 @@ func TestPlan(t *testing.T) {
 		{"nor for a failed one", running, red, with(incomplete, failed(errDown)), blocked, "update to failure, live"},
 
 		{"an unanswered write is replaced", red, red, with(noAnswer), writeUnknown, "create failure, urgent"},
-		{"so is a dead run's", running, running, with(crashed), writeUnknown, "create in_progress, urgent"},
+		{"so is a dead run's", running, running, with(crashed), writeUnknown, "create in_progress, shutting"},
 		{"a green one is confirmed again", green, green, with(noAnswer), writeUnknown, "fetch, live"},
 		{"before it is repeated", green, green, with(noAnswer, confirmed), writeUnknown, "create success, live"},
 
 		{"a re-check makes a new run", red, red, with(rechecked), blocked, "create failure, live"},
 		{"a green one after a read", green, green, with(rechecked), passed, "fetch, live"},
-		{"a closed pull request leaves no green", green, nothing, nil, passed, "create action_required, urgent"},
+		{"a closed pull request leaves no green", green, nothing, nil, passed, "create action_required, shutting"},
 		{"nor a running check", running, nothing, nil, blocked, "update to action_required, live"},
 		{"a merged one keeps its green", green, nothing, with(merged), passed, "wait"},
 
 		{"new words are debounced", red, red, with(newWords), blocked, "wait 3s"},
 		{"and then go last", red, red, with(newWords, after(timing.Debounce)), blocked, "update to failure, cosmetic"},
+		{"mere progress waits a minute", running, running, with(progress), blocked, "wait 1m0s"},
+		{"and no longer", running, running, with(progress, after(timing.Progress)), blocked, "update to in_progress, cosmetic"},
 	} {
 		s := showing(each.shown, each.decided)
 		for _, change := range each.changes {
@@ -158,7 +169,7 @@ func anySituation(t *rapid.T) situation {
 	outcome := rapid.SampledFrom([]gate.Outcome{nothing, running, needsYou, red, green})
 	s := showing(outcome.Draw(t, "shown"), outcome.Draw(t, "decided"))
 	for _, flag := range []*bool{
-		&s.confirmed, &s.doubted, &s.incomplete, &s.readDue, &s.exhausted, &s.merged,
+		&s.confirmed, &s.doubted, &s.incomplete, &s.readDue, &s.exhausted, &s.merged, &s.writeHeld,
 		&s.crashed[enforced], &s.recheck[enforced], &s.checks.Enforced.WriteUnknown,
 	} {
 		*flag = rapid.Bool().Draw(t, "flag")

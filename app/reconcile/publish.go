@@ -61,6 +61,9 @@ func (c *run) publish(ctx context.Context, next step) error {
 	case limited && next.priority == queue.Cosmetic && limit.Until.After(now):
 		c.rewordFrom = limit.Until
 		return nil
+	case limited && limit.Budget && !next.explains && !c.writeHeld:
+		c.failure, c.writeHeld = fmt.Errorf("%w: %w", errWrite, err), true
+		return nil
 	case err != nil:
 		c.checks = afterFailedWrite(c.checks, t, err, decidedAt, now)
 		return fmt.Errorf("%w: %w", errWrite, err)
@@ -85,8 +88,16 @@ func (c *run) send(ctx context.Context, next step, was fact.Published) (written 
 		id = 0
 	}
 	checkRun.Reworded = id != 0 && was.Outcome != gate.InProgress
+	switch {
+	case next.shuts:
+		ctx = githost.WithPurpose(ctx, githost.Shutting)
+	case next.explains:
+		ctx = githost.WithPurpose(ctx, githost.Explaining)
+	default:
+		ctx = githost.WithPriority(ctx, next.priority)
+	}
 	send := func(ctx context.Context) (err error) {
-		written, err = c.loader.Client(repo).Publish(githost.WithPriority(ctx, next.priority), repo.Repo, id, checkRun)
+		written, err = c.loader.Client(repo).Publish(ctx, repo.Repo, id, checkRun)
 		return err
 	}
 	if checkRun.Reworded {

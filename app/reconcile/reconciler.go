@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rcrowley/go-metrics"
@@ -50,6 +51,8 @@ type Reconciler struct {
 	meters  meters
 	pool    *queue.Pool
 	jobs    map[queue.Kind]Job
+	// limitsLogged holds, by installation, the end of the last rate limit that was warned of.
+	limitsLogged sync.Map
 }
 
 // New returns a Reconciler attached to the store. It does nothing until Run.

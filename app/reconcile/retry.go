@@ -30,7 +30,12 @@ func (r *Reconciler) scheduleRetry(ctx context.Context, job queue.Job, out *outc
 	if limit, ok := errors.AsType[*githost.WaitError](cause); ok {
 		// Spread out, so that the whole backlog does not meet the limit again at once.
 		out.Next = limit.Until.Add(queue.Jitter(timing.Tick))
-		zerolog.Ctx(ctx).Debug().Err(cause).Msg("waiting for quota")
+		// One warning stands for all the jobs that wait for the same limit.
+		level := zerolog.DebugLevel
+		if last, _ := r.limitsLogged.Swap(job.Installation, limit.Resets.Unix()); last != limit.Resets.Unix() {
+			level = zerolog.WarnLevel
+		}
+		zerolog.Ctx(ctx).WithLevel(level).Err(cause).Time("until", limit.Resets).Msg("waiting for quota")
 		return
 	}
 	kind, _ := job.Kind()

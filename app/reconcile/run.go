@@ -28,6 +28,7 @@ type run struct {
 	checks     fact.Checks
 	last       lastRead
 	failure    error
+	writeHeld  bool
 	rewordFrom time.Time
 	written    [slots]bool
 	// rechecks is how many requests for a new run each check has served.
@@ -92,7 +93,8 @@ func (c *run) situation() situation {
 	row := c.progress
 	s := situation{
 		now: c.store.Now(), checks: c.checks, verdicts: c.verdicts, merged: c.view.Merged(c.checks.Enforced.Number),
-		freshness: c.last.freshness(row.Pending, c.view, c.checks.RereadAt), failure: c.failure, rewordFrom: c.rewordFrom,
+		freshness: c.last.freshness(row.Pending, c.view, c.checks.RereadAt),
+		failure:   c.failure, writeHeld: c.writeHeld, rewordFrom: c.rewordFrom,
 		askedAt: row.MarkedAt, priority: c.job.Priority, failures: row.Failures,
 	}
 	for check := range slots {
@@ -112,7 +114,9 @@ func (c *run) perform(ctx context.Context) error {
 		case giveUp:
 			c.failure = loader.ErrUnsettled
 		case fetch:
-			c.failure = c.fetch(ctx, next.priority)
+			if err := c.fetch(ctx, next.priority); err != nil {
+				c.failure = err
+			}
 			if err := c.reload(ctx); err != nil {
 				return err
 			}
@@ -223,11 +227,11 @@ func (c *run) outcome(ctx context.Context, failure error) (outcome, error) {
 }
 
 // shown is the outcome by which later events are debounced. None is under a preview, which has no outcome for
-// running, nor where the store would wait for a workflow that the verdict does not.
+// running, nor where the store would wait for a workflow that the verdict does not wait for.
 func (c *run) shown() gate.Outcome {
 	shown := c.checks.Enforced.Outcome
 	onlyPreview := shown == "" && c.checks.Preview.Outcome != ""
-	wouldWaitInVain := shown == gate.InProgress && c.view.OverlooksWorkflow()
+	wouldWaitInVain := shown == gate.InProgress && c.view.PassMayOpen()
 	if onlyPreview || wouldWaitInVain {
 		return gate.ActionRequired
 	}

@@ -64,7 +64,8 @@ func (s situation) state(check slot) state {
 // afterWrite records a write that GitHub accepted. decidedAt stands in where GitHub gave no time.
 func afterWrite(was fact.Published, t *target, written githost.Written, decidedAt, now time.Time) fact.Published {
 	return fact.Published{
-		RunID: written.ID, Outcome: t.outcome, Number: t.subject.Number, Text: t.words().digest, WrittenAt: now,
+		RunID: written.ID, Outcome: t.outcome, Number: t.subject.Number, WrittenAt: now,
+		Text: t.words().digest, Outline: t.words().outline,
 		Since: sinceAfter(was, t.passes(), cmp.Or(written.CompletedAt, written.StartedAt, decidedAt)),
 	}
 }

@@ -2,8 +2,10 @@ package reconcile
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
@@ -22,14 +24,16 @@ type target struct {
 	verifying bool
 	subject   report.Subject
 	base      string
+	// verdict is what it tells of; nil where it is verifying or orphaned.
+	verdict *gate.Verdict
 	// words renders the check once, and only if it is needed.
 	words func() words
 }
 
-// words are a check's text, with a digest by which a change is noticed.
+// words are a check's text, with digests by which a change is noticed.
 type words struct {
 	report.Check
-	digest string
+	digest, outline string
 }
 
 func (t *target) passes() bool { return t.outcome == gate.Success }
@@ -42,29 +46,48 @@ func (t target) saying(outcome gate.Outcome, render func() report.Check) *target
 	}
 	t.words = sync.OnceValue(func() words {
 		check := render()
-		return words{Check: check, digest: fact.Digest(check.Title, check.Summary, t.subject.MissionURL, t.base)}
+		digest := fact.Digest(check.Title, check.Summary, t.subject.MissionURL, t.base)
+		if t.verdict == nil {
+			return words{check, digest, digest}
+		}
+		return words{check, digest, t.outline(check.Title)}
 	})
 	return &t
+}
+
+// outline is a digest of the title, each row's state, and whatever people and agents have done.
+func (t *target) outline(title string) string {
+	verdict := t.verdict
+	parts := []string{title, t.base, fmt.Sprint(t.subject, len(verdict.Blockers), len(verdict.Notes))}
+	for i := range verdict.Requirements {
+		parts = append(parts, string(verdict.Requirements[i].State))
+	}
+	for i := range verdict.Evidence {
+		if record := &verdict.Evidence[i]; record.Job == "" {
+			parts = append(parts, record.Label, string(record.Status), string(record.Standing))
+		}
+	}
+	return fact.Digest(parts...)
 }
 
 func orphanedTarget() *target { return target{}.saying(gate.ActionRequired, report.Orphaned) }
 
 // unread is the target while GitHub has not been read.
 func (t target) unread(cause error) *target {
-	t.verifying = true
+	t.verifying, t.verdict = true, nil
 	return t.saying(gate.InProgress, func() report.Check { return report.Verifying(whyUnread(cause)) })
 }
 
 // whyUnread leaves out whatever changes from try to try, or each would cost a write.
 func whyUnread(cause error) string {
-	_, limited := errors.AsType[*githost.WaitError](cause)
+	limit, limited := errors.AsType[*githost.WaitError](cause)
 	denied, lacksPermission := errors.AsType[*githost.PermissionError](cause)
 	file, lacksFile := errors.AsType[*githost.FileError](cause)
 	switch {
 	case cause == nil:
 		return "Something that the verdict rested on has changed."
 	case limited:
-		return "GitHub's rate limit for this account is used up for now."
+		return whyLimited(limit)
 	case lacksPermission:
 		return "Madebook lacks the permission " + denied.Permission +
 			": read. An owner of the account must grant it in the app's installation settings."
@@ -77,6 +100,15 @@ func whyUnread(cause error) string {
 	default:
 		return "GitHub did not answer."
 	}
+}
+
+func whyLimited(limit *githost.WaitError) string {
+	until := limit.Resets.Add(time.Minute - 1).UTC().Format("15:04 UTC")
+	if limit.Budget {
+		return "GitHub's API quota for this account is nearly used up, and the rest is kept for shutting gates. " +
+			"This gate waits until the quota is renewed, at " + until + "."
+	}
+	return "GitHub's rate limit for this account has been reached. This gate waits until it ends, at " + until + "."
 }
 
 func lags(cause error) bool {
@@ -147,5 +179,6 @@ func strictest(view *loader.View, check slot, missionURL func(fact.MissionID) st
 	if chosen.NotLoaded {
 		return t.unread(nil)
 	}
+	t.verdict = &chosen.Verdict
 	return t.saying(chosen.Verdict.Outcome, func() report.Check { return report.Render(t.subject, &chosen.Verdict) })
 }

@@ -104,3 +104,14 @@ func (s *Store) SavePause(ctx context.Context, id fact.InstallationID, pause fac
 		return t.do(`UPDATE installations SET graphql_paused_until = ? WHERE id = ? AND graphql_paused_until < ?`, toMillis(pause.GraphQL), id, toMillis(pause.GraphQL))
 	})
 }
+
+// SpendGraphQLTime adds to what every replica together owes for an installation's queries, and returns when that is paid off.
+func (s *Store) SpendGraphQLTime(ctx context.Context, id fact.InstallationID, debt time.Duration) (time.Time, error) {
+	var paidAt int64
+	err := s.write(ctx, 0, func(t *tx) error {
+		return t.get(&paidAt, `UPDATE installations
+			SET graphql_paid_at = CASE WHEN graphql_paid_at > ? THEN graphql_paid_at ELSE ? END + ?
+			WHERE id = ? RETURNING graphql_paid_at`, t.millis(), t.millis(), debt.Milliseconds(), id)
+	})
+	return fromMillis(paidAt), err
+}

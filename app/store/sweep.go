@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
@@ -38,6 +39,51 @@ func (s *Store) OpenPulls(ctx context.Context, installation fact.InstallationID)
 		}
 	}
 	return pulls, nil
+}
+
+// GreenGate is a commit whose check is green, with the teams and access that its last read showed.
+type GreenGate struct {
+	Repo   fact.RepoID `json:"-"`
+	Commit gate.SHA    `json:"-"`
+	// People are the lower-case logins whose teams matter to it.
+	People  []string                     `json:"-"`
+	Teams   map[gate.Principal]gate.Team `json:"teams"`
+	Access  map[string]fact.Permission   `json:"access"`
+	Writers *fact.Writers                `json:"writers"`
+}
+
+// GreenGates lists those of an installation that rest on a team or on someone's access.
+func (s *Store) GreenGates(ctx context.Context, installation fact.InstallationID) ([]GreenGate, error) {
+	var rows []struct {
+		Repo    fact.RepoID `db:"repo_id"`
+		Commit  gate.SHA    `db:"sha"`
+		Watch   string      `db:"watch"`
+		Reading string      `db:"data"`
+	}
+	if err := s.read(ctx).list(&rows, `SELECT r.repo_id, r.sha, w.watch, r.data
+		FROM work w JOIN readings r ON r.repo_id = w.repo_id AND r.sha = w.name
+		WHERE w.live = 1 AND w.installation_id = ? AND w.shown = 'success'
+			AND (r.data LIKE '%"teams":%' OR r.data LIKE '%"access":%' OR r.data LIKE '%"writers":%')`, installation); err != nil {
+		return nil, err
+	}
+	gates := make([]GreenGate, len(rows))
+	for i, row := range rows {
+		gates[i] = GreenGate{Repo: row.Repo, Commit: row.Commit, People: watchedPeople(row.Watch)}
+		if err := decode(row.Reading, &gates[i]); err != nil {
+			return nil, err
+		}
+	}
+	return gates, nil
+}
+
+// watchedPeople picks the logins out of a row's list of what it watches.
+func watchedPeople(watch string) (logins []string) {
+	for each := range strings.FieldsSeq(watch) {
+		if login, named := strings.CutPrefix(each, "@"); named && !strings.Contains(login, "/") {
+			logins = append(logins, login)
+		}
+	}
+	return logins
 }
 
 // Resync is a commit that the sweep wants read.

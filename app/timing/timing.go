@@ -15,6 +15,8 @@ const (
 const (
 	// Debounce is how long an event that cannot change a verdict waits for more of its kind.
 	Debounce = 3 * time.Second
+	// Progress is how long a change waits that leaves the check's title and every row's state alone. CI makes many.
+	Progress = time.Minute
 	// SecondRead is how long a write without an answer gets to land, or a read to catch up, before GitHub is asked
 	// again. It outlasts both a call's time-out and UsualLag.
 	SecondRead = 15 * time.Second
