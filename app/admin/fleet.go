@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/safe"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -164,7 +164,7 @@ func (s *Service) Summaries(ctx context.Context, repos []store.RepoState) map[fa
 
 // Run examines the repositories that Summaries asks for, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	var group errgroup.Group
+	group, ctx := safe.NewGroup(ctx)
 	group.SetLimit(examinedAtOnce)
 	for {
 		select {
@@ -178,19 +178,15 @@ func (s *Service) Run(ctx context.Context) {
 }
 
 func (s *Service) examineForFleet(ctx context.Context, id fact.RepoID) {
-	log := zerolog.Ctx(ctx).With().Int64("repository_id", int64(id)).Logger()
 	defer s.fleet.finish(id)
-	defer func() {
-		// In a request, net/http would have kept a panic from ending the process.
-		if cause := recover(); cause != nil {
-			log.Error().Interface("panic", cause).Msg("examining a repository panicked")
+	err := safe.Call(func() error {
+		repo, err := s.store.Repo(ctx, id)
+		if err == nil {
+			_, err = s.SetupStatus(ctx, repo)
 		}
-	}()
-	repo, err := s.store.Repo(ctx, id)
-	if err == nil {
-		_, err = s.SetupStatus(ctx, repo)
-	}
+		return err
+	})
 	if err != nil && ctx.Err() == nil {
-		log.Warn().Err(err).Msg("a repository could not be examined")
+		zerolog.Ctx(ctx).Warn().Err(err).Int64("repository_id", int64(id)).Msg("a repository could not be examined")
 	}
 }

@@ -42,7 +42,7 @@ groups:
           summary: Work has kept failing for half an hour.
 
       - alert: MadebookWebhooksNotStored
-        expr: sum(increase(madebook_webhooks{result=~"failed|malformed"}[5m])) > 0
+        expr: sum(increase(madebook_webhooks{result=~"failed|malformed|busy"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
