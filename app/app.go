@@ -16,6 +16,7 @@ import (
 	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/impact"
 	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/people"
@@ -59,6 +60,7 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 		CheckName: settings.CheckName, SweepInterval: settings.SweepInterval, Plan: settings.Plan,
 		MissionURL: a.Missions.URL, Serves: a.Settings.Serves, Metrics: a.Metrics,
 	})
+	a.reconciler.Handle(store.ImpactJob, reconcile.Job{Run: impact.New(facts, reader).Run, Background: true})
 	a.Events = events.New(facts, host, a.reconciler)
 	a.Admin = admin.New(&a.Settings, facts, host, reader)
 	a.Tokens = admin.NewTokens(facts)

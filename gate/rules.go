@@ -83,6 +83,9 @@ type Condition struct {
 	ChangedLinesUnder *int
 }
 
+// PathSets lists the condition's path patterns. Those that are not set are nil.
+func (k *Condition) PathSets() []*PathSet { return []*PathSet{k.Paths, k.OnlyPaths} }
+
 // Band is how much review a change's risk calls for.
 type Band string
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -16,13 +17,14 @@ import (
 )
 
 // BenchmarkAgentsWaiting times other calls while 1,000 agents wait, each on a mission and a connection of its own.
-// The memory is all that Go has from the system, so it includes the clients and the filling of the database.
+// The memory is all that Go has from the system, so it includes the clients.
 func BenchmarkAgentsWaiting(b *testing.B) {
 	const agents = 1000
 	if os.Getenv(storetest.MissionsVariable) == "" {
 		b.Setenv(storetest.MissionsVariable, "10000")
 	}
 	bench := newAgentBench(b)
+	debug.FreeOSMemory()
 	secret := bench.secret(b, storetest.Owner)
 	for i := range agents {
 		connection, err := net.Dial("tcp", strings.TrimPrefix(bench.address, "http://"))

@@ -62,6 +62,8 @@ type Facts struct {
 	Past []PastCommit
 	// Queued is nil unless this head has been in the merge queue.
 	Queued *Queued
+	// Impact is what its change to a policy would do; nil until that is worked out. It is shown, and decides nothing.
+	Impact *fact.Impact
 }
 
 // Decision is a verdict with what it needs to be trusted.

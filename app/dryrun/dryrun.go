@@ -136,7 +136,7 @@ func (t *Runner) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Re
 	}
 	decision := found.Decision
 	if found.Facts.Pull.State == fact.Merged {
-		decision = decide.Pull(atMerge(found.Facts))
+		decision = decide.Pull(decide.AtMerge(found.Facts))
 	}
 	result := outline(repo, found.Facts.Pull)
 	result.Verdict, result.Passes = new(report.Freeze(&decision.Verdict)), decision.Verdict.Passes()

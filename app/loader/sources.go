@@ -28,6 +28,7 @@ var sources = []source{
 	{"Entries", (*Loader).loadEntries},
 	{"Past", (*Loader).loadPast},
 	{"Queued", (*Loader).loadQueued},
+	{"Impact", (*Loader).loadImpact},
 	{"Seen", (*Loader).loadSeenDiffs},
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/paging"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -20,6 +21,8 @@ type MissionDetail struct {
 	Allowed  AllowedActions
 	Clauses  []Clause
 	Timeline paging.Page[missions.TimelineEntry]
+	// Impact is what its change to a policy would do, in the repositories that this person may see.
+	Impact []report.ImpactPoint
 }
 
 // Clause is a clause of the contract.
@@ -51,8 +54,26 @@ func (s *Service) MissionDetail(ctx context.Context, session Session, id fact.Mi
 		detail.Clauses = append(detail.Clauses, Clause{Clause: clause, ID: id, WrittenIn: written[id]})
 	}
 	slices.SortStableFunc(detail.Clauses, func(a, b Clause) int { return strings.Compare(a.Key(), b.Key()) })
+	if detail.Impact, err = s.impactFor(ctx, session, detail.View); err != nil {
+		return nil, err
+	}
 	detail.Timeline, err = s.missions.Timeline(ctx, detail.View, cursor)
 	return detail, err
+}
+
+func (s *Service) impactFor(ctx context.Context, session Session, view *missions.View) ([]report.ImpactPoint, error) {
+	impact, visible := view.Case.Facts.Impact, map[fact.RepoID]bool{view.Repo.ID: true}
+	if impact != nil && impact.Organisation {
+		repos, err := s.VisibleRepos(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		for _, repo := range repos {
+			visible[repo.ID] = true
+		}
+	}
+	shown := impact.For(func(repo fact.RepoImpact) bool { return repo.Public || visible[repo.ID] })
+	return report.DescribeImpact(shown, view.Repo.FullName()), nil
 }
 
 // OwnSignatures is the little of a mission that a person who signed it is shown while GitHub cannot confirm their

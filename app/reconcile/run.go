@@ -203,7 +203,7 @@ func (c *run) await(ctx context.Context, call func(context.Context) error, overt
 // outcome says what was served, and when to look again.
 func (c *run) outcome(ctx context.Context, failure error) (outcome, error) {
 	missions, err := c.missionResults(ctx)
-	failure = errors.Join(failure, err)
+	failure = errors.Join(failure, err, c.requestImpacts(ctx))
 	out := outcome{Result: queue.Result{Failures: c.progress.Failures}, found: &store.GateResult{
 		Checks: c.checks, Shown: c.shown(), Watch: c.view.Watch(), Missions: missions,
 		Live: len(c.view.Decisions()) > 0 || failure != nil,
@@ -224,6 +224,17 @@ func (c *run) outcome(ctx context.Context, failure error) (outcome, error) {
 		zerolog.Ctx(ctx).Info().Str("was", string(before)).Msg("the sweep repaired a verdict that webhooks had missed")
 	}
 	return out, nil
+}
+
+// requestImpacts has the effects of each change to a policy worked out, once its check has been published.
+func (c *run) requestImpacts(ctx context.Context) (err error) {
+	for _, open := range c.view.Open {
+		if len(loader.PolicyEdits(open.Facts)) > 0 {
+			key := store.ImpactKey(c.job.Repo, open.Facts.Pull.Number)
+			err = errors.Join(err, c.store.Request(ctx, key, c.view.Repo.Installation, queue.Pending{}))
+		}
+	}
+	return err
 }
 
 // shown is the outcome by which later events are debounced. None is under a preview, which has no outcome for

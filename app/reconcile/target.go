@@ -160,6 +160,7 @@ func strictest(view *loader.View, check slot, missionURL func(fact.MissionID) st
 		if choose(&open.Decision) {
 			t.base = pull.BaseRef
 			t.subject = report.Subject{
+				Impact: open.Facts.Impact.For(func(repo fact.RepoImpact) bool { return repo.Public || repo.ID == view.Repo.ID }),
 				Number: pull.Number, MissionURL: missionURL(open.Facts.Mission.ID),
 				CanOverride: rules != nil && len(rules.Override.By) > 0,
 			}

@@ -8,6 +8,7 @@ package report
 import (
 	"strings"
 
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -34,6 +35,8 @@ type Subject struct {
 	SharedWith []int
 	// CanOverride is set when the policy lets somebody waive the gate.
 	CanOverride bool
+	// Impact is what a change to a policy would do, as far as anyone who can read the check may see.
+	Impact *fact.Impact
 }
 
 // Check is the output of a check run, within GitHub's limits.

@@ -17,6 +17,7 @@ const (
 	stepCeiling          = 50000
 	contradictionCeiling = 52000
 	noteCeiling          = 54000
+	impactCeiling        = noteCeiling + 1500
 	overflowCeiling      = 57000
 	otherCeiling         = 60000
 	// The rest is for the closing lines, and for a link to the mission.
@@ -55,6 +56,7 @@ func summarise(subject Subject, verdict *gate.Verdict) string {
 		s.steps(steps)
 		s.contradictions()
 		s.notes()
+		s.impact()
 		s.folds(other, uncounted)
 		s.footer()
 		if !s.cut {

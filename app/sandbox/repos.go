@@ -10,7 +10,7 @@ import (
 // DefaultBranch is every repository's.
 const DefaultBranch = "main"
 
-// Repo is a private repository.
+// Repo is a repository. It is private unless it is made public.
 type Repo struct {
 	ID int64
 
@@ -18,6 +18,7 @@ type Repo struct {
 	owner       *Account
 	name        string
 	formerNames []string
+	public      bool
 	commits     map[string]*Commit
 	blobs       map[string]string
 	// rules has the protected branches, each with the checks that its ruleset requires.
@@ -127,10 +128,16 @@ func (r *Repo) copy() *Repo {
 
 func (r *Repo) nodeID(kind string, key any) string { return fmt.Sprintf("%s:%d:%v", kind, r.ID, key) }
 
+// MakePublic has GitHub call it public. It gives nobody access.
+func (r *Repo) MakePublic() {
+	defer r.github.act()()
+	r.public = true
+}
+
 func (r *Repo) rest() object {
 	return object{
 		"id": r.ID, "node_id": r.nodeID("Repository", ""), "name": r.name, "full_name": r.fullName(), "owner": r.owner.rest(),
-		"private": true, "archived": false, "default_branch": DefaultBranch, "html_url": r.url(),
+		"private": !r.public, "archived": false, "default_branch": DefaultBranch, "html_url": r.url(),
 	}
 }
 

@@ -49,6 +49,7 @@ func (g *GitHub) routeREST() {
 	g.repoAPI(get, "", "metadata", func(r request, repo *Repo) reply { return ok(r.repoJSON(repo)) })
 	g.repoAPI(get, "/activity", "contents", serveActivity)
 	g.repoAPI(get, "/git/blobs/{sha}", "contents", serveBlob)
+	g.repoAPI(get, "/git/trees/{sha}", "contents", serveTree)
 	g.repoAPI(get, "/compare/{range...}", "contents", serveComparison)
 	g.repoAPI(get, "/branches/{branch...}", "contents", serveBranch)
 	g.repoAPI(get, "/rules/branches/{branch...}", "metadata", serveRules)

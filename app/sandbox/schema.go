@@ -112,7 +112,7 @@ func team(owner *Account, slug string) object {
 
 func (s schema) repository(r *Repo) object {
 	return object{
-		"__typename": "Repository", "id": r.nodeID("Repository", ""), "databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": true,
+		"__typename": "Repository", "id": r.nodeID("Repository", ""), "databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": !r.public,
 		"name": r.name, "isArchived": false,
 		"defaultBranchRef": s.needs("contents", func(arguments) any { return s.ref(r, DefaultBranch) }),
 		"ref":              s.needs("contents", func(a arguments) any { return s.ref(r, strings.TrimPrefix(a.text("qualifiedName"), "refs/heads/")) }),

@@ -53,3 +53,14 @@ func (c *Commit) folder(path string) object {
 	byName := func(name string) object { return entries[name] }
 	return object{"__typename": "Tree", "entries": each(slices.Sorted(maps.Keys(entries)), byName)}
 }
+
+// serveTree lists a commit's files, as with recursive=1 but without the folders.
+func serveTree(r request, repo *Repo) reply {
+	commit := repo.revision(r.PathValue("sha"))
+	if commit == nil {
+		return notFound
+	}
+	return ok(object{"truncated": false, "tree": each(slices.Sorted(maps.Keys(commit.tree)), func(path string) object {
+		return object{"path": path, "type": "blob"}
+	})})
+}

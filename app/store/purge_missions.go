@@ -72,6 +72,7 @@ func (t *tx) purgeMission(b bounds, id fact.MissionID) (did Purged, err error) {
 		}
 		did.Missions = 1
 		did.Rows, err = b.exec(t,
+			`DELETE FROM impacts WHERE mission_id = :key`,
 			`DELETE FROM entries WHERE mission_id = :key`, `DELETE FROM clauses WHERE mission_id = :key`, `DELETE FROM mission_commits WHERE mission_id = :key`,
 			`DELETE FROM decisions WHERE mission_id = :key`, `DELETE FROM merge_records WHERE mission_id = :key`, `DELETE FROM missions WHERE id = :key`)
 	case abandoned:

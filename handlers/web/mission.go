@@ -21,8 +21,9 @@ const (
 
 type missionPage struct {
 	*people.MissionDetail
-	Pull    fact.Pull
-	RepoURL string
+	Pull fact.Pull
+	// WebURL is GitHub's address, and RepoURL the repository's there.
+	WebURL, RepoURL string
 	// Unknown, when set, says why the verdict is empty.
 	Unknown string
 	// NoRequirements, when set, says why a verdict that lists none does not pass.
@@ -56,7 +57,7 @@ func (s *site) missionPage(v *request) (*missionPage, error) {
 	}
 	page := &missionPage{
 		MissionDetail: detail, Pull: detail.Case.Facts.Pull, RepoURL: s.settings.WebURL + "/" + detail.Repo.FullName(),
-		Pager: v.pager(detail.Timeline.Next, "#timeline"),
+		WebURL: s.settings.WebURL, Pager: v.pager(detail.Timeline.Next, "#timeline"),
 	}
 	switch ended := detail.Summary.State.Ended(); {
 	case detail.Basis == missions.MergedUnverified:

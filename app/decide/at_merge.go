@@ -1,15 +1,14 @@
-package dryrun
+package decide
 
 import (
 	"slices"
 
-	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 )
 
-// atMerge takes from a merged pull request's facts whatever GitHub dates after the merge.
+// AtMerge takes from a merged pull request's facts whatever GitHub dates after the merge.
 // Access, teams, labels and dismissals carry no date here, so they stay as they are today.
-func atMerge(today *decide.Facts) *decide.Facts {
+func AtMerge(today *Facts) *Facts {
 	facts, commit, reading := *today, *today.Commit, *today.Reading
 	facts.Commit, commit.Reading = &commit, &reading
 	merged := facts.Pull.MergedAt
