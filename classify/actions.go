@@ -41,13 +41,18 @@ var actionTable = []toolRow{
 		sonarsource/sonarcloud-github-action, */*editorconfig*, */*yaml-validate, */psscriptanalyzer*, trunk-io/trunk-action`},
 
 	{kind: gate.Build, commands: `github/codeql-action/autobuild, goreleaser/goreleaser-action, pyo3/maturin-action,
+		grafana/*k6*, codspeedhq/action, benchmark-action/*,
 		julia-actions/julia-buildpkg, actions/jekyll-build-pages, hynek/build-and-inspect-python-package`},
 
-	{commands: `actions/*, *cache*, *upload*, *download*, *artifact*, *login*, *auth*, *token*, *credentials*, *checkout*, *comment*,
-		*label*, *slack*, *notif*, *discord*, *release*, *publish*, *deploy*, *report*, *summary*, *annotat*, *problem-matcher*,
-		*changed-files*, *paths-filter*, *disk-space*, *free-disk*, *harden-runner*, *cancel*, *skip-duplicate*, *wait-for*, *wait-on*,
-		*alls-green*, *auto-merge*, *automerge*, *auto-approve*, *auto-commit*, *create-pull-request*, *ssh-agent*, *tmate*, *coverage*,
+	// What may run anything, whatever else its name holds.
+	{unknown: true, commands: `actions/github-script script=*exec.*, */*run-test*, */*test-and-*, */*/test, */*/tests`},
+
+	{commands: `actions/*, */*cache*, */*upload*, */*download*, */*artifact*, */*login*, */*auth*, */*token*, */*credentials*,
+		*/*checkout*, */*comment*, */*label*, */*slack*, */*notif*, */*discord*, */*release*, */*publish*, */*deploy*, */*report*,
+		*/*summary*, */*annotat*, */*problem-matcher*, */*changed-files*, */*paths-filter*, */*disk-space*, */*free-disk*,
+		*/harden-runner, */*cancel*, */*skip-duplicate*, */*wait-for*, */*wait-on*, */alls-green, */*auto-merge*, */*automerge*,
+		*/*auto-approve*, */*auto-commit*, */create-pull-request, */ssh-agent, */*tmate*, */*coverage*, */*junit*, */*test-result*,
 		codecov/*, coverallsapp/*, codacy/*, docker/metadata-action, ilammy/msvc-dev-cmd, subosito/flutter-action, jdx/mise-action,
-		gradle/*, lukka/get-cmake, lukka/run-vcpkg, */*-setup/*, */*/setup-*, helm/kind-action, cachix/*, mozilla-actions/*,
-		*/*postgres*, */*mysql*, */*redis*, */*mongodb*, */*elasticsearch*, test-summary/*, trunk-io/analytics-uploader, *junit*`},
+		gradle/*, lukka/get-cmake, lukka/run-vcpkg, */*-setup/*, helm/kind-action, cachix/*, mozilla-actions/*, test-summary/*,
+		*/*postgres*, */*mysql*, */*redis*, */*mongodb*, */*elasticsearch*, trunk-io/analytics-uploader, */*status-check*`},
 }

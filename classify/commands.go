@@ -3,7 +3,13 @@ package classify
 import "github.com/madebook/madebook/gate"
 
 // askingForHelp keeps any program from doing its work.
-const askingForHelp = `--help, --version, -version, --dry-run, --dryrun`
+const askingForHelp = `--help, --version, -version`
+
+// dryRuns keep a test runner from running tests, and nameFilters make it run only some.
+const (
+	dryRuns     = `--dry-run, --dryrun`
+	nameFilters = `--filter, --filter=*, -run, -run=*, --tests *.*, -Dtest=*, --testNamePattern*`
+)
 
 // commandTable says what a command does. For each program, the first row that fits decides.
 // Build tools that take several tasks, such as Gradle, are looked up once for each task.
@@ -16,8 +22,11 @@ var commandTable = []toolRow{
 		phpstan clear-result-cache, tflint --init, trivy --download-db-only, codecept build, vale sync, buf generate,
 		dotnet-coverage merge, swiftlint version, snyk auth, snyk monitor, sonarscanner begin`},
 	{kind: gate.Build, commands: `ginkgo build, vitest bench, vitest list, vitest --merge-reports*, vitest --mergeReports*,
-		tsc --noCheck, tsc --init, mix test.coverage, gradle assemble*, gradle compile*, gradle *Classes, gradle install*,
-		gradle publish*, gradle *Jar, gradle *Report, gradle *Verification, gradle generate*, gradle package*, gradle bundle*`},
+		tsc --noCheck, tsc --init, mix test.coverage, gradle assemble*, gradle compile*, gradle *Classes, gradle *nstall*,
+		gradle publish*, gradle *Jar, gradle generate*, gradle package*, gradle bundle*, gradle link*, gradle *Distribution,
+		gradle *Webpack, rails test:prepare, k6, cargo fuzz check`},
+	{kind: gate.SecurityScan, commands: `go test -fuzz, go test -fuzz=*`},
+	{kind: gate.Lint, commands: `gradle check -x test`},
 
 	{kind: gate.Browser, off: `--list`, commands: `playwright test, cypress run, cypress-run, wdio, testcafe, nightwatch,
 		codeceptjs run*, protractor, backstop test, chromatic, percy exec, percy storybook, percy snapshot, test-storybook,
@@ -47,12 +56,14 @@ var commandTable = []toolRow{
 		rstest, vp test, ace test, elm-test, aegir test, wp-scripts test-unit-js, backstage-cli repo test`},
 	{kind: gate.UnitTest, anySort: true, commands: `mvn test, mvn package, mvn verify, mvn install, mvn deploy, mvn integration-test,
 		mvn surefire:test`,
-		off:        `-DskipTests, -DskipTests=true, -Dmaven.test.skip, -Dmaven.test.skip=true, -Dmaven.test.skip.exec*, -Dquickly`,
+		off: `-DskipTests, -DskipTests=true, -Dmaven.test.skip, -Dmaven.test.skip=true, -Dmaven.test.skip.exec*, -Dquickly,
+			-D skipTests*, -DskipUTs, -DskipUTs=true, -DskipUnitTests, -DskipUnitTests=true, -Dskip.tests, -Dskip.tests=true`,
 		neverFails: `-Dmaven.test.failure.ignore, -Dmaven.test.failure.ignore=true, -DtestFailureIgnore=true, -fn, --fail-never`},
 	{kind: gate.UnitTest, anySort: true, commands: `gradle build, gradle check, gradle buildNeeded, gradle buildDependents`,
-		off: `-m, -x test, -x :test, -x check, -x :check, --exclude-task test, --exclude-task check, -xtest, -xcheck,
+		off: `-m, -x test, -x check, -x allTests, --exclude-task test, --exclude-task check, -xtest, -xcheck,
 			--exclude-task=test, --exclude-task=check, --test-dry-run`},
-	{kind: gate.UnitTest, anySort: true, commands: `gradle test*, gradle *Test, gradle *Tests`, off: `-m, --test-dry-run`},
+	{kind: gate.UnitTest, anySort: true, off: `-m, --test-dry-run`, commands: `gradle test*, gradle *Test, gradle *Tests,
+		gradle kover*Report*, gradle koverVerify*, gradle verifyPaparazzi*`},
 	{kind: gate.UnitTest, anySort: true, commands: `sbt test, sbt testOnly, sbt testQuick, sbt testFull, mill *test, mill *testCached,
 		scala-cli test, lein test, lein midje, lein kaocha, kaocha, ant test*, ant junit*, clojure -M*:test*, clojure -X*:test*`},
 	{kind: gate.UnitTest, anySort: true, off: `--list-tests, -t`, commands: `dotnet test, dotnet vstest, dotnet xunit, vstest.console,
@@ -93,7 +104,7 @@ var commandTable = []toolRow{
 		vue-cli-service lint, knip, publint, ruff format --check, ruff format --diff, ruff check, ruff ., flake8, pylint, pyflakes,
 		pycodestyle, pydocstyle, black --check, isort --check*, isort -c, yapf --diff, vulture, deptry, pre-commit run, prek,
 		hatch fmt --check, rubocop, standardrb, erb_lint, erblint, haml-lint, slim-lint, reek, phpcs, phpmd, parallel-lint, twigcs,
-		pint --test, ecs, deptrac, composer normalize, console lint:*, mvn *checkstyle*, mvn *spotless*check, mvn *spotbugs*check,
+		pint --test, ecs, deptrac, composer normalize, console lint:*, php -l, mvn *checkstyle*, mvn *spotless*check, mvn *spotbugs*check,
 		mvn *pmd*check, mvn *fmt*check, mvn *ktlint*check, mvn *formatter*validate, gradle lint*, gradle ktlint*Check, gradle detekt*,
 		gradle spotless*Check, gradle checkstyle*, gradle spotbugs*, gradle pmd*, gradle ktfmtCheck*, gradle checkFormat*,
 		sbt scalafmt*Check*, sbt scalastyle, ktlint, detekt, clj-kondo, cljfmt check, dotnet format --verify-no-changes,
@@ -103,14 +114,14 @@ var commandTable = []toolRow{
 		luacheck, selene, stylua --check, zig fmt --check, shellcheck, shfmt -d, shfmt -l, hadolint, actionlint, yamllint,
 		markdownlint, markdownlint-cli, markdownlint-cli2, mdl, vale, codespell, cspell, typos, misspell, editorconfig-checker,
 		terraform validate, terraform fmt -check, tofu validate, tofu fmt -check, tflint, cfn-lint, ansible-lint, helm lint,
-		ct lint, kubeconform, kube-linter, buf lint, spectral lint, redocly lint, sqlfluff lint, perlcritic, statix check`},
-	// For these, a dry run is the check.
-	{kind: gate.Lint, commands: `php-cs-fixer, rector, clang-format --Werror, clang-format -Werror`},
+		ct lint, kubeconform, kube-linter, buf lint, spectral lint, redocly lint, sqlfluff lint, perlcritic, statix check,
+		php-cs-fixer, rector, clang-format --Werror, clang-format -Werror, cargo spellcheck`},
 
 	// What may run anything.
 	{unknown: true, commands: `go run, go generate, go tool, cargo run, cargo xtask, cargo make, dotnet run, dotnet msbuild,
 		swift run, dart run, zig build, cmake --target, cmake -t, cmake -P, bazel run, docker build, docker buildx build,
 		docker buildx bake, docker run, docker exec, docker start, docker compose up, docker compose run, docker compose exec,
+		docker-compose up, docker-compose build, docker compose build, podman build,
 		git bisect, gh workflow run, find -exec, brew test, stack exec, cabal run, msbuild -t:*, msbuild /t:*`},
 
 	{commands: `go version, go env, go mod download, go install, go get, go clean, go list, cargo install, cargo binstall, cargo fetch,
@@ -128,24 +139,22 @@ var commandTable = []toolRow{
 		xcodebuild analyze, flutter build, dart compile, dart format, mix compile, mix format, mix docs, stack build, cabal build,
 		dune build, webpack, rollup, esbuild, tsup, tsdown, babel, swc, parcel, vite build, next build, nuxt build, astro build,
 		ng build, react-scripts build, docusaurus build, vitepress build, storybook build, typedoc, prettier, biome, ruff, black,
-		isort, pint, shfmt, build, twine, sphinx-build, mkdocs, hugo, jekyll, mdbook, doxygen, protoc, buf, terraform plan,
+		isort, pint, shfmt, ninja build, ninja all, ninja install, twine, sphinx-build, mkdocs, hugo, jekyll, mdbook, doxygen, protoc, buf, terraform plan,
 		terraform fmt, helm template, helm package, git diff, git status, git grep, diff, cmp, grep, egrep, rg, curl, wget`},
 
 	{commands: `echo, printf, true, false, :, test, [, exit, return, break, continue, sleep, wait, cat, ls, ll, dir, tree, pwd, cp, mv, rm,
-		rmdir, mkdir, touch, ln, chmod, chown, chgrp, install, tar, zip, unzip, gzip, gunzip, xz, zstd, 7z, sed, awk, tr, cut, sort, uniq,
+		rmdir, mkdir, touch, ln, chmod, chown, chgrp, install, tar, gtar, zip, unzip, gzip, gunzip, xz, zstd, 7z, sed, awk, tr, cut, sort, uniq,
 		head, tail, tee, wc, find, basename, dirname, realpath, readlink, mktemp, date, seq, expr, bc, jq, yq, base64, sha256sum, shasum,
-		md5sum, which, where, type, hash, whoami, id, uname, hostname, nproc, df, du, free, ps, kill, pkill, killall, lscpu, printenv,
+		md5sum, which, where, type, hash, whoami, id, uname, hostname, nproc, getconf, df, du, free, ps, kill, pkill, killall, lscpu, printenv,
 		read, trap, ulimit, umask, unset, shopt, alias, getopts, let, mapfile, readarray, envsubst, stat, file, rsync, patch, sysctl, mount,
 		swapon, swapoff, systemctl, service, udevadm, locale-gen, update-alternatives, useradd, usermod, ldconfig, ldd, gpg, openssl,
 		ssh-keyscan, ssh-add, ssh-agent, security, git, gh, apt, apt-get, apt-key, add-apt-repository, dpkg, apk, yum, dnf, zypper,
 		pacman, pkg, pkg_add, snap, brew, port, choco, winget, scoop, nuget, vcpkg, conan install, conan profile, pod install,
 		pod repo, xcode-select, xcrun simctl, xcbeautify, xcpretty, sdkmanager, rustup, corepack, nvm, pyenv, gem, cpanm, luarocks, pip,
-		pipx install, pipx inject, ensurepip, venv, virtualenv, activate, uv sync, uv pip, uv venv, uv lock, uv python, uv tool install,
-		uv cache, uv export, uv build, poetry, pdm install, pdm sync, pipenv, conda, mamba, micromamba, bundle, composer, ccache, sccache,
+		pipx install, pipx inject, ensurepip, venv, virtualenv, activate, uv,
+		 poetry, pdm install, pdm sync, pipenv, conda, mamba, micromamba, bundle, composer, ccache, sccache,
 		docker, docker-compose, podman, codecov, codecovcli, coveralls, goveralls, coverage, lcov, genhtml, gcovr, gcov, grcov, llvm-cov,
 		llvm-profdata, reportgenerator, go-junit-report, gotestfmt, tparse, nyc report, nyc merge, nyc check-coverage, c8 report,
 		rimraf, shx, del-cli, mkdirp, husky, wait-on, psql, createdb, mysql, pg_isready, redis-cli, xvfb, rails db:*, rails assets:*,
-		rake db:*, rake assets:*, artisan migrate*, artisan key:*, manage.py migrate, manage.py collectstatic, prisma,
-		write-host, write-output, write-error, write-warning, out-file, add-content, set-content, get-content, get-childitem, new-item,
-		copy-item, move-item, remove-item, expand-archive, install-module, import-module, set-strictmode, throw, rem, setlocal`},
+		rake db:*, rake assets:*, artisan migrate*, artisan key:*, manage.py migrate, manage.py collectstatic, prisma, write-host, write-output, throw, rem, setlocal`},
 }

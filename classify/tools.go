@@ -16,6 +16,8 @@ type Tool struct {
 	AnySort bool
 	// Off is set when an argument keeps it from running its checks.
 	Off bool
+	// Filtered is set when an argument picks tests out by name.
+	Filtered bool
 	// NeverFails is set when an argument makes it succeed whatever it finds.
 	NeverFails bool
 }
@@ -70,6 +72,9 @@ func Command(program string, args []string) (Tool, bool) {
 		}
 		tool := pattern.row.tool(args)
 		tool.Off = tool.Off || hasAny(args, askingForHelp)
+		if tool.Kind.IsTest() {
+			tool.Off, tool.Filtered = tool.Off || hasAny(args, dryRuns), hasAny(args, nameFilters)
+		}
 		return tool, !pattern.row.unknown
 	}
 	return Tool{}, false

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/madebook/madebook/classify"
@@ -112,7 +111,7 @@ func (l *jobList) find(name string, loosely bool) []*Job {
 	if l == nil {
 		return nil
 	}
-	if exact := l.named[name]; len(exact) > 0 || !loosely {
+	if exact := l.named[oneLine(name)]; len(exact) > 0 || !loosely {
 		return exact
 	}
 	// The pattern that spells out most of the name is the likeliest.
@@ -146,17 +145,17 @@ func classifyJobs(jobs []*Job, check Check, own []gate.KindRule) Result {
 		return result
 	}
 
-	label := command.LabelOf(check.Name, named.Kinds[0])
+	hint := classify.ReadHint(check.Workflow, check.Name)
 	found := make([]findings, len(jobs))
 	for i, job := range jobs {
-		found[i] = job.findings(label, check.Steps, false)
+		found[i] = job.findings(hint, check.Steps, false)
 	}
 	differ := slices.ContainsFunc(found, func(f findings) bool { return !slices.Equal(f.sure, found[0].sure) })
 	all := findings{sure: found[0].sure}
 	for i, job := range jobs {
 		if differ {
 			// Only the steps can tell which of the jobs with this name it was.
-			found[i], all.sure = job.findings(label, check.Steps, true), nil
+			found[i], all.sure = job.findings(hint, check.Steps, true), nil
 		}
 		all.proofs, all.lost = append(all.proofs, found[i].proofs...), append(all.lost, found[i].lost...)
 		all.unfollowed = all.unfollowed || found[i].unfollowed
@@ -164,149 +163,4 @@ func classifyJobs(jobs []*Job, check Check, own []gate.KindRule) Result {
 	all.describe(&result, named.Rule)
 	result.NeedsSteps = check.Steps == nil && len(result.Sure) < len(result.Proofs)
 	return result
-}
-
-// findings are what one job's commands come to.
-type findings struct {
-	proofs, lost []finding
-	// sure are the kinds that rest on no conditional step.
-	sure       []gate.Kind
-	unfollowed bool
-}
-
-type finding struct {
-	run  command.Run
-	step Pattern
-	// byName is set when only the check's name says what the command is.
-	byName bool
-}
-
-// findings lets the check's name speak for the job's runs, and sorts them. With doubtAll, every step must be seen to have run.
-func (j *Job) findings(label command.Label, reported []StepResult, doubtAll bool) findings {
-	runs := slices.Clone(j.runs)
-	label.Apply(runs)
-	succeeded := j.align(reported)
-	var found findings
-	for i, run := range runs {
-		found.unfollowed = found.unfollowed || run.Kind == "" && run.Flaw == ""
-		if !run.Proves() || run.Uncertain {
-			found.unfollowed = found.unfollowed || run.Proves()
-			continue
-		}
-		conditional := doubtAll || j.steps[run.Step].runs == expr.Maybe
-		unseen := reported != nil && conditional && succeeded[run.Step] == expr.Maybe
-		if unseen || succeeded[run.Step] == expr.No {
-			run.Flaw = cmp.Or(run.Flaw, command.Skipped)
-		}
-		entry := finding{run: run, step: j.steps[run.Step].name, byName: run.Guessed && !j.runs[i].Guessed}
-		if run.Flaw != "" {
-			found.lost = append(found.lost, entry)
-			continue
-		}
-		kinds := []gate.Kind{run.Kind}
-		if run.Kind.IsTest() && label.Sort == label.Kind && label.Sort != run.Kind {
-			// A name that says which sort of test it is keeps that sort.
-			kinds = append(kinds, label.Sort)
-		}
-		for _, entry.run.Kind = range kinds {
-			found.proofs = append(found.proofs, entry)
-			if !conditional && !slices.Contains(found.sure, entry.run.Kind) {
-				found.sure = append(found.sure, entry.run.Kind)
-			}
-		}
-	}
-	slices.Sort(found.sure)
-	return found
-}
-
-// align says of each step in the file whether it succeeded, which is Maybe if GitHub lists no such step.
-// GitHub gives only names, in order, among steps of its own.
-func (j *Job) align(reported []StepResult) []expr.Truth {
-	succeeded := make([]expr.Truth, len(j.steps))
-	for i, step := range j.steps {
-		at := slices.IndexFunc(reported, func(result StepResult) bool {
-			name := strings.TrimSpace(result.Name)
-			if step.name.IsExact() {
-				return string(step.name) == name
-			}
-			return step.name.Match(name) && !isRunnersOwn(name)
-		})
-		succeeded[i] = expr.Maybe
-		if at >= 0 {
-			succeeded[i], reported = expr.Is(reported[at].Succeeded), reported[at+1:]
-		}
-	}
-	return succeeded
-}
-
-func isRunnersOwn(step string) bool {
-	own := []string{"Set up job", "Set up runner", "Initialize containers", "Stop containers", "Complete runner", "Complete job"}
-	return slices.Contains(own, step) || strings.HasPrefix(step, "Pre ") || strings.HasPrefix(step, "Post ")
-}
-
-// describe fills in a result, with the best command for each kind.
-func (f findings) describe(result *Result, nameRule string) {
-	result.Kinds, result.Sure, result.Basis = nil, f.sure, ByName
-	var accounts []string
-	for _, kind := range gate.Kinds() {
-		if best, found := bestOf(f.proofs, kind); found {
-			result.Kinds, result.Proofs = append(result.Kinds, kind), append(result.Proofs, best.proof())
-			if best.byName {
-				accounts = append(accounts, nameRule)
-				continue
-			}
-			result.Basis, accounts = ByCommands, append(accounts, "runs "+best.proof().quoted())
-		} else if best, found := bestOf(f.lost, kind); found {
-			result.Lost = append(result.Lost, best.proof())
-		}
-	}
-	for _, lost := range result.Lost {
-		accounts = append(accounts, lost.quoted()+" "+lost.Flaw.Phrase())
-	}
-	if len(result.Kinds) == 0 {
-		result.Kinds = []gate.Kind{gate.Build}
-		if !f.unfollowed || len(result.Lost) > 0 {
-			result.Basis = ByCommands
-		}
-	}
-	switch {
-	case len(accounts) > 0:
-		result.Rule = strings.Join(slices.Compact(accounts), "; ")
-	case f.unfollowed:
-		result.Rule = "no command that could be followed is a check"
-	default:
-		result.Rule = "runs no tests or other checks"
-	}
-}
-
-// bestOf prefers a command from the table to a guess. Of guesses it takes the last, since earlier ones prepare.
-func bestOf(list []finding, kind gate.Kind) (best finding, found bool) {
-	for _, entry := range list {
-		if entry.run.Kind != kind {
-			continue
-		}
-		if !entry.run.Guessed {
-			return entry, true
-		}
-		if !found || best.byName || !entry.byName {
-			best, found = entry, true
-		}
-	}
-	return best, found
-}
-
-func (f finding) proof() Proof {
-	proof := Proof{Kind: f.run.Kind, Command: command.Show(f.run.Args), Via: command.Show(f.run.Via), Step: f.step.String(), Flaw: f.run.Flaw}
-	if strings.HasSuffix(proof.Via, proof.Command) || f.run.Guessed && proof.Via != "" {
-		// A wrapper is part of the command, and of a guess the task's name says more than what it runs.
-		proof.Command, proof.Via = proof.Via, ""
-	}
-	return proof
-}
-
-func (p Proof) quoted() string {
-	if p.Via == "" {
-		return strconv.Quote(p.Command)
-	}
-	return strconv.Quote(p.Command) + " through " + strconv.Quote(p.Via)
 }

@@ -146,7 +146,7 @@ func (a *analyser) newJob(definition expr.Value, node *jobNode, leg leg, scope *
 	if leg.suffix != "" {
 		outline += expr.Hole
 	}
-	job.Name, job.outline = Pattern(shorten(cmp.Or(strings.TrimSpace(name), node.id))), Pattern(outline)
+	job.Name, job.outline = Pattern(oneLine(shorten(cmp.Or(strings.TrimSpace(name), node.id)))), Pattern(oneLine(outline))
 	// A job that may or may not be allowed to fail is held to its result, which GitHub reports truly either way.
 	job.AllowedToFail = isSet(a.evaluate(definition.Get("continue-on-error"), scope)) == expr.Yes
 	if caller != nil {
@@ -219,8 +219,11 @@ func (p Pattern) String() string { return expr.FillHoles(string(p), '*') }
 // Match reports whether a name fits.
 func (p Pattern) Match(name string) bool {
 	const longest = 1024
-	if p.IsExact() {
+	if name = oneLine(name); p.IsExact() {
 		return string(p) == name
 	}
 	return len(name) <= longest && gate.Glob(p.String()).Match(name)
 }
+
+// oneLine evens out the spaces in a name, which an empty expression or a folded line leaves uneven.
+func oneLine(name string) string { return strings.Join(strings.Fields(name), " ") }

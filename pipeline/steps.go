@@ -2,12 +2,10 @@ package pipeline
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline/command"
 	"github.com/madebook/madebook/pipeline/expr"
 )
@@ -19,24 +17,16 @@ type step struct {
 	runs expr.Truth
 }
 
-// code is what a folder of the workspace holds.
-type code int
-
-const (
-	theChange code = iota
-	beforeTheChange
-	anotherRepository
-)
-
 // stepReader reads the steps of one job, in order.
 type stepReader struct {
 	*analyser
 	event string
 	// shell and dir are the job's defaults.
 	shell, dir string
-	// checkouts are by folder, and checkout is the folder of the latest that holds this repository.
-	checkouts map[string]code
-	checkout  string
+	// checkouts are by folder, and checkout is the folder whose files are read.
+	checkouts   map[string]code
+	checkout    string
+	hasCheckout bool
 }
 
 func (a *analyser) readSteps(job *Job, workflow, definition expr.Value, scope expr.Scope, event string) {
@@ -49,6 +39,7 @@ func (a *analyser) readSteps(job *Job, workflow, definition expr.Value, scope ex
 	if system == "Windows" {
 		s.shell = "pwsh"
 	}
+	scope.Env = expr.OpenObject(text("RUNNER_OS", system), text("GITHUB_EVENT_NAME", scope.GitHub.Get("event_name").Text()))
 	for _, level := range []expr.Value{workflow, definition} {
 		scope.Env = a.withEnv(level, &scope)
 		defaults := a.evaluate(level.Get("defaults", "run"), &scope)
@@ -99,23 +90,43 @@ func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int
 			steps[i].runs = condition.Value(&scope).Truth()
 		}
 		runs := slices.Clone(s.step(definition, &scope, steps[i].runs, depth))
-		s.commands.Label(s.evaluate(definition.Get("name"), &scope).Text()).Apply(runs)
+		s.commands.ApplyName(s.evaluate(definition.Get("name"), &scope).Text(), runs)
 		forgiven := isSet(s.evaluate(definition.Get("continue-on-error"), &scope)) != expr.No
-		forgiven = forgiven && !failsLater(definition, definitions[i+1:])
+		forgiven = forgiven && !failsLater(definition, "outcome", definitions[i+1:])
+		script := definition.Get("run").Text()
+		passesOnStatus := strings.Contains(script, "$?") && failsLater(definition, "outputs", definitions[i+1:])
+		outer.Env = withoutOverwritten(outer.Env, script)
 		for _, run := range runs {
 			switch {
 			case steps[i].runs == expr.No:
 				run.Flaw = command.Skipped
 			case forgiven:
 				run.Flaw = cmp.Or(run.Flaw, command.ContinueOnError)
+			case passesOnStatus && run.Flaw == command.Swallowed:
+				run.Flaw = ""
 			}
 			run.Step = i
-			run.Uncertain = run.Uncertain || depth > 0 && steps[i].runs == expr.Maybe
+			if depth > 0 && steps[i].runs == expr.Maybe {
+				run.Uncertain = true
+			}
 			all = append(all, run)
 		}
 		s.spend(len(runs))
 	}
 	return steps, all
+}
+
+// withoutOverwritten forgets the variables that a script may set for later steps.
+func withoutOverwritten(env expr.Value, script string) expr.Value {
+	if !strings.Contains(script, "GITHUB_ENV") || len(script) > command.MaxScriptBytes {
+		return env
+	}
+	named := strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<", r) })
+	slices.Sort(named)
+	return expr.OpenObject(slices.DeleteFunc(env.Fields(), func(field expr.Field) bool {
+		_, found := slices.BinarySearch(named, field.Key)
+		return found
+	})...)
 }
 
 // displayName is a step's name with a hole for each expression, since GitHub fills in only some.
@@ -132,17 +143,17 @@ func (s *stepReader) displayName(definition expr.Value) Pattern {
 		name = s.template(name).Outline()
 	}
 	name, _, _ = strings.Cut(strings.TrimSpace(name), "\n")
-	return Pattern(strings.TrimSpace(name))
+	return Pattern(oneLine(name))
 }
 
-// failsLater reports whether a later step looks at this one's outcome, and then fails the job or tries again.
-func failsLater(definition expr.Value, later []expr.Value) bool {
+// failsLater reports whether a later step looks at this one's outcome or outputs, and then fails the job or tries again.
+func failsLater(definition expr.Value, property string, later []expr.Value) bool {
 	const lookAhead = 50
 	id := definition.Get("id").Text()
 	return id != "" && slices.ContainsFunc(later[:min(len(later), lookAhead)], func(next expr.Value) bool {
 		script := next.Get("run").Text() + next.Get("with", "script").Text()
 		mentions := next.Get("if").Text() + script + strings.Join(next.Get("env").Texts(), " ")
-		if !strings.Contains(mentions, "steps."+id+".outcome") || next.Has("continue-on-error") {
+		if !strings.Contains(mentions, "steps."+id+"."+property) || next.Has("continue-on-error") {
 			return false
 		}
 		repeats := script == definition.Get("run").Text() && next.Get("uses").Text() == definition.Get("uses").Text()
@@ -168,6 +179,10 @@ func (s *stepReader) step(definition expr.Value, scope *expr.Scope, runs expr.Tr
 		script.Dir = s.evaluate(definition.Get("working-directory"), scope).Text()
 		if depth == 0 {
 			script.Dir = cmp.Or(script.Dir, s.dir)
+		}
+		if !s.hasCheckout && strings.Trim(script.Text, expr.Hole+" \n") == "" {
+			// A summary job may work out "true" or "false". With no code at hand, it can be nothing more.
+			return nil
 		}
 		if runs != expr.No && checksOutChange(script.Text, scope.Env) {
 			s.checkouts[s.checkout] = theChange
@@ -225,58 +240,6 @@ func (s *stepReader) localAction(folder string, with expr.Value, scope expr.Scop
 	} else {
 		runs = s.onCheckouts([]command.Run{{Args: []string{"./" + folder}, Dir: s.checkout}})
 	}
-	s.commands.Label(path.Base(folder)).Apply(runs)
-	return runs
-}
-
-func (s *stepReader) checkOut(with expr.Value) {
-	folder := strings.Trim(path.Clean("/"+strings.TrimPrefix(with.Get("path").Text(), command.Workspace)), "/")
-	repository, ref := with.Get("repository").Text(), with.Get("ref").Text()
-	switch {
-	case repository != "" && !expr.HasHole(repository):
-		s.checkouts[folder] = anotherRepository
-		return
-	case ref == "" && s.event == PullRequestTarget, strings.Contains(ref, expr.BaseHole):
-		s.checkouts[folder] = beforeTheChange
-	case ref != "" && !expr.HasHole(ref) && s.event != otherEvents:
-		// A branch or a tag by name.
-		s.checkouts[folder] = beforeTheChange
-	default:
-		s.checkouts[folder] = theChange
-	}
-	s.checkout = folder
-}
-
-// checksOutChange reports whether a script fetches the pull request's code itself.
-func checksOutChange(script string, env expr.Value) bool {
-	has := func(text string) bool { return strings.Contains(script, text) }
-	if !slices.ContainsFunc([]string{"pr checkout", "git checkout", "git switch", "git merge", "git reset", "git pull"}, has) {
-		return false
-	}
-	inEnv := strings.Contains(strings.Join(env.Texts(), ""), expr.HeadHole)
-	return inEnv || slices.ContainsFunc([]string{"pr checkout", "pull/", expr.HeadHole}, has)
-}
-
-// onCheckouts marks the runs that are in a folder with something other than the change.
-func (s *stepReader) onCheckouts(runs []command.Run) []command.Run {
-	if len(runs) == 0 || len(s.checkouts) == 1 && s.checkouts[""] == theChange {
-		return runs
-	}
-	runs = slices.Clone(runs)
-	hasChange := slices.Contains(slices.Collect(maps.Values(s.checkouts)), theChange)
-	for i := range runs {
-		folder := runs[i].Dir
-		for _, found := s.checkouts[folder]; !found; _, found = s.checkouts[folder] {
-			folder = folder[:max(0, strings.LastIndexByte(folder, '/'))]
-		}
-		switch holds := s.checkouts[folder]; {
-		case holds == theChange:
-		case holds == anotherRepository && hasChange:
-			// Another project's tests, run beside the change, test how the two fit together.
-			command.Label{Kind: gate.Build, Sort: gate.IntegrationTest}.Apply(runs[i : i+1])
-		default:
-			runs[i].Flaw = cmp.Or(runs[i].Flaw, command.OtherCode)
-		}
-	}
+	s.commands.ApplyName(path.Base(folder), runs)
 	return runs
 }

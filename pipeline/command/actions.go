@@ -58,11 +58,14 @@ func (r *Reader) Action(uses string, inputs map[string]string, where Script) []R
 		pairs = append(pairs, input+"="+inputs[input])
 	}
 	shown := []string{strings.SplitN(uses, "@", 2)[0]}
-	if tool, known := classify.Action(name, pairs); known {
+	tool, known := classify.Action(name, pairs)
+	image, isImage := strings.CutPrefix(name, "docker://")
+	switch {
+	case known:
 		r.addTool(f, tool, shown, nil)
-	} else if image, isImage := strings.CutPrefix(name, "docker://"); isImage && isProgram(programName(image)) {
+	case isImage && isProgram(programName(image)):
 		r.shell(f, programName(image)+" "+inputs["args"])
-	} else {
+	default:
 		r.unknown(f, shown)
 	}
 	return r.runs

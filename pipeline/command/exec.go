@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/classify"
-	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline/expr"
 )
 
@@ -78,7 +77,7 @@ func follower(program string) followFunc {
 		return (*Reader).preCommit
 	case "task", "deno", "mise", "poe", "pdm", "pixi", "cargo", "hatch":
 		return (*Reader).tableRunner
-	case "gradle", "mvn", "sbt", "xcodebuild", "lein", "ant", "ninja", "mill":
+	case "gradle", "mvn", "sbt", "xcodebuild", "lein", "ant", "ninja", "mill", "rails":
 		return (*Reader).buildTool
 	case "turbo", "nx", "lerna", "rush", "moon", "melos", "mage", "grunt", "gulp", "invoke", "inv", "fastlane", "earthly", "wireit":
 		return (*Reader).namedTasks
@@ -103,15 +102,18 @@ func (r *Reader) exec(outer *frame, args []string) {
 	program := programName(args[0])
 	follow := follower(program)
 	switch {
+	case len(args) == 2 && slices.Contains([]string{"--version", "-version", "version", "-V", "--help"}, args[1]):
+	case r.ownScript(f, program, args):
 	case r.unwrap(f, program, args):
 	case follow != nil && follow(r, f, args):
-	case r.ownScript(f, program, args):
 	case r.lookUp(f, program, args):
 	case strings.Trim(args[0], expr.Hole) == "" && len(args) > 1 && isProgram(programName(args[1])):
 		// An unknown word before a known program is a wrapper, or nothing.
 		r.exec(f, args[1:])
 	default:
-		r.unknown(f, args, nameInCommand(args), args[0])
+		// As in "dotnet run --project Tests".
+		flags, _, _ := options(args[1:], "--project")
+		r.unknown(f, args, nameInCommand(args), path.Base(flags["--project"]))
 	}
 }
 
@@ -125,81 +127,6 @@ func nameInCommand(args []string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// optionVariables hold arguments that a program adds to its own.
-var optionVariables = map[string]string{"pytest": "PYTEST_ADDOPTS", "mvn": "MAVEN_ARGS", "go": "GOFLAGS"}
-
-func (r *Reader) lookUp(f *frame, program string, args []string) bool {
-	return r.lookUpAs(f, program, args[1:], args)
-}
-
-// lookUpAs looks up a program with some arguments, and records it as the command shown.
-func (r *Reader) lookUpAs(f *frame, program string, args, shown []string) bool {
-	if variable, has := optionVariables[program]; has {
-		args = slices.Concat(args, strings.Fields(f.vars[variable]))
-	}
-	tool, known := classify.Command(program, args)
-	if known {
-		r.addTool(f, tool, shown, args)
-	}
-	return known
-}
-
-func (r *Reader) addTool(f *frame, tool classify.Tool, shown, args []string) {
-	run := Run{Kind: tool.Kind, AnySort: tool.AnySort}
-	switch {
-	case tool.Kind == "", tool.Off && !tool.Kind.IsTest():
-		return
-	case tool.Off:
-		run.Flaw = SwitchedOff
-	case tool.NeverFails:
-		run.Flaw = Swallowed
-	}
-	if !tool.AnySort {
-		r.add(f, shown, run)
-		return
-	}
-	sorts := r.sortsNamed(args)
-	if len(sorts) == 0 {
-		sorts = r.sortsNamed([]string{strings.TrimPrefix(f.dir, r.checkout)})
-	}
-	if len(sorts) == 0 {
-		r.add(f, shown, run)
-	}
-	for _, run.Kind = range sorts {
-		run.AnySort = false
-		r.add(f, shown, run)
-	}
-}
-
-// sortsNamed lists the sorts of test that a runner's arguments select, as in "pytest tests/unit tests/e2e".
-func (r *Reader) sortsNamed(args []string) []gate.Kind {
-	var sorts []gate.Kind
-	for i, arg := range args {
-		if excludes(arg) || i > 0 && isFlag(args[i-1]) && excludes(args[i-1]) {
-			continue
-		}
-		for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '/' || r == ',' }) {
-			if sort := r.Label(part).Sort; sort != "" && !slices.Contains(sorts, sort) {
-				sorts = append(sorts, sort)
-			}
-		}
-	}
-	return sorts
-}
-
-// excludes reports whether an argument names tests to leave out, or a place for results, rather than tests to run.
-func excludes(arg string) bool {
-	arg = strings.ToLower(arg)
-	for _, sign := range []string{
-		"ignore", "exclude", "skip", "deselect", "not ", "!", "~", "no-", "=false", "=-", "cov", "junit", "report", "log", "output", "result",
-	} {
-		if strings.Contains(arg, sign) {
-			return true
-		}
-	}
-	return false
 }
 
 // isFlag reports whether an argument is a flag whose value, if it has one, is the next argument.
@@ -235,55 +162,4 @@ func flag(flags map[string]string, names ...string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// buildTool looks up each task of a tool that takes several: "gradle lint test".
-func (r *Reader) buildTool(f *frame, args []string) bool {
-	program := programName(args[0])
-	_, tasks, _ := options(args[1:], `-x --exclude-task --tests -p --project-dir -pl --projects -P -f --file -s --settings -T -C -j
-		--console --max-workers --warning-mode -I --init-script -rf -D -scheme -project -workspace -destination -sdk -configuration
-		-derivedDataPath -resultBundlePath -testPlan -enableCodeCoverage -arch -target -archivePath -xctestrun -only-testing`)
-	if program == "sbt" {
-		tasks = strings.FieldsFunc(strings.Join(tasks, " "), func(r rune) bool { return r == ';' || r == ' ' })
-	}
-	tasks = slices.DeleteFunc(tasks, func(task string) bool { return strings.Contains(task, "=") })
-	if len(tasks) == 0 && slices.Contains([]string{"xcodebuild", "ninja"}, program) {
-		r.add(f, args, Run{Kind: gate.Build})
-		return true
-	}
-	// The table sees one task at a time, with the flags and their values.
-	var flags []string
-	for i, arg := range args[1:] {
-		if !slices.Contains(tasks, arg) || args[i] == "-x" || args[i] == "--exclude-task" {
-			flags = append(flags, arg)
-		}
-	}
-	for _, task := range tasks {
-		name, first := task, len(r.runs)
-		switch program {
-		case "gradle":
-			name = task[strings.LastIndexByte(task, ':')+1:]
-		case "sbt":
-			name = strings.TrimLeft(task[strings.LastIndexByte(task, '/')+1:], "+")
-		}
-		if !r.lookUpAs(f, program, append([]string{name}, flags...), args) {
-			r.unknown(f, args, name)
-		}
-		Label{Kind: gate.Build, Sort: r.Label(task).Sort}.Apply(r.runs[first:])
-	}
-	return len(tasks) > 0
-}
-
-// namedTasks takes the tasks of a runner whose definitions are not read to be what they are called.
-func (r *Reader) namedTasks(f *frame, args []string) bool {
-	if r.lookUp(f, programName(args[0]), args) {
-		return true
-	}
-	flags, tasks, _ := options(args[1:], "--filter -F --scope --ignore --exclude -p --projects --base --head --concurrency -c -d")
-	targets, _ := flag(flags, "--target", "--targets", "-t")
-	tasks = append(tasks, strings.FieldsFunc(targets, func(r rune) bool { return r == ',' })...)
-	for _, task := range tasks {
-		r.unknown(f, args, task)
-	}
-	return len(tasks) > 0
 }

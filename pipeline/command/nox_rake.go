@@ -29,14 +29,15 @@ type programTasks struct {
 }
 
 var programSyntax = sync.OnceValue(func() (patterns struct {
-	quoted, session, sessionName, defaults, run, rakeTask, rakeLibrary, rakeName *regexp.Regexp
+	quoted, session, sessionName, defaults, run, keyword, rakeTask, rakeLibrary, rakeName *regexp.Regexp
 },
 ) {
 	patterns.quoted = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
 	patterns.session = regexp.MustCompile(`^(?:async )?def (\w+)\(`)
 	patterns.sessionName = regexp.MustCompile(`\bname\s*=\s*["']([^"']+)`)
 	patterns.defaults = regexp.MustCompile(`nox\.options\.sessions\s*=\s*[\[(]([^\])]*)`)
-	patterns.run = regexp.MustCompile(`session\.run\(((?:[^()]|\([^()]*\))*)\)|\b(\w+)\(\s*session\b|session\.notify\(\s*["'](\w+)`)
+	patterns.run = regexp.MustCompile(`session\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)|\b(\w+)\(\s*session\b|session\.notify\(\s*["'](\w+)`)
+	patterns.keyword = regexp.MustCompile(`,\s*\w+=`)
 	patterns.rakeTask = regexp.MustCompile(`^(?:multi)?task[ (]+:?["']?([\w:-]*\w)["']?:?(.*)`)
 	patterns.rakeLibrary = regexp.MustCompile(`^(?:::)?([\w:]+Task)\.(?:new|create)(?:[ (]+:?["']?(\w+))?`)
 	patterns.rakeName = regexp.MustCompile(`\w[\w:-]*`)
@@ -79,11 +80,10 @@ func parseNoxfile(text string) *programTasks {
 		for _, match := range patterns.run.FindAllStringSubmatch(body.String(), maxArgs) {
 			if called := match[2] + match[3]; parsed.tasks[called] != nil {
 				task.needs = append(task.needs, called)
-			} else if strings.Contains(match[1], "success_codes") {
-				task.commands = append(task.commands, quote(quotedTexts(match[1]))+" || true")
-			} else {
-				task.commands = append(task.commands, quote(quotedTexts(match[1])))
+				continue
 			}
+			positional := patterns.keyword.Split(match[1], 2)[0]
+			task.commands = append(task.commands, quote(quotedTexts(positional)))
 		}
 	}
 	if match := patterns.defaults.FindStringSubmatch(text); match != nil {
@@ -126,7 +126,7 @@ var rakeLibraries = map[string][2]string{
 }
 
 func parseRakefile(text string) *programTasks {
-	patterns, parsed := programSyntax(), &programTasks{tasks: map[string]*programTask{}, defaults: []string{"default"}}
+	patterns, parsed := programSyntax(), &programTasks{tasks: map[string]*programTask{}}
 	type namespace struct {
 		prefix string
 		indent int

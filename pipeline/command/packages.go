@@ -57,8 +57,9 @@ func (r *Reader) packageManager(f *frame, args []string) bool {
 		f = f.in(dir)
 	}
 	_, elsewhere := flag(flags, "-r", "--recursive", "--filter", "-F", "--workspace", "--workspaces", "-ws")
-	if _, set := flags["-w"]; set && program == "npm" {
-		elsewhere = true
+	if _, set := flags["-w"]; set {
+		// For pnpm it is the workspace's root.
+		elsewhere = elsewhere || program == "npm"
 	}
 	if len(words) > 2 && slices.Contains([]string{"workspace", "workspaces"}, words[0]) {
 		words, elsewhere = words[2:], true
@@ -67,10 +68,15 @@ func (r *Reader) packageManager(f *frame, args []string) bool {
 	if explicit {
 		words = words[1:]
 	}
-	if len(words) == 0 || !explicit && slices.Contains(packageChores, words[0]) {
+	if len(words) == 0 {
 		return true
 	}
 	name := words[0]
+	// Yarn and pnpm leave these names to the project's scripts.
+	mayBeScript := program != "npm" && slices.Contains([]string{"ci", "setup"}, name)
+	if !explicit && !mayBeScript && slices.Contains(packageChores, name) {
+		return true
+	}
 	if !explicit && r.lookUp(f, program, args) {
 		return true
 	}
@@ -94,8 +100,8 @@ func (r *Reader) packageManager(f *frame, args []string) bool {
 				r.packageScript(f, found, hook, nil)
 			}
 		}
-	case found != nil && optional:
-	case program != "npm" && name != "build" && isProgram(programName(name)):
+	case found != nil && optional, mayBeScript && !explicit:
+	case program != "npm" && isProgram(programName(name)):
 		r.exec(f, line)
 	default:
 		r.unknown(f, args, name, strings.Join(words, " "))
@@ -132,7 +138,10 @@ func (r *Reader) matchingScripts(f *frame, args []string, pattern string) {
 	for _, name := range slices.Sorted(maps.Keys(found.Scripts)) {
 		// One star stops at a colon, as it does at a slash in a path.
 		matches, _ := path.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
-		if matches || strings.Contains(pattern, "**") && gate.Glob(pattern).Match(name) {
+		if strings.Contains(pattern, "**") {
+			matches = gate.Glob(pattern).Match(name)
+		}
+		if matches {
 			r.packageScript(f, found, name, nil)
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/pipeline/expr"
 )
 
@@ -21,6 +23,8 @@ const (
 	MaxDepth = 24
 	// MaxCommands counts every statement and variable that is looked at.
 	MaxCommands = 20_000
+	// MaxScriptBytes bounds one shell script, since its parser recurses.
+	MaxScriptBytes = 64 << 10
 	// maxArgs cuts a command's arguments.
 	maxArgs = 500
 )
@@ -32,7 +36,7 @@ type Files func(path string) ([]byte, bool)
 type Reader struct {
 	files  Files
 	parsed map[parsedKey]any
-	labels map[string]Label
+	hints  map[string]classify.Hint
 	// Work counts what all scripts so far have used of MaxCommands, so that a caller can bound the total.
 	Work int
 
@@ -46,7 +50,7 @@ type Reader struct {
 
 // NewReader makes a reader of these files.
 func NewReader(files Files) *Reader {
-	return &Reader{files: files, parsed: map[parsedKey]any{}, labels: map[string]Label{}, started: map[string]bool{}}
+	return &Reader{files: files, parsed: map[parsedKey]any{}, hints: map[string]classify.Hint{}, started: map[string]bool{}}
 }
 
 // Script is the text of a step, and its surroundings.
@@ -71,7 +75,7 @@ func (r *Reader) Follow(script Script) []Run {
 	default:
 		f.setOptions(shell[1:])
 	}
-	switch program := programName(cmp.Or(strings.Join(shell[:min(1, len(shell))], ""), "bash")); program {
+	switch program := programName(append(shell, "bash")[0]); program {
 	case "pwsh", "powershell", "cmd":
 		r.windowsScript(f, script.Text, true)
 	case "python", "node", "ruby", "perl", "rscript", "julia", "php":
@@ -98,10 +102,9 @@ func (r *Reader) begin(script Script) *frame {
 // frame is where a command stands. It is copied to say something of one command only.
 type frame struct {
 	*shellState
-	flaw      Flaw
-	uncertain bool
-	via       []string
-	depth     int
+	flaw  Flaw
+	via   []string
+	depth int
 }
 
 // process is the frame of a new process, which inherits the folder and the variables.
@@ -132,9 +135,9 @@ func (r *Reader) spend(f *frame, amount int) bool {
 }
 
 func (r *Reader) add(f *frame, args []string, run Run) {
-	run.Args, run.Uncertain, run.Flaw = args, f.uncertain, cmp.Or(run.Flaw, f.flaw)
+	run.Args, run.Flaw = args, cmp.Or(run.Flaw, f.flaw)
 	run.Dir = strings.TrimPrefix(strings.TrimPrefix(f.dir, Workspace), "/")
-	if len(f.via) > 0 && &f.via[0] != &args[0] {
+	if !slices.Equal(f.via, args) {
 		run.Via = f.via
 	}
 	r.runs = append(r.runs, run)
@@ -144,7 +147,7 @@ func (r *Reader) add(f *frame, args []string, run Run) {
 func (r *Reader) unknown(f *frame, args []string, names ...string) {
 	r.add(f, args, Run{})
 	for _, name := range names {
-		r.Label(name).Apply(r.runs[len(r.runs)-1:])
+		r.ApplyName(name, r.runs[len(r.runs)-1:])
 	}
 }
 
@@ -162,7 +165,7 @@ func (r *Reader) task(f *frame, key, name string, follow func()) {
 	r.started[key] = true
 	follow()
 	delete(r.started, key)
-	r.Label(name).Apply(r.runs[first:])
+	r.ApplyName(name, r.runs[first:])
 }
 
 // resolve joins a path to a folder. What comes before a hole in the path is taken to be the workspace.

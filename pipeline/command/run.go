@@ -52,11 +52,13 @@ func (f Flaw) Phrase() string {
 type Run struct {
 	// Kind is Build for a command that is known to run no tests, and empty for one that could not be followed.
 	Kind gate.Kind
+	// Also is a second kind, from a name such as "Lint and test".
+	Also gate.Kind
 	// AnySort marks tests that nothing has said the sort of. Their Kind is UnitTest.
 	AnySort bool
 	// Guessed is set when the kind comes from a name, such as that of a make target, and not from the table.
 	Guessed bool
-	// Uncertain is set when it is under a condition that could not be decided.
+	// Uncertain is set when it is under a condition that could not be decided, or picks out only some tests.
 	Uncertain bool
 	Flaw      Flaw
 	Args      []string
@@ -69,7 +71,7 @@ type Run struct {
 }
 
 // Proves reports whether the command is a check of some kind, and not just a build or an unknown.
-func (r Run) Proves() bool { return r.Kind != "" && r.Kind != gate.Build }
+func (r *Run) Proves() bool { return r.Kind != "" && r.Kind != gate.Build }
 
 // Show writes a command on one short line.
 func Show(args []string) string {
@@ -82,66 +84,69 @@ func Show(args []string) string {
 	return text
 }
 
-// Label is what a name says of the commands under it: the name of a task, a script, a step or a job.
-type Label struct {
-	// Kind is Build if it says nothing.
-	Kind gate.Kind
-	// Sort is the sort of test that it names, if any. "test" names none.
-	Sort gate.Kind
-}
-
-// LabelOf reads a name, to which the name table has given a kind.
-func LabelOf(name string, kind gate.Kind) Label {
-	label := Label{Kind: kind}
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
-	saysUnit := slices.ContainsFunc(words, func(word string) bool { return word == "unit" || strings.HasPrefix(word, "unittest") })
-	switch {
-	case kind == gate.IntegrationTest, kind == gate.Browser:
-		label.Sort = kind
-	case kind == gate.UnitTest && saysUnit:
-		label.Sort = kind
-	case slices.Contains(words, "smoke"):
-		label.Sort = gate.IntegrationTest
-	}
-	return label
-}
-
-// Label reads the name of a task, a script or a step.
-func (r *Reader) Label(name string) Label {
-	label, read := r.labels[name]
+// hint reads the name of a task, a script or a step.
+func (r *Reader) hint(name string) classify.Hint {
+	hint, read := r.hints[name]
 	if !read {
-		label = LabelOf(name, classify.Name("", expr.FillHoles(name, ' '), nil).Kinds[0])
-		r.labels[name] = label
+		hint = classify.ReadHint("", expr.FillHoles(name, ' '))
+		r.hints[name] = hint
 	}
-	return label
+	return hint
+}
+
+// ApplyName is Apply for the name of a task, a script or a step.
+func (r *Reader) ApplyName(name string, runs []Run) {
+	if len(runs) > 0 {
+		r.Work += len(runs) / 16
+		Apply(r.hint(name), runs)
+	}
 }
 
 // Apply lets a name speak for the runs under it, in place. It gives its sort to tests of any sort, vouches for
-// those that may not have run, and names what could not be followed, unless a command already accounts for it.
-func (l Label) Apply(runs []Run) {
-	accounted, checksFound := false, false
+// those in doubt, and names what could not be followed, unless a known command already accounts for it.
+func Apply(hint classify.Hint, runs []Run) {
+	missing, checksFound := slices.Clone(hint.Kinds), false
 	for i := range runs {
 		run := &runs[i]
-		if run.AnySort && l.Sort != "" {
-			run.Kind, run.AnySort = l.Sort, false
+		if run.AnySort {
+			run.takeSort(hint)
 		}
 		checksFound = checksFound || run.Proves()
-		bothTests := run.Kind.IsTest() && l.Kind.IsTest()
-		if run.Proves() && (bothTests || run.Kind == l.Kind) {
+		if slices.ContainsFunc(hint.Kinds, run.accountsFor) {
 			run.Uncertain = false
-			// Building with tests off and then running them some other way is common.
-			accounted = accounted || run.Flaw != SwitchedOff
+		}
+		// Building with tests off, and then running them some other way, is common.
+		if run.Flaw != SwitchedOff {
+			missing = slices.DeleteFunc(missing, run.accountsFor)
 		}
 	}
-	if accounted || l.Kind == gate.Build {
-		return
-	}
-	for i := range runs {
+	for i := 0; i < len(runs) && len(missing) > 0; i++ {
+		run := &runs[i]
 		// A linter can be made of anything, even grep. Tests cannot.
-		mayBeIt := runs[i].Kind == gate.Build && !l.Kind.IsTest() && !checksFound
-		if runs[i].Kind == "" || mayBeIt {
-			run := &runs[i]
-			run.Kind, run.AnySort, run.Guessed, run.Uncertain = l.Kind, l.Kind == gate.UnitTest && l.Sort == "", true, false
+		madeOfAnything := run.Kind == gate.Build && !checksFound && !missing[0].IsTest()
+		if run.Kind != "" && !madeOfAnything {
+			continue
+		}
+		run.Kind, run.AnySort, run.Guessed, run.Uncertain = missing[0], missing[0] == gate.UnitTest, true, false
+		if len(missing) > 1 {
+			run.Also = missing[1]
+		}
+		if run.Kind.IsTest() {
+			run.takeSort(hint)
 		}
 	}
+}
+
+func (r *Run) takeSort(hint classify.Hint) {
+	if hint.Sort != "" {
+		r.Kind, r.AnySort = hint.Sort, false
+	}
+	if hint.AlsoUnit {
+		r.Also = gate.UnitTest
+	}
+}
+
+func (r *Run) accountsFor(kind gate.Kind) bool {
+	bothTests := r.Kind.IsTest() && kind.IsTest()
+	return bothTests || r.Kind == kind || r.Also == kind
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -13,21 +12,35 @@ func isScriptName(name string) bool {
 	return slices.Contains([]string{".sh", ".bash", ".ps1", ".bat", ".cmd"}, path.Ext(name))
 }
 
+// launchers are kept in a repository only to fetch and start the tool of that name.
+var launchers = []string{"gradle", "mvn", "sbt", "mill", "bazel", "pants", "configure", "lein", "please", "symfony", "sail"}
+
 // ownScript follows a command that is a script in the repository.
 func (r *Reader) ownScript(f *frame, program string, args []string) bool {
-	// A known program in the repository, such as gradlew or bin/rspec, only starts the real one.
+	file := resolve(f.dir, args[0])
 	isPath := strings.ContainsAny(args[0], `/\`) || isScriptName(args[0])
-	if !isPath || isProgram(program) {
+	isInstalled := !strings.HasPrefix(file, Workspace) || strings.Contains(file, "/vendor/") || strings.Contains(file, "venv/")
+	switch {
+	case !isPath, slices.Contains(launchers, program):
+		return false
+	case !isInstalled && r.scriptFile(f.process(), args, true):
+		return true
+	case isProgram(program), isInstalled && assists(program):
 		return false
 	}
-	if !r.scriptFile(f.process(), args, true) {
-		if _, known := classify.Command(program, args[1:]); known && !strings.HasPrefix(resolve(f.dir, args[0]), Workspace) {
-			return false
-		}
-		// Its name is no guide to the table: ./test and ./build are not the programs of those names.
-		r.unknown(f, args, nameInCommand(args), args[0])
-	}
+	// Its name is no guide to the table: ./test is not the program of that name.
+	r.unknown(f, args, nameInCommand(args), folderHint(args[0]))
 	return true
+}
+
+// folderHint is the name of a script with its folder, as in test/run.js, unless the name is of some other work.
+func folderHint(file string) string {
+	name := strings.ToLower(path.Base(file))
+	isRunner := slices.ContainsFunc([]string{"run", "index", "main", "all", "ci"}, func(start string) bool { return strings.HasPrefix(name, start) })
+	if !isRunner {
+		return ""
+	}
+	return path.Base(path.Dir(file))
 }
 
 // scriptFile follows the file args[0] in a process that is ready for it. With byItself, its first line picks the shell.
@@ -38,6 +51,10 @@ func (r *Reader) scriptFile(f *frame, args []string, byItself bool) bool {
 		return false
 	}
 	text, found := r.read(file)
+	if extension == "" && !strings.HasPrefix(text, "#!") && byItself {
+		// Only a file's first line can say that it is for the shell.
+		return false
+	}
 	if !found {
 		return false
 	}
@@ -52,6 +69,8 @@ func (r *Reader) scriptFile(f *frame, args []string, byItself bool) bool {
 	f.args = append([]string{file}, args[1:]...)
 	r.task(f, strings.Join(f.args, " "), nameInCommand(args), func() {
 		if slices.Contains([]string{".ps1", ".bat", ".cmd"}, extension) {
+			// Much of such a file is not read, so it may do more than was found.
+			r.unknown(f, args)
 			r.windowsScript(f, text, false)
 		} else {
 			r.shell(f, text)
@@ -72,6 +91,8 @@ func (r *Reader) source(f *frame, args []string) {
 		f.returned = false
 	} else if strings.HasPrefix(resolve(f.dir, args[1]), Workspace) {
 		r.unknown(f, args)
+		// Scripts commonly leave these options to a file that they share.
+		f.errexit, f.pipefail = true, true
 	}
 }
 
@@ -95,7 +116,7 @@ func (r *Reader) bash(f *frame, args []string) bool {
 		case isProgram(programName(arg)):
 			r.exec(f, args[i:])
 		case !r.scriptFile(f, args[i:], false):
-			r.unknown(f, args, nameInCommand(args[i:]), arg)
+			r.unknown(f, args, nameInCommand(args[i:]), folderHint(arg))
 		}
 		return true
 	}
@@ -130,6 +151,12 @@ func (r *Reader) interpreter(f *frame, args []string) bool {
 		switch {
 		case slices.Contains([]string{"--version", "-v", "-V"}, arg) && len(args) == 2:
 			return true
+		case program == "perl" && strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "pni"):
+			// It edits text, like sed.
+			return true
+		case arg == "-m" && slices.Equal(rest[:min(1, len(rest))], []string{"build"}):
+			r.add(f, args, Run{Kind: gate.Build})
+			return true
 		case arg == "-m" && program == "python", arg == "-S" && program == "ruby":
 			r.exec(f, rest)
 			return true
@@ -147,15 +174,11 @@ func (r *Reader) interpreter(f *frame, args []string) bool {
 		case slices.Contains([]string{"-W", "-X", "-d", "-r", "-I", "--require", "--import", "--loader"}, arg):
 			i++
 		case strings.HasPrefix(arg, "-"):
-		case isProgram(programName(arg)) && !slices.Contains([]string{"build", "make"}, programName(arg)):
+		case isProgram(programName(arg)) && programName(arg) != "make":
 			r.exec(f, args[i:])
 			return true
 		default:
-			if tool, known := classify.Command(programName(arg), rest); known && strings.HasSuffix(arg, ".py") {
-				r.addTool(f, tool, args, rest)
-			} else {
-				r.unknown(f, args, nameInCommand(args[i:]), arg)
-			}
+			r.unknown(f, args, nameInCommand(args[i:]), folderHint(arg))
 			return true
 		}
 	}

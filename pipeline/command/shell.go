@@ -3,7 +3,6 @@ package command
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -19,8 +18,10 @@ type shellState struct {
 	// args are $0, $1 and so on.
 	args              []string
 	errexit, pipefail bool
-	functions         map[string]*syntax.Stmt
-	script            *shellScript
+	// alwaysSucceeds is set by a trap that exits with zero.
+	alwaysSucceeds bool
+	functions      map[string]*syntax.Stmt
+	script         *shellScript
 	// ended is set once the script, or with returned the function, has certainly come to its end.
 	ended, returned bool
 }
@@ -84,9 +85,13 @@ func (r *Reader) statements(f *frame, list []*syntax.Stmt, at position) {
 func (r *Reader) statement(f *frame, statement *syntax.Stmt, at position) expr.Truth {
 	if statement.Background {
 		at = position{last: f.script.waitsAfter(statement), tested: true}
+		if !at.last {
+			// What is left running is a server, whatever it is called.
+			defer r.keepKnown(len(r.runs))
+		}
 	}
-	if statement.Negated {
-		at.tested = true
+	if statement.Negated && !at.tested {
+		at = position{tested: true}
 	}
 	succeeds := expr.Maybe
 	switch command := statement.Cmd.(type) {
@@ -128,6 +133,12 @@ func (r *Reader) statement(f *frame, statement *syntax.Stmt, at position) expr.T
 	return succeeds
 }
 
+// keepKnown drops the runs from first on that are not in the table.
+func (r *Reader) keepKnown(first int) {
+	kept := slices.DeleteFunc(r.runs[first:], func(run Run) bool { return run.Kind == "" || run.Guessed })
+	r.runs = r.runs[:first+len(kept)]
+}
+
 func (f *frame) subshell() *frame {
 	child, state := *f, *f.shellState
 	state.vars = maps.Clone(f.vars)
@@ -137,7 +148,7 @@ func (f *frame) subshell() *frame {
 
 func (r *Reader) binary(f *frame, command *syntax.BinaryCmd, at position) expr.Truth {
 	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
-		if f.pipefail || f.script.readsPipeStatus {
+		if f.pipefail || f.script.readsPipeStatus || judgesOutput(command.Y) {
 			r.statement(f, command.X, at)
 		} else {
 			r.statement(f.flawed(Piped), command.X, position{last: true})
@@ -167,17 +178,17 @@ func (r *Reader) binary(f *frame, command *syntax.BinaryCmd, at position) expr.T
 	second := len(r.runs)
 	r.branches(f, func(f *frame) { r.statement(f, command.Y, at) }, func(*frame) {})
 	if !isAnd {
-		r.creditRetry(f, first, second)
+		r.creditRetry(first, second)
 	}
 	return expr.Maybe
 }
 
 // creditRetry handles "pytest || pytest --last-failed", where one of the two must pass.
-func (r *Reader) creditRetry(f *frame, first, second int) {
+func (r *Reader) creditRetry(first, second int) {
 	for i := second; i < len(r.runs); i++ {
 		retry := &r.runs[i]
 		if slices.ContainsFunc(r.runs[first:second], func(run Run) bool { return run.Kind == retry.Kind }) {
-			retry.Uncertain = f.uncertain
+			retry.Uncertain = false
 		}
 	}
 }
@@ -323,7 +334,7 @@ func (r *Reader) whileClause(f *frame, clause *syntax.WhileClause, at position) 
 		if clause.Until {
 			holds = holds.Not()
 		}
-		if holds == expr.No || turn > 0 && holds == expr.Maybe {
+		if again := turn > 0 && holds == expr.Maybe; again || holds == expr.No {
 			return
 		}
 		r.statements(f, clause.Do, at)
@@ -331,109 +342,4 @@ func (r *Reader) whileClause(f *frame, clause *syntax.WhileClause, at position) 
 			return
 		}
 	}
-}
-
-func (r *Reader) assign(f *frame, assignments []*syntax.Assign) {
-	for _, assignment := range assignments {
-		if assignment.Name == nil || assignment.Naked {
-			continue
-		}
-		value := r.word(f, assignment.Value)
-		if assignment.Array != nil {
-			for _, element := range assignment.Array.Elems {
-				value += " " + r.word(f, element.Value)
-			}
-		}
-		if assignment.Append {
-			value = f.vars[assignment.Name.Value] + value
-		}
-		if len(value) > maxValueBytes {
-			value = expr.Hole
-		}
-		f.vars[assignment.Name.Value] = value
-	}
-}
-
-func (r *Reader) call(f *frame, call *syntax.CallExpr, at position) expr.Truth {
-	stopsScript := f.errexit && !at.tested
-	if !at.last && !stopsScript {
-		f = f.flawed(Swallowed)
-	}
-	if len(call.Args) == 0 {
-		r.assign(f, call.Assigns)
-		return expr.Maybe
-	}
-	args := r.commandLine(f, call.Args)
-	if len(args) == 0 {
-		return expr.Maybe
-	}
-	if body := f.functions[args[0]]; body != nil {
-		r.function(f, body, args, at)
-		return expr.Maybe
-	}
-	if succeeds, isBuiltin := r.builtin(f, args); isBuiltin {
-		return succeeds
-	}
-	if len(call.Assigns) > 0 {
-		f = f.process()
-		r.assign(f, call.Assigns)
-	}
-	r.exec(f, args)
-	return expr.Maybe
-}
-
-func (r *Reader) function(f *frame, body *syntax.Stmt, args []string, at position) {
-	inner, outerArgs := *f, f.args
-	inner.depth++
-	f.args = args
-	r.task(f, "function "+strings.Join(args, " "), args[0], func() { r.statement(&inner, body, at) })
-	f.args, f.returned = outerArgs, false
-}
-
-func (r *Reader) builtin(f *frame, args []string) (succeeds expr.Truth, isBuiltin bool) {
-	switch rest := args[1:]; args[0] {
-	case "true", ":":
-		return expr.Yes, true
-	case "false":
-		return expr.No, true
-	case "[", "test":
-		return testArguments(slices.DeleteFunc(rest, func(arg string) bool { return arg == "]" })), true
-	case "exit":
-		f.ended = true
-	case "return":
-		f.returned = true
-	case "set":
-		f.setOptions(rest)
-	case "shift":
-		count, err := strconv.Atoi(strings.Join(rest, ""))
-		if err != nil {
-			count = 1
-		}
-		if 0 < count && count < len(f.args) {
-			f.args = slices.Concat(f.args[:1], f.args[1+count:])
-		}
-	case "read", "getopts":
-		for _, name := range rest {
-			f.vars[name] = expr.Hole
-		}
-	case "cd", "pushd", "Set-Location", "Push-Location":
-		if len(rest) > 0 {
-			target := rest[len(rest)-1]
-			if target == "-" {
-				target = f.vars["OLDPWD"]
-			}
-			f.vars["OLDPWD"], f.dir = f.dir, resolve(f.dir, target)
-		}
-	case "popd", "Pop-Location":
-		f.dir = resolve(f.dir, f.vars["OLDPWD"])
-	case "eval":
-		inner := *f
-		inner.depth++
-		r.shell(&inner, strings.Join(rest, " "))
-	case "source", ".":
-		r.source(f, args)
-	default:
-		return expr.Maybe, false
-	}
-	return expr.Maybe, true
 }

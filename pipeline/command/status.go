@@ -20,6 +20,10 @@ type shellScript struct {
 }
 
 func parseShell(text string) *shellScript {
+	const mostBrackets = 4000
+	if len(text) > MaxScriptBytes || strings.Count(text, "(")+strings.Count(text, "{") > mostBrackets {
+		return nil
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil
@@ -91,10 +95,24 @@ func isQuestion(statement *syntax.Stmt) bool {
 	}
 }
 
+// judgesOutput reports whether the end of a pipe is a formatter that fails when the tests that it reads do.
+func judgesOutput(last *syntax.Stmt) bool {
+	return contains(last, func(node syntax.Node) bool {
+		word, isWord := node.(*syntax.Word)
+		if !isWord {
+			return false
+		}
+		name := programName(word.Lit())
+		return strings.HasPrefix(name, "tap-") || slices.Contains([]string{"tparse", "gotestfmt", "-set-exit-code", "faucet"}, name)
+	})
+}
+
 func contains(root syntax.Node, wanted func(syntax.Node) bool) bool {
 	found := false
 	syntax.Walk(root, func(node syntax.Node) bool {
-		found = found || node != nil && wanted(node)
+		if !found && node != nil {
+			found = wanted(node)
+		}
 		return !found
 	})
 	return found
@@ -133,6 +151,10 @@ func (f *frame) handlesFailure(handler *syntax.Stmt) bool {
 	if name := callee(handler.Cmd); name == "exit" || name == "return" {
 		call := handler.Cmd.(*syntax.CallExpr)
 		return len(call.Args) == 1 || fails(call)
+	}
+	if isQuestion(handler) {
+		// As in: pytest || [ $? = 5 ]
+		return true
 	}
 	isFailure := func(node syntax.Node) bool {
 		call, isCall := node.(*syntax.CallExpr)

@@ -95,7 +95,7 @@ func (r *Reader) tableRunner(f *frame, args []string) bool {
 	}
 	found := r.findTasks(f, runner, hatchEnv)
 	switch {
-	case !found.tasks.Has(name) && table.runsPrograms && name != "build" && isProgram(programName(name)):
+	case !found.tasks.Has(name) && table.runsPrograms && isProgram(programName(name)):
 		r.exec(f, append([]string{name}, rest[slices.Index(rest, words[0])+1:]...))
 	case !found.tasks.Has(name):
 		r.unknown(f, args, strings.Join(words, " "))

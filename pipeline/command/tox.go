@@ -97,7 +97,7 @@ func (r *Reader) tox(f *frame, args []string) bool {
 		}
 	}
 	config := r.toxConfig(f.dir)
-	envs := expandBraces(cmp.Or(chosen, f.vars["TOXENV"]))
+	envs := expandBraces(cmp.Or(chosen, f.vars["TOXENV"], f.vars["TOX_ENV"]))
 	if len(envs) == 0 && config != nil && config.settings["gh-actions"] == nil && config.settings["gh"] == nil {
 		envs = expandBraces(cmp.Or(config.settings["tox"]["envlist"], config.settings["tox"]["env_list"]))
 	}

@@ -2,16 +2,18 @@ package command
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/madebook/madebook/pipeline/expr"
 )
 
-var windowsSyntax = sync.OnceValue(func() (patterns struct{ continuation, variable, keyword *regexp.Regexp }) {
+var windowsSyntax = sync.OnceValue(func() (patterns struct{ continuation, variable, assignment, keyword *regexp.Regexp }) {
 	patterns.continuation = regexp.MustCompile("[`^] *\n|(?s)<#.*?#>")
 	patterns.variable = regexp.MustCompile(`(?i)\$env:(\w+)|%(\w+)%`)
-	patterns.keyword = regexp.MustCompile(`(?i)^(?:[$#\[)"'-]|::|(?:if|else|elseif|for|foreach|while|try|catch|finally|param|function|switch|exit)\b)`)
+	patterns.assignment = regexp.MustCompile(`^\$\w+ *= *`)
+	patterns.keyword = regexp.MustCompile(`(?i)^(?:[$#\[()"'0-9-]|::|(?:if|else|elseif|for|foreach|while|try|catch|finally|param|function|switch|exit)\b)`)
 	return patterns
 })
 
@@ -27,7 +29,7 @@ func (r *Reader) windowsScript(f *frame, text string, isStep bool) {
 	f.errexit, f.pipefail = true, true
 	first, lastLine, hasBlocks := len(r.runs), len(r.runs), false
 	for line := range strings.Lines(text) {
-		line = strings.TrimLeft(strings.TrimSpace(line), "@& ")
+		line = strings.TrimLeft(patterns.assignment.ReplaceAllString(strings.TrimSpace(line), ""), "@& ")
 		line = strings.TrimPrefix(line, "call ")
 		if opens, _, found := strings.Cut(line, "{ "); found && !strings.HasSuffix(opens, "$") {
 			line, hasBlocks = strings.TrimSuffix(line[len(opens)+1:], "}"), true
@@ -45,6 +47,7 @@ func (r *Reader) windowsScript(f *frame, text string, isStep bool) {
 		}
 		start := len(r.runs)
 		r.shell(f, line)
+		r.dropCmdlets(start)
 		f.ended = false
 		if len(r.runs) > start && r.runs[start].Kind != "" {
 			lastLine = start
@@ -57,4 +60,14 @@ func (r *Reader) windowsScript(f *frame, text string, isStep bool) {
 			}
 		}
 	}
+}
+
+// dropCmdlets drops PowerShell's own commands, such as Join-Path, from the runs from first on. Only Invoke runs others.
+func (r *Reader) dropCmdlets(first int) {
+	kept := slices.DeleteFunc(r.runs[first:], func(run Run) bool {
+		verb, noun, _ := strings.Cut(run.Args[0], "-")
+		capitalised := verb != strings.ToLower(verb) && noun != strings.ToLower(noun)
+		return capitalised && verb != "Invoke" && !strings.ContainsAny(run.Args[0], "./ ")
+	})
+	r.runs = r.runs[:first+len(kept)]
 }

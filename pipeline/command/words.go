@@ -89,7 +89,7 @@ func (r *Reader) expand(f *frame, parts []syntax.WordPart, quoted bool) string {
 		case *syntax.DblQuoted:
 			value, splits = strings.ReplaceAll(r.expand(f, part.Parts, true), `\"`, `"`), false
 		case *syntax.ParamExp:
-			value, splits = r.parameter(f, part), splits || isList(part) && part.Index != nil
+			value, splits = r.parameter(f, part), splits || part.Index != nil
 		case *syntax.CmdSubst:
 			value = r.substitute(f, part)
 		}
@@ -187,11 +187,14 @@ func (r *Reader) substitute(f *frame, substitution *syntax.CmdSubst) string {
 			return locate(f.dir, r.fields(inner, call.Args))
 		}
 	}
-	// Checks count here too, as in output=$(go test), but what is unknown only computes a value.
+	// Checks count here too, as in output=$(go test), but a name is no guide: $(list-tests) computes a value.
 	first := len(r.runs)
 	r.statements(inner, substitution.Stmts, position{last: true})
-	kept := slices.DeleteFunc(r.runs[first:], func(run Run) bool { return run.Kind == "" || run.Guessed })
-	r.runs = r.runs[:first+len(kept)]
+	for i := first; i < len(r.runs); i++ {
+		if run := &r.runs[i]; run.Guessed {
+			run.Kind, run.Also, run.AnySort, run.Guessed = "", "", false, false
+		}
+	}
 	if chain, isChain := last.Cmd.(*syntax.BinaryCmd); isChain {
 		last = chain.Y
 	}

@@ -12,7 +12,8 @@ import (
 // wrapperTable lists the commands that run the rest of their line. Each "_" is an operand that comes first.
 const wrapperTable = `sudo, env, time, nice, nohup, exec, command, stdbuf, xargs, timeout _, gtimeout _, retry _, taskset _, setarch _,
 	arch, xvfb-run, xvfb-maybe, dbus-run-session, dbus-launch, catchsegv, valgrind, wine, unbuffer, chronic, bear, scan-build, emcmake,
-	emmake, xcrun, su _, runuser, ssh _, npx, npm exec, npm x, pnpm exec, pnpm dlx, yarn dlx, yarn exec, bun x, cross-env, cross-env-shell,
+	emmake, xcrun, qemu-arm, qemu-aarch64, cmake -E chdir _, cmake -E env,
+	 su _, runuser, ssh _, npx, npm exec, npm x, pnpm exec, pnpm dlx, yarn dlx, yarn exec, bun x, cross-env, cross-env-shell,
 	env-cmd, dotenv, dotenvx run, nyc, c8, istanbul cover, corepack, volta run, lerna exec, firebase emulators:exec, uv run, uv tool run, uvx,
 	poetry run, pipenv run, pipx run, rye run, conda run, mamba run, micromamba run, coverage run, slipcover, mpirun, mpiexec,
 	bundle exec, appraisal _, rbenv exec, composer exec, symfony php, sail, go run, go tool, rustup run _, dotnet tool run,
@@ -49,7 +50,7 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 		}
 		inner, assignments := wrapped(rest, operands)
 		if len(inner) == 0 {
-			return program == "env" || program == "exec"
+			return slices.Contains([]string{"env", "exec", "xargs", "arch", "sudo"}, program)
 		}
 		if _, known := classify.Command(program, args[1:]); known && slices.Contains([]string{"nyc", "c8", "xcrun"}, program) {
 			return false

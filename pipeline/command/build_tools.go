@@ -1,0 +1,96 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/classify"
+)
+
+// buildToolValues are the flags of Gradle, Maven, Ninja and xcodebuild that take the next word as their value.
+const buildToolValues = `-x --exclude-task --tests -p --project-dir -pl --projects -P -f --file -s --settings -T -C -j
+	--console --max-workers --warning-mode -I --init-script -rf -D --define -scheme -project -workspace -destination -sdk
+	-configuration -derivedDataPath -resultBundlePath -testPlan -enableCodeCoverage -arch -target -archivePath -xctestrun
+	-only-testing -skip-testing -parallel-testing-enabled -clonedSourcePackagesDirPath -toolchain`
+
+// buildTool looks up each task of a tool that takes several: "gradle lint test".
+func (r *Reader) buildTool(f *frame, args []string) bool {
+	program, valued := programName(args[0]), strings.Fields(buildToolValues)
+	var tasks, flags, excluded []string
+	for i, arg := range args[1:] {
+		switch previous := args[i]; {
+		case previous == "-x", previous == "--exclude-task":
+			// The table sees the task's own name, without its project.
+			flags, excluded = append(flags, taskName(program, arg)), append(excluded, arg)
+		case strings.HasPrefix(arg, "-"), slices.Contains(valued, previous):
+			flags = append(flags, arg)
+		case program == "sbt":
+			tasks = append(tasks, strings.FieldsFunc(arg, func(r rune) bool { return r == ';' || r == ' ' })...)
+		case !strings.Contains(arg, "="):
+			tasks = append(tasks, arg)
+		}
+	}
+	if slices.ContainsFunc(excluded, func(task string) bool { return strings.LastIndexByte(task, ':') > 0 }) {
+		// Leaving out one project's tests leaves the others'.
+		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "-x" && !slices.Contains(excluded, "test") })
+	}
+	if len(tasks) == 0 {
+		tasks = r.defaultTasks(f, program)
+	}
+	for _, task := range tasks {
+		name, first := taskName(program, task), len(r.runs)
+		switch {
+		case slices.Contains(excluded, task):
+		case !r.spend(f, 1):
+			r.unknown(f, args)
+			return true
+		case !r.lookUpAs(f, program, append([]string{name}, flags...), args):
+			r.unknown(f, args, name)
+		}
+		Apply(classify.Hint{Sort: r.hint(task).Sort}, r.runs[first:])
+	}
+	return len(tasks) > 0
+}
+
+func taskName(program, task string) string {
+	switch program {
+	case "gradle":
+		return task[strings.LastIndexByte(task, ':')+1:]
+	case "sbt":
+		return strings.TrimLeft(task[strings.LastIndexByte(task, '/')+1:], "+")
+	default:
+		return task
+	}
+}
+
+func (r *Reader) defaultTasks(f *frame, program string) []string {
+	switch program {
+	case "xcodebuild", "ninja":
+		return []string{"build"}
+	case "mvn":
+		goals := load(r, "pom", f.dir, []string{"pom.xml"}, func(text string) *[]string {
+			_, rest, _ := strings.Cut(text, "<defaultGoal>")
+			goals, _, _ := strings.Cut(rest, "<")
+			return new(strings.Fields(goals))
+		})
+		if goals != nil {
+			return *goals
+		}
+	}
+	return nil
+}
+
+// namedTasks takes the tasks of a runner whose definitions are not read to be what they are called.
+func (r *Reader) namedTasks(f *frame, args []string) bool {
+	if r.lookUp(f, programName(args[0]), args) {
+		return true
+	}
+	flags, tasks, _ := options(args[1:], "--filter -F --scope --ignore --exclude -p --projects --base --head --concurrency -c -d")
+	targets, _ := flag(flags, "--target", "--targets", "-t")
+	tasks = append(tasks, strings.FieldsFunc(targets, func(r rune) bool { return r == ',' })...)
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return slices.Contains([]string{"run", "run-many", "affected"}, task) })
+	for _, task := range tasks {
+		r.unknown(f, args, task)
+	}
+	return len(tasks) > 0
+}
