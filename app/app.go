@@ -44,7 +44,8 @@ type App struct {
 func New(settings config.Server, facts *store.Store, transport http.RoundTripper) (*App, error) {
 	a := &App{Settings: settings, Metrics: metrics.NewRegistry(), store: facts}
 	host, err := githost.New(githost.Options{
-		RESTURL: settings.RESTURL, GraphQLURL: settings.GraphQLURL, AppID: settings.AppID, PrivateKey: []byte(settings.PrivateKey),
+		CheckName: settings.CheckName,
+		RESTURL:   settings.RESTURL, GraphQLURL: settings.GraphQLURL, AppID: settings.AppID, PrivateKey: []byte(settings.PrivateKey),
 		PolicyRepository: settings.PolicyRepository, Metrics: a.Metrics, Now: facts.Now, Transport: transport,
 		SpendTime: facts.SpendGraphQLTime,
 		Paused: func(ctx context.Context, id fact.InstallationID, pause fact.Pause) {

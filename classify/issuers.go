@@ -95,12 +95,13 @@ type poster struct {
 
 func (p poster) issuer(rules *gate.Rules) Issuer {
 	var checks gate.CheckRules
+	var setBy gate.Layer
 	if rules != nil {
-		checks = rules.Checks
+		checks, setBy = rules.Checks, rules.IssuersSetBy
 	}
 	because := func(code gate.ReasonCode) *gate.Reason { return &gate.Reason{Code: code, Name: p.name} }
 	untilListed := func(code gate.ReasonCode) *gate.Reason {
-		return &gate.Reason{Code: gate.CouldBeListed, Name: p.name, Cause: because(code)}
+		return &gate.Reason{Code: gate.CouldBeListed, Name: p.name, Layer: setBy, Cause: because(code)}
 	}
 	switch {
 	case p.name == "":

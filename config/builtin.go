@@ -12,10 +12,18 @@ const BuiltInName = "The built-in policy"
 var builtInPolicies = []gate.Policy{
 	{Name: BuiltInName, Layer: gate.BuiltIn, Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.HumanReview, Count: 1}}},
 	{
-		Name: BuiltInName, Layer: gate.BuiltIn, Unless: []gate.Condition{{OnlyPaths: documentation}},
+		Name: BuiltInName, Layer: gate.BuiltIn, Unless: onlyDocumentation,
 		Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.UnitTest}, allChecks},
 	},
 }
+
+// builtInUnderFloor is what is left of the built-in policy where only the organisation's file has replaced it.
+var builtInUnderFloor = gate.Policy{
+	Name: BuiltInName, Layer: gate.BuiltIn, Unless: onlyDocumentation,
+	Requires: []gate.Requirement{{Need: gate.NeedNoFailures, Kind: gate.Build}},
+}
+
+var onlyDocumentation = []gate.Condition{{OnlyPaths: documentation, Summary: "only documentation changed"}}
 
 func replacesBuiltIn(policy gate.Policy) bool { return len(policy.When) == 0 && !policy.Preview }
 

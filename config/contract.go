@@ -107,6 +107,11 @@ func NewClauses(from string, proof []gate.Kind, scope []string, risk gate.Band) 
 			clauses = append(clauses, gate.Clause{Type: gate.ProofClause, Proof: kind, From: from})
 		}
 	}
+	for _, pattern := range scope {
+		if found, trapped := findTrap(pattern, pathTraps); trapped {
+			return nil, &TermError{"scope", fmt.Sprintf("%.60q %s. %s", pattern, found.fault, found.hint)}
+		}
+	}
 	set, err := newPathSet(scope)
 	switch {
 	case errors.Is(err, errLeadingNegation):

@@ -25,17 +25,32 @@ var (
 // File is a valid policy file. It is immutable. A nil pointer or list in it is a key that was left out.
 type File struct {
 	mode       *mode
-	enforceIn  []gate.Glob
+	enforceIn  []repositoryPattern
 	maySet     []string
 	policies   []gate.Policy
 	risk       gate.Risk
 	checks     checksSection
 	reviews    reviewsSection
 	agents     []string
-	guarded    *gate.PathSet
+	guarded    []string
 	tests      testsSection
 	mergeQueue mergeQueueSection
 	override   overrideSection
+	mentions   []Mention
+}
+
+// Mention is a place where a file names a login or a team.
+type Mention struct {
+	Name         gate.Principal
+	Line, Column int
+}
+
+// Mentions lists the logins and teams that the file names, in order. A nil File names none.
+func (f *File) Mentions() []Mention {
+	if f == nil {
+		return nil
+	}
+	return f.mentions
 }
 
 type mode string
@@ -78,7 +93,10 @@ type overrideSection struct {
 // Parse reads a policy file of the given layer. It returns the file, or else
 // every problem in it; name becomes their File. An empty text is a valid file.
 func Parse(name string, text []byte, layer gate.Layer) (*File, []gate.Problem) {
-	file, problems := read(name, text, layer, fileForm)
+	file, problems := read(name, text, layer, refine(fileForm, func(r *reader, _ *yaml.Node, file File) File {
+		file.mentions = r.mentions
+		return file
+	}))
 	if len(problems) > 0 {
 		return nil, problems
 	}
@@ -90,7 +108,7 @@ func Schema() ([]byte, error) {
 	schema := fileForm.schema
 	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "Madebook policy"
 	schema.Type, schema.Types = "", []string{"object", "null"}
-	schema.Definitions = map[string]*jsonschema.Schema{"condition": &conditionKeys.schema}
+	schema.Definitions = map[string]*jsonschema.Schema{"condition": &conditionKeys.schema, "review": &reviewKeys.schema}
 	text, err := json.MarshalIndent(&schema, "", "  ")
 	if err != nil {
 		return nil, fmt.Errorf("write the schema: %w", err)
@@ -178,17 +196,17 @@ var delegableKey = choice(
 var fileForm = mapping(
 	map[string]string{"policy": "Did you mean policies?", "rules": "Did you mean policies?"},
 	newField("mode", "Whether the gate is enforced or only shown.", choice([]mode{enforce, preview}, nil), func(f *File, v mode) { f.mode = &v }),
-	newField("enforce_in", "Organisation only: enforce in these repositories, and preview in the rest.", organisationOnly(someOf(repositoryGlob)),
-		func(f *File, v []gate.Glob) { f.enforceIn = v }),
-	newField("repositories_may_set", "Organisation only: the settings that a repository's file may set. The default is checks.kinds.",
+	newField("enforce_in", "Organisation only: enforce this file in these repositories, and preview it in the rest. ! takes some out.",
+		organisationOnly(repositoryPatterns), func(f *File, v []repositoryPattern) { f.enforceIn = v }),
+	newField("repositories_may_set", "Organisation only: the settings that a repository's file may set. The default is none.",
 		organisationOnly(listOf(delegableKey)), func(f *File, v []string) { f.maySet = v }),
 	newField("policies", "What changes must show. Every policy that applies adds its requirements.", policies, func(f *File, v []gate.Policy) { f.policies = v }),
 	newField("risk", "Reviews by risk. A change is in the highest band that matches.", riskForm, func(f *File, v gate.Risk) { f.risk = v }),
 	newField("checks", "How to read the repository's checks.", checksForm, func(f *File, v checksSection) { f.checks = v }),
 	newField("reviews", "Whose approval counts, and for how long.", reviewsForm, func(f *File, v reviewsSection) { f.reviews = v }),
 	newField("agents", "Logins and apps that are coding agents, besides the known ones.", listOf(loginOrApp), func(f *File, v []string) { f.agents = v }),
-	newField("guarded_paths", "Paths that need a human review, in place of the default: CI definitions and CODEOWNERS.", pathSet(listOf(pathPattern)),
-		func(f *File, v *gate.PathSet) { f.guarded = v }),
+	newField("guarded_paths", "Paths that need a human review, besides CI definitions and CODEOWNERS. ! takes some away.",
+		listOf(pathPattern), func(f *File, v []string) { f.guarded = v }),
 	newField("tests", "What follows when a change weakens its tests.", testsForm, func(f *File, v testsSection) { f.tests = v }),
 	newField("merge_queue", "What a merge group must show.", mergeQueueForm, func(f *File, v mergeQueueSection) { f.mergeQueue = v }),
 	newField("override", "Who may waive the gate. Nobody may unless this is set.", overrideForm, func(f *File, v overrideSection) { f.override = v }),

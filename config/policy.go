@@ -11,10 +11,7 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-const (
-	maxReviewers    = 100
-	maxChangedLines = 1_000_000_000
-)
+const maxChangedLines = 1_000_000_000
 
 var conditionKeys = filled(mapping(
 	map[string]string{"branch": "Use base or head.", "branches": "Use base or head.", "files": "Did you mean paths?"},
@@ -22,6 +19,8 @@ var conditionKeys = filled(mapping(
 		func(c *gate.Condition, v *gate.PathSet) { c.Paths = v }),
 	newField("only_paths", "Every changed file matches these patterns.", somePaths,
 		func(c *gate.Condition, v *gate.PathSet) { c.OnlyPaths = v }),
+	newField("deleted_paths", "A file that is deleted, or renamed to something else, matches these patterns.", somePaths,
+		func(c *gate.Condition, v *gate.PathSet) { c.DeletedPaths = v }),
 	newField("base", "The branch to merge into matches one of these globs.", someOf(branchGlob),
 		func(c *gate.Condition, v []gate.Glob) { c.Base = v }),
 	newField("head", "The branch with the change matches one of these globs.", someOf(branchGlob),
@@ -34,6 +33,9 @@ var conditionKeys = filled(mapping(
 		func(c *gate.Condition, v []gate.Glob) { c.Repositories = v }),
 	newField("title", "This regular expression (RE2) matches somewhere in the title.", titlePattern,
 		func(c *gate.Condition, v *regexp.Regexp) { c.Title = v }),
+	newField("draft", "Whether the pull request is a draft.", boolean, func(c *gate.Condition, v bool) { c.Draft = &v }),
+	newField("signed", "Whether GitHub has verified the signature of every commit.", boolean,
+		func(c *gate.Condition, v bool) { c.Signed = &v }),
 	newField("agent", "Whether a coding agent had a hand in the change.", boolean,
 		func(c *gate.Condition, v bool) { c.Agent = &v }),
 	newField("weakens_tests", "Whether the change removes, skips or loosens tests, or weakens how they run.", boolean,
@@ -54,35 +56,12 @@ var condition = refine(
 		return c
 	})
 
-var reviewKeys = filled(mapping(nil,
-	newField("from", "Only these logins and teams count.", someOf(principal), func(a *gate.Requirement, v []gate.Principal) { a.From = v }),
-	newField("count", "How many different people must approve. The default is 1.", number(1, maxReviewers), func(a *gate.Requirement, v int) { a.Count = v }),
-))
-
-// review has a Count of zero for false.
-var review = form[gate.Requirement]{
-	jsonschema.Schema{AnyOf: []*jsonschema.Schema{&boolean.schema, &reviewKeys.schema}},
-	func(r *reader, key string, node *yaml.Node) (ask gate.Requirement) {
-		switch {
-		case node.Kind == yaml.MappingNode:
-			ask = reviewKeys.read(r, key, node)
-			ask.Count = max(ask.Count, 1)
-		case node.ShortTag() != "!!bool":
-			r.failType(node, key, "true, false or from and count", `Write true, or {from: ["@organisation/team"], count: 2}.`)
-		case boolean.read(r, key, node):
-			ask.Count = 1
-		}
-		return ask
-	},
-}
-
 func requireKind(kind gate.Kind) field[gate.Policy] {
 	key := "require_" + string(kind)
 	if kind.IsReview() {
-		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review, func(p *gate.Policy, ask gate.Requirement) {
-			ask.Need, ask.Kind = gate.NeedKind, kind
-			if ask.Count > 0 {
-				p.Requires = append(p.Requires, ask)
+		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review(kind), func(p *gate.Policy, v *gate.Requirement) {
+			if v != nil {
+				p.Requires = append(p.Requires, *v)
 			}
 		})
 	}
@@ -100,9 +79,15 @@ func requireIfTrue(key, description string, requirement gate.Requirement) field[
 
 var allChecks = gate.Requirement{Need: gate.NeedAllChecks, Kind: gate.Build}
 
+var workflowFile = regexp.MustCompile(`^\.github/workflows/[^/]+\.ya?ml$`)
+
 func requireChecks(p *gate.Policy, globs []gate.Glob) {
 	for _, glob := range globs {
-		p.Requires = append(p.Requires, gate.Requirement{Need: gate.NeedCheck, Kind: gate.Build, Check: string(glob)})
+		required := gate.Requirement{Need: gate.NeedCheck, Kind: gate.Build, Check: string(glob)}
+		if workflowFile.MatchString(required.Check) {
+			required.Need = gate.NeedWorkflow
+		}
+		p.Requires = append(p.Requires, required)
 	}
 }
 
@@ -115,7 +100,8 @@ func policyForm() form[gate.Policy] {
 		newField("unless", "The policy does not apply if any of these conditions certainly holds.", someOf(condition),
 			func(p *gate.Policy, v []gate.Condition) { p.Unless = v }),
 		newField("preview", "Show the policy on the check without enforcing it.", boolean, func(p *gate.Policy, v bool) { p.Preview = v }),
-		newField("require_checks", `Each glob must match a check that passed, by "job" or "workflow / job".`, someOf(checkGlob), requireChecks),
+		newField("require_checks", `Each glob must match a check that passed, by "job" or "workflow / job", or be a workflow's file.`,
+			someOf(requiredCheck), requireChecks),
 		requireIfTrue("require_all_checks", "Require all of CI to pass.", allChecks),
 		requireIfTrue("require_codeowners_review", "Require an approval by an owner of each changed file.",
 			gate.Requirement{Need: gate.NeedCodeOwners, Kind: gate.HumanReview}),
@@ -136,7 +122,7 @@ func policyForm() form[gate.Policy] {
 	for key := range conditionKeys.schema.Properties {
 		hints[key] = "Indent it under when or unless."
 	}
-	return filled(mapping(hints, fields...))
+	return refine(filled(mapping(hints, fields...)), watchPaths)
 }
 
 var policies = refine(listOf(policyForm()), func(r *reader, node *yaml.Node, list []gate.Policy) []gate.Policy {
@@ -160,12 +146,13 @@ var policies = refine(listOf(policyForm()), func(r *reader, node *yaml.Node, lis
 // looksSplit reports whether a stray dash may have cut a nameless policy off the one before.
 // The half without "when" would then replace the built-in policy.
 func looksSplit(list []gate.Policy, i int) bool {
-	if len(demands(&list[i])) == 0 {
+	if !list[i].AsksAnything() {
 		return true
 	}
 	if i == 0 {
 		return false
 	}
 	before := &list[i-1]
-	return len(demands(before)) == 0 || len(list[i].When) == 0 && !replacesBuiltIn(*before)
+	widensTheOneBefore := len(list[i].When) == 0 && !replacesBuiltIn(*before)
+	return !before.AsksAnything() || widensTheOneBefore
 }

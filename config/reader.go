@@ -37,6 +37,9 @@ type reader struct {
 	failures            int
 	values, patternCost int
 	stopped             bool
+	mentions            []Mention
+	// pathsChangeAt is the last until: paths_change that was read.
+	pathsChangeAt *yaml.Node
 }
 
 // read returns the value of a YAML text, which is zero for an empty one, or else its problems in order.

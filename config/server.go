@@ -156,6 +156,9 @@ func (c *Credentials) Resolve() error {
 	}
 }
 
+// DefaultCheckName is the check's name where no server says otherwise.
+const DefaultCheckName = "Madebook"
+
 // Server holds every setting of madebook serve.
 type Server struct {
 	Listen        string        `env:"MADEBOOK_LISTEN" default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"The address to listen on. The default is 127.0.0.1:8080."`

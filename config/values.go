@@ -17,18 +17,6 @@ import (
 // maxTitleSteps bounds a title's regular expression, once its repeats are written out.
 const maxTitleSteps = 2000
 
-// trap is a spelling that would never match what its author meant.
-type trap struct {
-	form        *regexp.Regexp
-	fault, hint string
-}
-
-var (
-	negationTrap = trap{regexp.MustCompile(`^!`), "starts with !, which only paths understand", "List what should match, and put exceptions under unless."}
-	regexpTrap   = trap{regexp.MustCompile(`^\^|\$$`), "looks like a regular expression", "Use * for any run of characters, and ? for one."}
-	bracesTrap   = trap{regexp.MustCompile(`\{[^{}]*,[^{}]*\}`), "uses braces, which are not expanded", "List each alternative by itself."}
-)
-
 // oneName is one line of text that falls into none of the traps.
 func oneName(traps ...trap) form[string] {
 	return refine(plainText, func(r *reader, node *yaml.Node, text string) string {
@@ -37,33 +25,51 @@ func oneName(traps ...trap) form[string] {
 			r.fail(node, fmt.Sprintf("%.60q has a line break or a control character in it.", text), "Give each value an item of its own in a list.")
 			return ""
 		}
-		if i := slices.IndexFunc(traps, func(t trap) bool { return t.form.MatchString(text) }); i >= 0 {
-			r.fail(node, fmt.Sprintf("%.60q %s.", text, traps[i].fault), traps[i].hint)
-		}
+		r.avoid(node, text, traps...)
 		return text
 	})
 }
 
-func glob(traps ...trap) form[gate.Glob] {
-	return refine(oneName(append([]trap{negationTrap, regexpTrap}, traps...)...), func(r *reader, node *yaml.Node, text string) gate.Glob {
-		if len(text) > gate.MaxPatternBytes || gate.Wildcards(text) > gate.MaxPatternWildcards {
-			r.fail(node, fmt.Sprintf("The pattern %.60q has more than %d bytes or %d wildcards.", text, gate.MaxPatternBytes, gate.MaxPatternWildcards),
-				"Split it into simpler patterns.")
-		}
-		r.charge(node, 1+gate.Wildcards(text))
-		return gate.Glob(text)
-	})
+// avoid fails a text that falls into one of the traps.
+func (r *reader) avoid(node *yaml.Node, text string, traps ...trap) {
+	if found, trapped := findTrap(text, traps); trapped {
+		r.fail(node, fmt.Sprintf("%.60q %s.", text, found.fault), found.hint)
+	}
+}
+
+func readGlob(r *reader, node *yaml.Node, text string) gate.Glob {
+	if len(text) > gate.MaxPatternBytes || gate.Wildcards(text) > gate.MaxPatternWildcards {
+		r.fail(node, fmt.Sprintf("The pattern %.60q has more than %d bytes or %d wildcards.", text, gate.MaxPatternBytes, gate.MaxPatternWildcards),
+			"Split it into simpler patterns.")
+	}
+	r.charge(node, 1+gate.Wildcards(text))
+	return gate.Glob(text)
 }
 
 var (
-	checkGlob  = glob()
-	branchGlob = glob(bracesTrap,
-		trap{regexp.MustCompile(`^refs/heads/`), "is a full ref, not a branch's name", "Leave out refs/heads/."},
-		trap{regexp.MustCompile(`[\[\\ ~^:]|^/|/$`), "cannot match any branch", "Only * and ? are special: write release/* for all branches under release."})
-	repositoryGlob = glob(
-		trap{regexp.MustCompile(`[^\w.*?/-]|/.*/|^/|/$`), "cannot match any repository", "Write name or owner/name. Only * and ? are special."})
-	label = oneName(trap{regexp.MustCompile(`\*`), "has a wildcard, but labels are compared whole", "List each label."})
+	checkGlob      = refine(oneName(negationTrap, regexpTrap), readGlob)
+	requiredCheck  = refine(oneName(negationTrap, regexpTrap, workflowFileTrap), readGlob)
+	branchGlob     = refine(oneName(branchTraps...), readGlob)
+	repositoryGlob = refine(oneName(repositoryTraps...), readGlob)
+	label          = oneName(labelTraps...)
 )
+
+// repositoryPattern is an item of enforce_in.
+type repositoryPattern struct {
+	glob     gate.Glob
+	excluded bool
+}
+
+var repositoryPatterns = refine(someOf(refine(oneName(), func(r *reader, node *yaml.Node, text string) repositoryPattern {
+	name, excluded := strings.CutPrefix(text, "!")
+	r.avoid(node, name, repositoryTraps...)
+	return repositoryPattern{readGlob(r, node, name), excluded}
+})), func(r *reader, node *yaml.Node, patterns []repositoryPattern) []repositoryPattern {
+	if patterns[0].excluded {
+		r.fail(node, `A list that starts with a "!" pattern has nothing to take repositories out of.`, negationHint)
+	}
+	return patterns
+})
 
 const loginSyntax = `^@?[A-Za-z0-9_-]+(\[[Bb][Oo][Tt]\])?$`
 
@@ -81,21 +87,31 @@ func account(pattern, wanted, hint string) form[gate.Principal] {
 }
 
 var (
-	principal = account(loginSyntax+`|^@?[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$`, "a login or a team",
-		`Write "@login", "@organisation/team" or "app[bot]", one to an item.`)
+	principal = refine(account(loginSyntax+`|^@?[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$`, "a login or a team",
+		`Write "@login", "@organisation/team" or "app[bot]", one to an item.`),
+		func(r *reader, node *yaml.Node, name gate.Principal) gate.Principal {
+			r.avoid(node, node.Value, roleTrap)
+			r.mentions = append(r.mentions, Mention{Name: name, Line: node.Line, Column: node.Column})
+			return name
+		})
 	loginOrApp = refine(account(loginSyntax, "a login or an app's slug", `Write it as in its address on GitHub, such as jenkins-ci. Teams are not accepted here.`),
 		func(_ *reader, _ *yaml.Node, name gate.Principal) string {
 			return strings.TrimSuffix(string(name), "[bot]")
 		})
 )
 
+// severalPatterns finds what was meant as a list, or in quotes, in a value that has none.
+var severalPatterns = regexp.MustCompile(`/ | - |[“”‘’]`)
+
 var pathPattern = refine(plainText, func(r *reader, node *yaml.Node, text string) string {
 	set, err := gate.NewPathSet([]string{text})
 	if wrong, ok := errors.AsType[*gate.PatternError](err); ok {
 		r.fail(node, wrong.Message, wrong.Suggestion)
-	} else if node.Style == 0 && (strings.Contains(text, "/ ") || strings.Contains(text, " - ") || strings.ContainsAny(text, "“”‘’")) {
+	} else if node.Style == 0 && severalPatterns.MatchString(text) {
 		r.fail(node, fmt.Sprintf("%.60q is read as one pattern, spaces and quotation marks included.", text),
 			`Give each pattern an item of its own, in straight quotes.`)
+	} else {
+		r.avoid(node, text, pathTraps...)
 	}
 	r.charge(node, set.Cost())
 	return text
@@ -105,25 +121,23 @@ var errLeadingNegation = errors.New(`a list that starts with a "!" pattern has n
 
 // newPathSet also refuses a list whose author took "!" to mean "everything but".
 func newPathSet(patterns []string) (*gate.PathSet, error) {
-	if len(patterns) > 0 && strings.HasPrefix(patterns[0], "!") {
+	if len(patterns) > 0 && isNegated(patterns[0]) {
 		return nil, errLeadingNegation
 	}
 	return gate.NewPathSet(patterns)
 }
 
+func isNegated(pattern string) bool { return strings.HasPrefix(pattern, "!") }
+
 const negationHint = `Put it after the patterns that it narrows, or start the list with "*".`
 
-func pathSet(list form[[]string]) form[*gate.PathSet] {
-	return refine(list, func(r *reader, node *yaml.Node, patterns []string) *gate.PathSet {
-		set, err := newPathSet(patterns)
-		if err != nil {
-			r.fail(node, fmt.Sprintf("The pattern %.60q has no effect: %v.", patterns[0], err), negationHint)
-		}
-		return set
-	})
-}
-
-var somePaths = pathSet(someOf(pathPattern))
+var somePaths = refine(someOf(pathPattern), func(r *reader, node *yaml.Node, patterns []string) *gate.PathSet {
+	set, err := newPathSet(patterns)
+	if err != nil {
+		r.fail(node, fmt.Sprintf("The pattern %.60q has no effect: %v.", patterns[0], err), negationHint)
+	}
+	return set
+})
 
 var titlePattern = refine(plainText, func(r *reader, node *yaml.Node, text string) *regexp.Regexp {
 	// A block scalar ends in a line break, which no title has.

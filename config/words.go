@@ -72,50 +72,15 @@ func policyWords(p gate.Policy) string {
 	return sentence + "."
 }
 
-func triggerWords(c gate.Condition) string {
-	return conditionWords(&c, "the pull request or a commit is by ")
-}
+func triggerWords(c gate.Condition) string { return c.Phrase(gate.Trigger) }
 
-func exemptionWords(c gate.Condition) string {
-	return conditionWords(&c, "the pull request and all its commits are by ")
-}
+func exemptionWords(c gate.Condition) string { return c.Phrase(gate.Exempt) }
 
-func conditionWords(c *gate.Condition, authorship string) string {
-	var parts []string
-	add := func(lead, value string) {
-		if value != "" {
-			parts = append(parts, lead+value)
+func repositoryPatternWords(patterns []repositoryPattern) string {
+	return joinWords(patterns, ", ", func(pattern repositoryPattern) string {
+		if pattern.excluded {
+			return "!" + string(pattern.glob)
 		}
-	}
-	add("a changed file matches ", strings.Join(c.Paths.Patterns(), ", "))
-	if c.OnlyPaths == documentation {
-		parts = append(parts, "only documentation changed")
-	} else {
-		add("every changed file matches ", strings.Join(c.OnlyPaths.Patterns(), ", "))
-	}
-	add("the base is ", joinWords(c.Base, " or ", asWritten))
-	add("the head is ", joinWords(c.Head, " or ", asWritten))
-	add("the repository is ", joinWords(c.Repositories, " or ", asWritten))
-	add("it is labelled ", strings.Join(c.Labels, " or "))
-	add(authorship, gate.Either(c.Authors))
-	if c.Title != nil {
-		add("the title matches ", c.Title.String())
-	}
-	if c.Agent != nil && *c.Agent {
-		parts = append(parts, "an agent worked on it")
-	} else if c.Agent != nil {
-		parts = append(parts, "no agent worked on it")
-	}
-	if c.WeakensTests != nil && *c.WeakensTests {
-		parts = append(parts, "it weakens its tests")
-	} else if c.WeakensTests != nil {
-		parts = append(parts, "it weakens no tests")
-	}
-	if c.ChangedLinesOver != nil {
-		parts = append(parts, fmt.Sprintf("over %d lines changed", *c.ChangedLinesOver))
-	}
-	if c.ChangedLinesUnder != nil {
-		parts = append(parts, fmt.Sprintf("under %d lines changed", *c.ChangedLinesUnder))
-	}
-	return strings.Join(parts, " and ")
+		return string(pattern.glob)
+	})
 }

@@ -1,5 +1,7 @@
 package gate
 
+import ()
+
 // Identity is an author or committer as a commit names them.
 type Identity struct {
 	Account
@@ -27,12 +29,17 @@ type Change struct {
 	Base       string
 	Head       string
 	Labels     []string
+	// LabelledBy says who put on each label, by its name in lower case, as far as is known.
+	LabelledBy map[string]Account
+	Draft      bool
 	Author     Account
 	// Fork is set when Head is a branch of another repository, whose owner can give it any name.
 	Fork bool
 
 	// Files holds every changed path, a renamed file under both names.
 	Files *Files
+	// Deleted holds the files that are removed, or renamed to something else. It is nil if they are not known.
+	Deleted *Files
 	// FilesCapped is set when GitHub listed only some of the files.
 	FilesCapped  bool
 	ChangedLines int
@@ -47,6 +54,8 @@ type Change struct {
 	Agent bool
 	// AgentReported is set when a token reported on the mission. It can fire a policy, never exempt from one.
 	AgentReported bool
+	// AgentByOrganisation is set when only the organisation's list of agents makes Agent true.
+	AgentByOrganisation bool
 
 	Roster *Roster
 }

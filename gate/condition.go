@@ -1,23 +1,205 @@
 package gate
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// Fires reports whether the policy applies to the change. What is not known
-// counts against the change: a When that may hold fires, and only an Unless
-// that certainly holds exempts.
-func (p *Policy) Fires(c *Change) bool {
-	if len(p.When) > 0 && !mayHold(p.When, c) {
-		return false
-	}
-	for i := range p.Unless {
-		if p.Unless[i].holds(c, c.whollyBy) == Yes {
-			return false
+// Condition holds when every key that is set does. Each key has a row in conditionKeys.
+type Condition struct {
+	Paths             *PathSet
+	OnlyPaths         *PathSet
+	DeletedPaths      *PathSet
+	Base              []Glob
+	Head              []Glob
+	Repositories      []Glob
+	Labels            []string
+	Authors           []Principal
+	Title             *regexp.Regexp
+	Draft             *bool
+	Agent             *bool
+	Signed            *bool
+	WeakensTests      *bool
+	ChangedLinesOver  *int
+	ChangedLinesUnder *int
+
+	// Summary, if set, describes the condition in place of its keys.
+	Summary string
+}
+
+// PathSets lists the condition's path patterns. Those that are not set are nil.
+func (k *Condition) PathSets() []*PathSet { return []*PathSet{k.Paths, k.OnlyPaths, k.DeletedPaths} }
+
+// Use is what a condition is for. A few keys ask more of an exemption than of a trigger.
+type Use bool
+
+// The uses.
+const (
+	Trigger Use = false
+	Exempt  Use = true
+)
+
+// conditionKey is all that the gate knows about one key of a condition.
+type conditionKey struct {
+	isSet func(*Condition) bool
+	// holds is Unknown where GitHub has not said enough.
+	holds func(*Condition, *Change, Use) Answer
+	// phrase says what the key asks, as a clause: "the base is main".
+	phrase func(*Condition, Use) string
+	// distinctive marks a key that few changes meet, so that meeting it brings an exemption close.
+	distinctive bool
+	// whyNot, where set, explains a miss better than the phrase does. It may return nil.
+	whyNot func(*Condition, *Change) *Reason
+}
+
+// conditionKeys ends with authors, since a team that is asked about has to be read from GitHub.
+var conditionKeys = []conditionKey{{
+	isSet:       func(k *Condition) bool { return k.Paths != nil },
+	holds:       func(k *Condition, c *Change, _ Use) Answer { return anyMatches(k.Paths, c.Files, c.FilesCapped) },
+	phrase:      func(k *Condition, _ Use) string { return "a changed file matches " + patternList(k.Paths) },
+	distinctive: true,
+}, {
+	isSet:       func(k *Condition) bool { return k.OnlyPaths != nil },
+	holds:       func(k *Condition, c *Change, _ Use) Answer { return c.staysWithin(k.OnlyPaths) },
+	phrase:      func(k *Condition, _ Use) string { return "every changed file matches " + patternList(k.OnlyPaths) },
+	distinctive: true,
+	whyNot:      whyNotOnlyPaths,
+}, {
+	isSet: func(k *Condition) bool { return k.DeletedPaths != nil },
+	holds: func(k *Condition, c *Change, _ Use) Answer {
+		return anyMatches(k.DeletedPaths, c.Deleted, c.FilesCapped || c.Deleted == nil)
+	},
+	phrase:      func(k *Condition, _ Use) string { return "a deleted file matches " + patternList(k.DeletedPaths) },
+	distinctive: true,
+}, {
+	isSet:  func(k *Condition) bool { return len(k.Base) > 0 },
+	holds:  func(k *Condition, c *Change, _ Use) Answer { return yesIf(anyGlob(k.Base, Glob.Match, c.Base)) },
+	phrase: func(k *Condition, _ Use) string { return "the base is " + alternatives(k.Base) },
+}, {
+	isSet: func(k *Condition) bool { return len(k.Head) > 0 },
+	holds: func(k *Condition, c *Change, _ Use) Answer {
+		// A fork's owner can give its branch any name.
+		return yesIf(anyGlob(k.Head, Glob.Match, c.Head)).and(unknownIf(c.Fork))
+	},
+	phrase:      func(k *Condition, _ Use) string { return "the head is " + alternatives(k.Head) },
+	distinctive: true,
+}, {
+	isSet:  func(k *Condition) bool { return len(k.Repositories) > 0 },
+	holds:  func(k *Condition, c *Change, _ Use) Answer { return yesIf(k.coversRepository(c.Repository)) },
+	phrase: func(k *Condition, _ Use) string { return "the repository is " + alternatives(k.Repositories) },
+}, {
+	isSet:       func(k *Condition) bool { return len(k.Labels) > 0 },
+	holds:       func(k *Condition, c *Change, _ Use) Answer { return yesIf(k.label(c) != "") },
+	phrase:      func(k *Condition, _ Use) string { return "it is labelled " + alternatives(k.Labels) },
+	distinctive: true,
+}, {
+	isSet:       func(k *Condition) bool { return k.Title != nil },
+	holds:       func(k *Condition, c *Change, _ Use) Answer { return yesIf(k.Title.MatchString(c.Title)) },
+	phrase:      func(k *Condition, _ Use) string { return "the title matches " + k.Title.String() },
+	distinctive: true,
+}, {
+	isSet:  func(k *Condition) bool { return k.Draft != nil },
+	holds:  func(k *Condition, c *Change, _ Use) Answer { return yesIf(c.Draft == *k.Draft) },
+	phrase: func(k *Condition, _ Use) string { return choose(*k.Draft, "it is a draft", "it is not a draft") },
+}, {
+	isSet: func(k *Condition) bool { return k.Agent != nil },
+	holds: func(k *Condition, c *Change, _ Use) Answer { return c.byAgent().is(*k.Agent) },
+	phrase: func(k *Condition, _ Use) string {
+		return choose(*k.Agent, "an agent worked on it", "no agent worked on it")
+	},
+}, {
+	isSet: func(k *Condition) bool { return k.Signed != nil },
+	holds: func(k *Condition, c *Change, _ Use) Answer { return c.signed().is(*k.Signed) },
+	phrase: func(k *Condition, _ Use) string {
+		return choose(*k.Signed, "every commit is signed", "a commit is not signed")
+	},
+}, {
+	isSet: func(k *Condition) bool { return k.WeakensTests != nil },
+	holds: func(k *Condition, c *Change, _ Use) Answer { return c.weakensTests(*k.WeakensTests) },
+	phrase: func(k *Condition, _ Use) string {
+		return choose(*k.WeakensTests, "it weakens its tests", "it weakens no tests")
+	},
+}, {
+	isSet:  func(k *Condition) bool { return k.ChangedLinesOver != nil },
+	holds:  func(k *Condition, c *Change, _ Use) Answer { return yesIf(c.ChangedLines > *k.ChangedLinesOver) },
+	phrase: func(k *Condition, _ Use) string { return fmt.Sprintf("over %d lines changed", *k.ChangedLinesOver) },
+}, {
+	isSet:  func(k *Condition) bool { return k.ChangedLinesUnder != nil },
+	holds:  func(k *Condition, c *Change, _ Use) Answer { return yesIf(c.ChangedLines < *k.ChangedLinesUnder) },
+	phrase: func(k *Condition, _ Use) string { return fmt.Sprintf("under %d lines changed", *k.ChangedLinesUnder) },
+}, {
+	isSet: func(k *Condition) bool { return len(k.Authors) > 0 },
+	holds: func(k *Condition, c *Change, use Use) Answer {
+		if use == Exempt {
+			return c.whollyBy(k.Authors)
+		}
+		return c.partlyBy(k.Authors)
+	},
+	phrase: func(k *Condition, use Use) string {
+		who := choose(use == Exempt, "the pull request and all its commits are by ", "the pull request or a commit is by ")
+		return who + Either(k.Authors)
+	},
+	distinctive: true,
+	whyNot:      whyNotAuthors,
+}}
+
+func (k *Condition) holds(c *Change, use Use) Answer {
+	answer := Yes
+	for i := 0; i < len(conditionKeys) && answer != No; i++ {
+		if key := &conditionKeys[i]; key.isSet(k) {
+			answer = answer.and(key.holds(k, c, use))
 		}
 	}
-	return true
+	return answer
+}
+
+// Phrase says what the condition asks, as a clause of a sentence.
+func (k *Condition) Phrase(use Use) string {
+	if k.Summary != "" {
+		return k.Summary
+	}
+	var clauses []string
+	for _, key := range conditionKeys {
+		if key.isSet(k) {
+			clauses = append(clauses, key.phrase(k, use))
+		}
+	}
+	return strings.Join(clauses, " and ")
+}
+
+func (k *Condition) keysSet() int {
+	count := 0
+	for _, key := range conditionKeys {
+		if key.isSet(k) {
+			count++
+		}
+	}
+	return count
+}
+
+// Fires reports whether the policy applies to the change. What is not known counts against the change:
+// a When that may hold fires, and only an Unless that certainly holds exempts.
+func (p *Policy) Fires(c *Change) bool { return p.triggered(c) && p.exemptedBy(c) == nil }
+
+func (p *Policy) triggered(c *Change) bool { return len(p.When) == 0 || mayHold(p.When, c) }
+
+func (p *Policy) exemptedBy(c *Change) *Condition {
+	for i := range p.Unless {
+		if p.Unless[i].holds(c, Exempt) == Yes {
+			return &p.Unless[i]
+		}
+	}
+	return nil
+}
+
+// CanFireIn is false for a policy that its repositories conditions keep out of a repository, named owner/name.
+func (p *Policy) CanFireIn(repository string) bool {
+	here := func(k Condition) bool { return k.coversRepository(repository) }
+	always := func(k Condition) bool { return len(k.Repositories) > 0 && k.keysSet() == 1 && here(k) }
+	canTrigger := len(p.When) == 0 || slices.ContainsFunc(p.When, here)
+	return canTrigger && !slices.ContainsFunc(p.Unless, always)
 }
 
 // Band is the highest band whose rules may hold for the change, and at least the default.
@@ -32,172 +214,46 @@ func (r Risk) Band(c *Change) Band {
 	}
 }
 
-// MatchRepository reports whether a repository, given as owner/name, fits in
-// any letter case. A pattern without "/" is about the name alone, so that
-// "acme*" does not match everything that acme owns.
-func (g Glob) MatchRepository(repository string) bool {
-	if !strings.Contains(string(g), "/") {
-		repository = repository[strings.LastIndex(repository, "/")+1:]
-	}
-	return Glob(strings.ToLower(string(g))).Match(strings.ToLower(repository))
-}
-
 func mayHold(conditions []Condition, c *Change) bool {
 	for i := range conditions {
-		if conditions[i].holds(c, c.partlyBy) != No {
+		if conditions[i].holds(c, Trigger) != No {
 			return true
 		}
 	}
 	return false
 }
 
-// holds goes from the cheapest facts to the dearest: a team that is asked about has to be read from GitHub.
-func (k *Condition) holds(c *Change, writtenBy func([]Principal) Answer) Answer {
-	if !k.fitsKnownFacts(c) {
-		return No
-	}
-	answer := Yes
-	if len(k.Head) > 0 && c.Fork {
-		answer = Unknown
-	}
-	if k.Agent != nil {
-		answer = answer.and(c.agentIs(*k.Agent))
-	}
-	if k.WeakensTests != nil {
-		answer = answer.and(c.weakensTests(*k.WeakensTests))
-	}
-	if answer != No && k.Paths != nil {
-		answer = answer.and(c.touches(k.Paths))
-	}
-	if answer != No && k.OnlyPaths != nil {
-		answer = answer.and(c.staysWithin(k.OnlyPaths))
-	}
-	if answer != No && len(k.Authors) > 0 {
-		answer = answer.and(writtenBy(k.Authors))
-	}
-	return answer
+func (k *Condition) coversRepository(repository string) bool {
+	return len(k.Repositories) == 0 || anyGlob(k.Repositories, Glob.MatchRepository, repository)
 }
 
-// fitsKnownFacts checks the keys whose facts GitHub always gives in full.
-func (k *Condition) fitsKnownFacts(c *Change) bool {
-	hasLabel := func(wanted string) bool {
-		return slices.ContainsFunc(c.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
-	}
-	return unsetOrAny(k.Base, func(g Glob) bool { return g.Match(c.Base) }) &&
-		unsetOrAny(k.Head, func(g Glob) bool { return g.Match(c.Head) }) &&
-		unsetOrAny(k.Repositories, func(g Glob) bool { return g.MatchRepository(c.Repository) }) &&
-		unsetOrAny(k.Labels, hasLabel) &&
-		(k.ChangedLinesOver == nil || c.ChangedLines > *k.ChangedLinesOver) &&
-		(k.ChangedLinesUnder == nil || c.ChangedLines < *k.ChangedLinesUnder) &&
-		(k.Title == nil || k.Title.MatchString(c.Title))
-}
-
-func unsetOrAny[T any](items []T, fits func(T) bool) bool {
-	return len(items) == 0 || slices.ContainsFunc(items, fits)
-}
-
-func (a Answer) and(other Answer) Answer {
-	if a == Yes || other == No {
-		return other
-	}
-	return a
-}
-
-func (a Answer) or(other Answer) Answer {
-	if a == No || other == Yes {
-		return other
-	}
-	return a
-}
-
-// agentIs treats a report as doubt rather than fact, so that it can only ever add policies.
-func (c *Change) agentIs(wanted bool) Answer {
-	switch {
-	case !c.Agent && (c.AgentReported || c.CommitsCapped):
-		return Unknown
-	case c.Agent == wanted:
-		return Yes
-	default:
-		return No
-	}
-}
-
-func (c *Change) touches(set *PathSet) Answer {
-	switch {
-	case set.Any(c.Files):
-		return Yes
-	case c.FilesCapped:
-		return Unknown
-	default:
-		return No
-	}
-}
-
-func (c *Change) staysWithin(set *PathSet) Answer {
-	switch files := len(c.Files.Paths()); {
-	case set.among(c.Files).count() < files:
-		return No
-	case c.FilesCapped || files == 0:
-		return Unknown
-	default:
-		return Yes
-	}
-}
-
-// partlyBy answers whether one of the authors opened the change or had a hand
-// in a commit. Here "renovate" also means "renovate[bot]": the slip then adds
-// a policy instead of dropping one.
-func (c *Change) partlyBy(authors []Principal) Answer {
-	answer := No
-	if c.CommitsCapped {
-		answer = Unknown
-	}
-	found := func(account Account) bool {
-		if app, isBot := strings.CutSuffix(account.Login, "[bot]"); isBot && slices.Contains(authors, NewPrincipal(app)) {
-			answer = Yes
-		} else {
-			answer = answer.or(c.listed(authors, account))
-		}
-		return answer == Yes
-	}
-	if found(c.Author) {
-		return Yes
-	}
-	for i := range c.Commits {
-		commit := &c.Commits[i]
-		if found(commit.Author.Account) || !commit.ByGitHub && found(commit.Committer.Account) ||
-			slices.ContainsFunc(commit.CoAuthors, func(who Identity) bool { return found(who.Account) }) {
-			return Yes
+// label is the first of the change's labels that the condition lists, or "".
+func (k *Condition) label(c *Change) string {
+	for _, label := range c.Labels {
+		if slices.ContainsFunc(k.Labels, func(wanted string) bool { return strings.EqualFold(label, wanted) }) {
+			return label
 		}
 	}
-	return answer
+	return ""
 }
 
-// whollyBy answers whether the authors opened the change and wrote every
-// commit. Logins must be exact: "renovate" and "renovate[bot]" are different accounts.
-func (c *Change) whollyBy(authors []Principal) Answer {
-	answer := c.listed(authors, c.Author)
-	if c.CommitsCapped || len(c.Commits) == 0 {
-		answer = answer.and(Unknown)
-	}
-	for i := 0; i < len(c.Commits) && answer != No; i++ {
-		if c.Commits[i].claimsBotUnproven() {
-			return No
-		}
-		answer = answer.and(c.listed(authors, c.Commits[i].Author.Account))
-	}
-	return answer
+func anyGlob(globs []Glob, match func(Glob, string) bool, name string) bool {
+	return slices.ContainsFunc(globs, func(glob Glob) bool { return match(glob, name) })
 }
 
-// claimsBotUnproven matters because anyone can name a bot as the author, and a signature speaks only for the committer.
-func (c *Commit) claimsBotUnproven() bool {
-	proven := c.Verified && (c.ByGitHub || c.Committer.Is(c.Author.Account))
-	return c.Author.IsBot() && !proven
+func alternatives[T ~string](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = string(item)
+	}
+	return strings.Join(words, " or ")
 }
 
-func (c *Change) listed(authors []Principal, account Account) Answer {
-	if c.Roster == nil {
-		return NewRoster(nil).Includes(authors, account.Login)
+func choose(condition bool, ifTrue, ifFalse string) string {
+	if condition {
+		return ifTrue
 	}
-	return c.Roster.Includes(authors, account.Login)
+	return ifFalse
 }
+
+func patternList(set *PathSet) string { return strings.Join(set.Patterns(), ", ") }

@@ -7,12 +7,12 @@ import (
 
 // demands is the union of what the contract, the fired policies, the risk band, the guarded paths and weakened tests
 // ask for.
-func demands(c *Case) ([]Requirement, []Blocker, Band) {
+func (v *Verdict) demands(c *Case) ([]Requirement, []Blocker, Band) {
 	required := requirementSet{security: c.Rules.Reviews.Security}
 	for _, kind := range c.Contract.Proof() {
 		required.askKind(Reason{Code: RequiredByContract}, kind)
 	}
-	blockers := required.askForPolicies(c)
+	blockers := required.askForPolicies(c, v)
 	band := c.Rules.Risk.Band(c.Change).Higher(c.Contract.Risk())
 	required.askForBand(band)
 	required.askForGuarded(c.Rules.Guarded, c.Change)
@@ -20,13 +20,13 @@ func demands(c *Case) ([]Requirement, []Blocker, Band) {
 	return required.sorted(), blockers, band
 }
 
-// askForPolicies adds what the fired policies require, and returns their blockers.
-func (s *requirementSet) askForPolicies(c *Case) []Blocker {
+// askForPolicies adds what the fired policies require, notes exemptions on the verdict, and returns the blockers.
+func (s *requirementSet) askForPolicies(c *Case, v *Verdict) []Blocker {
 	var blockers []Blocker
 	owners := sync.OnceValue(c.ownerReviews)
 	for i := range c.Rules.Policies {
 		policy := &c.Rules.Policies[i]
-		if !policy.Fires(c.Change) {
+		if !v.applies(policy, c.Change.seenBy(policy.Layer)) {
 			continue
 		}
 		var asks []Requirement
@@ -43,7 +43,10 @@ func (s *requirementSet) askForPolicies(c *Case) []Blocker {
 			}
 		}
 		for _, ask := range asks {
-			ask.Preview = policy.Preview
+			ask.Preview, ask.OfOrganisation = policy.Preview, policy.Layer == Organisation
+			if ask.OfOrganisation {
+				ask.KindsSetBy = c.Rules.KindsSetBy
+			}
 			s.ask(Reason{Code: RequiredByPolicy, Name: policy.Name}, ask)
 		}
 		if policy.Block != "" {

@@ -22,6 +22,10 @@ const (
 type Record struct {
 	Evidence  []Evidence
 	Workflows []Workflow
+	// WholeRuns holds a record for each workflow run, where a policy requires a workflow by its file.
+	WholeRuns []Evidence
+	// ForOrganisation and ForRepository are the same under the rules of those names, where those are set.
+	ForOrganisation, ForRepository *Record
 	// Outlook is nil where the repository's CI is not understood.
 	Outlook  *Outlook
 	PushedAt time.Time
@@ -37,6 +41,10 @@ type Case struct {
 	CodeOwners *CodeOwners
 	// OwnersAbsent, if set, reports whether none of a file's owners could ever approve the change.
 	OwnersAbsent func(owners []Principal) bool
+	// HasRole reports whether a reviewer has at least a role in the repository.
+	HasRole func(login string, role Role) bool
+	// PolicyEdit is nil unless the change edits the policy or CODEOWNERS.
+	PolicyEdit *PolicyEdit
 	// Blockers are those that the facts raise; policies and the contract add theirs.
 	Blockers []Blocker
 	Waiver   *Waiver
@@ -49,11 +57,14 @@ type Case struct {
 func Evaluate(c *Case) Verdict {
 	verdict := Verdict{Evidence: c.Evidence, Contradictions: contradictions(c.Evidence)}
 	var blocks []Blocker
-	verdict.Requirements, blocks, verdict.Band = demands(c)
+	verdict.Requirements, blocks, verdict.Band = verdict.demands(c)
 	verdict.Blockers = slices.Concat(c.Blockers, blocks, c.Contract.breaches(c.Change))
 	for i := range verdict.Requirements {
 		verdict.Requirements[i].judge(c)
 	}
+	verdict.allowRepair(c)
+	verdict.showKeptApprovals()
+	verdict.Notes = append(verdict.Notes, c.Rules.Notices...)
 	if c.sparedTests(verdict.Requirements) {
 		verdict.Notes = append(verdict.Notes, Because(NoUnitTestsRan))
 	}
@@ -105,8 +116,8 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 			continue
 		}
 		for _, own := range member.Verdict.Requirements {
-			for _, again := range rules.askAgain(&own) {
-				again.PullRequest = member.Number
+			for _, again := range append(rules.askAgain(&own), rules.mustNotFail(&own)...) {
+				again.PullRequest, again.OfOrganisation, again.OfRepository = member.Number, own.OfOrganisation, own.OfRepository
 				required.add(again, own.Origins...)
 			}
 		}
@@ -116,6 +127,7 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 	for i := range verdict.Requirements {
 		verdict.Requirements[i].judge(onGroup)
 	}
+	verdict.dropUnlessFailed()
 	verdict.conclude(record)
 	if undecided && verdict.Outcome != Failure {
 		verdict.Outcome = InProgress
@@ -131,6 +143,9 @@ func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
 	same := []Requirement{{Need: own.Need, Kind: own.Kind, Check: own.Check}}
 	if !m.Narrowed {
 		return same
+	}
+	if own.Need == NeedNoFailures {
+		return nil
 	}
 	// A check required by name, or as one of all, is of the kinds that it had on the pull request.
 	var listed []Requirement

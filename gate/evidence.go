@@ -174,6 +174,8 @@ type Evidence struct {
 	Provisional bool `json:"provisional,omitempty"`
 	// Dirty marks a report of a run on a checkout with uncommitted changes, which were no part of the commit.
 	Dirty bool `json:"dirty,omitempty"`
+	// Since is set for an approval of an earlier commit that a requirement may keep.
+	Since *SinceApproval `json:"-"`
 	// SelfSigned marks an admin's attestation where nobody independent could give one.
 	SelfSigned bool `json:"self_signed,omitempty"`
 }

@@ -39,3 +39,13 @@ func (g Glob) match(name string, anyCase bool) bool {
 	}
 	return strings.Trim(pattern[p:], "*") == ""
 }
+
+// MatchRepository reports whether a repository, given as owner/name, fits in
+// any letter case. A pattern without "/" is about the name alone, so that
+// "acme*" does not match everything that acme owns.
+func (g Glob) MatchRepository(repository string) bool {
+	if !strings.Contains(string(g), "/") {
+		repository = repository[strings.LastIndex(repository, "/")+1:]
+	}
+	return g.match(repository, true)
+}

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // Fails reports whether the record fails the requirements that it bears on.
@@ -56,6 +55,13 @@ func judgeNamedCheck(r *Requirement, c *Case) {
 	r.noteIfUnmeetable(&c.Record)
 }
 
+func judgeWorkflow(r *Requirement, c *Case) {
+	runs := c.Record
+	runs.Evidence = c.WholeRuns
+	r.judgeCI(&runs, func(e *Evidence) bool { return Glob(r.Check).Match(e.Job) })
+	r.noteIfUnmeetable(&runs)
+}
+
 func judgeAllChecks(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
 	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
@@ -95,34 +101,6 @@ func (r *Requirement) judgeCI(record *Record, concerns func(*Evidence) bool) {
 
 	if r.State != StateFailed && r.State != StatePending {
 		r.awaitWorkflows(record)
-	}
-}
-
-func judgeReview(r *Requirement, c *Case) {
-	evidence, roster := c.Evidence, c.Change.Roster
-	people := map[string]struct{}{}
-	for i := range evidence {
-		review := &evidence[i]
-		if !review.Counted() || review.Kind != r.Kind || review.Source != Attested || review.Status != Passed {
-			continue
-		}
-		if len(r.From) == 0 || roster.Includes(r.From, review.Issuer) == Yes {
-			r.Evidence = append(r.Evidence, *review)
-			people[strings.ToLower(review.Issuer)] = struct{}{}
-		}
-	}
-	problems := roster.problems(r.From)
-	// GitHub lets any one code owner do, so there only a list with nobody usable fails.
-	anotherOwnerWillDo := r.Need == NeedCodeOwners && len(problems) < len(r.From)
-	switch {
-	case len(problems) > 0 && !anotherOwnerWillDo:
-		r.State, r.Note = StateFailed, problems
-	case len(people) >= max(r.Count, 1):
-		r.State = StateSatisfied
-	case len(people) > 0:
-		r.State, r.Note = StateMissing, Explanation{{Code: TooFewSigned, Count: len(people), Total: r.Count}}
-	default:
-		r.State = StateMissing
 	}
 }
 

@@ -1,9 +1,6 @@
 package gate
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // Need is the type of a requirement. CONTRIBUTING.md says how to add one.
 type Need string
@@ -13,6 +10,8 @@ const (
 	NeedKind       Need = "kind"
 	NeedCheck      Need = "check"
 	NeedAllChecks  Need = "all_checks"
+	NeedWorkflow   Need = "workflow"
+	NeedNoFailures Need = "no_failures"
 	NeedCodeOwners Need = "codeowners"
 	NeedMission    Need = "mission"
 	// NeedChangedTests wants a test added or changed when code is.
@@ -21,7 +20,7 @@ const (
 
 // Needs lists every need.
 func Needs() []Need {
-	return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedCodeOwners, NeedMission, NeedChangedTests}
+	return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedWorkflow, NeedNoFailures, NeedCodeOwners, NeedMission, NeedChangedTests}
 }
 
 // Supplier is who can meet a requirement.
@@ -57,6 +56,10 @@ func (r *Requirement) rule() needRule {
 		return needRule{ByCI, func(r *Requirement) string { return "the check " + r.Check }, judgeNamedCheck}
 	case NeedAllChecks:
 		return needRule{ByCI, func(*Requirement) string { return "all checks" }, judgeAllChecks}
+	case NeedWorkflow:
+		return needRule{ByCI, func(r *Requirement) string { return "the workflow " + r.Check }, judgeWorkflow}
+	case NeedNoFailures:
+		return needRule{ByCI, func(*Requirement) string { return "CI without failures" }, judgeNoFailures}
 	case NeedCodeOwners:
 		return needRule{ByReviewers, reviewPhrase, judgeReview}
 	case NeedMission:
@@ -82,23 +85,6 @@ func (r *Requirement) IsCI() bool { return r.Supplier() == ByCI }
 
 // Phrase names the requirement inside a sentence: "unit tests", "a review by @acme/payments".
 func (r *Requirement) Phrase() string { return r.rule().phrase(r) }
-
-func (r *Requirement) judge(c *Case) { r.rule().judge(r, c) }
-
-func reviewPhrase(r *Requirement) string {
-	noun := r.Kind.Phrase()
-	if r.Kind == HumanReview && len(r.From) > 0 {
-		noun = "review"
-	}
-	phrase := "a " + noun
-	if r.Count > 1 {
-		phrase = fmt.Sprintf("%d %ss", r.Count, noun)
-	}
-	if len(r.From) == 0 {
-		return phrase
-	}
-	return phrase + " by " + Either(r.From)
-}
 
 // Either names people and teams of whom any will do: "@dana or @acme/payments".
 func Either(principals []Principal) string {

@@ -53,16 +53,6 @@ func TeamsAmong(principals []Principal) []Principal {
 	return slices.DeleteFunc(distinct, func(name Principal) bool { return !name.IsTeam() })
 }
 
-// Answer is a yes or no that GitHub may not have given.
-type Answer int
-
-// The answers. Unknown always counts against the change.
-const (
-	Unknown Answer = iota
-	No
-	Yes
-)
-
 // Team is what GitHub said about one team.
 type Team struct {
 	// Problem says why the team cannot be used: it does not exist, or may not be read.

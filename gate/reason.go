@@ -24,6 +24,8 @@ type Reason struct {
 	People       []Principal
 	Commit       SHA
 	Count, Total int
+	// Layer is the file that has to be edited, where it is not the repository's.
+	Layer Layer
 	// Asked is what a policy, a contract or a risk band requires.
 	Asked *Requirement
 	// Cause is a further reason that the sentence includes.
@@ -66,6 +68,11 @@ func (e *Explanation) Add(reason *Reason) {
 	if reason != nil {
 		*e = append(*e, reason)
 	}
+}
+
+// Has reports whether one of the reasons has the code.
+func (e Explanation) Has(code ReasonCode) bool {
+	return slices.ContainsFunc(e, func(reason *Reason) bool { return reason.Is(code) })
 }
 
 // MarshalText joins the texts of the reasons.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -16,11 +17,29 @@ type requirementSet struct {
 }
 
 type requirementKey struct {
-	need        Need
-	kind        Kind
-	check, from string
+	need             Need
+	kind             Kind
+	check, reviewers string
+	onlyIfFailed     bool
 	// previewCount keeps a count that is only in preview from raising an enforced one.
 	previewCount int
+}
+
+func (r *Requirement) key() requirementKey {
+	key := requirementKey{need: r.Need, kind: r.Kind, check: r.Check, onlyIfFailed: r.onlyIfFailed}
+	for _, name := range slices.Sorted(slices.Values(r.From)) {
+		key.reviewers += string(name) + " "
+	}
+	if r.Permission != "" || r.Until != "" || r.AnyOf != nil {
+		key.reviewers += fmt.Sprintf("%q %q %v", r.Permission, r.Until, r.AnyOf)
+	}
+	for _, set := range r.Watched {
+		key.reviewers += fmt.Sprintf("%q", set.Patterns())
+	}
+	if r.Preview {
+		key.previewCount = r.Count + 1
+	}
+	return key
 }
 
 type originKey struct {
@@ -38,9 +57,10 @@ func (s *requirementSet) ask(origin Reason, requirement Requirement) {
 	if requirement.IsReview() {
 		requirement.Count = max(requirement.Count, 1)
 	}
-	if requirement.Kind == SecurityReview && len(requirement.From) == 0 {
+	if requirement.Kind == SecurityReview && len(requirement.From)+len(requirement.AnyOf) == 0 {
 		requirement.From = s.security
 	}
+	requirement.OfRepository = !requirement.OfOrganisation
 	origin.Asked = &requirement
 	s.add(requirement, &origin)
 }
@@ -49,13 +69,7 @@ func (s *requirementSet) add(requirement Requirement, origins ...*Reason) {
 	if s.index == nil {
 		s.index, s.origins = map[requirementKey]int{}, map[originKey]struct{}{}
 	}
-	key := requirementKey{need: requirement.Need, kind: requirement.Kind, check: requirement.Check}
-	for _, name := range slices.Sorted(slices.Values(requirement.From)) {
-		key.from += string(name) + " "
-	}
-	if requirement.Preview {
-		key.previewCount = requirement.Count + 1
-	}
+	key := requirement.key()
 	at, found := s.index[key]
 	if !found {
 		at = len(s.list)
@@ -63,7 +77,10 @@ func (s *requirementSet) add(requirement Requirement, origins ...*Reason) {
 		s.list = append(s.list, requirement)
 	}
 	united := &s.list[at]
-	united.Count = max(united.Count, requirement.Count)
+	united.Count, united.Request = max(united.Count, requirement.Count), united.Request || requirement.Request
+	united.OfOrganisation = united.OfOrganisation || requirement.OfOrganisation
+	united.OfRepository = united.OfRepository || requirement.OfRepository
+	united.KindsSetBy = cmp.Or(united.KindsSetBy, requirement.KindsSetBy)
 	for _, origin := range origins {
 		key := originKey{at, origin.Code, origin.Name + strings.Join(origin.Names, "\n"), origin.Asked.Count}
 		if _, said := s.origins[key]; !said {

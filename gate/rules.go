@@ -1,20 +1,19 @@
 package gate
 
-import (
-	"regexp"
-	"slices"
-)
+import "slices"
 
 // Rules is the effective policy of one repository: the built-in policy, the
 // organisation's file and the repository's file, layered. It is immutable and
 // shared between goroutines.
 type Rules struct {
 	// Preview is set when the gate is shown and not enforced.
-	Preview  bool
-	Policies []Policy
-	Risk     Risk
-	Checks   CheckRules
-	Reviews  ReviewRules
+	Preview bool
+	// WhereRequired replaces rules in preview on a branch that requires the check.
+	WhereRequired *Rules
+	Policies      []Policy
+	Risk          Risk
+	Checks        CheckRules
+	Reviews       ReviewRules
 	// Agents are lower-case logins and app slugs, without "[bot]", to treat as coding agents.
 	Agents []string
 	// Guarded paths need a human review. A path in any one of the sets is guarded.
@@ -22,6 +21,14 @@ type Rules struct {
 	Tests      TestRules
 	MergeQueue MergeQueueRules
 	Override   OverrideRules
+
+	// ForOrganisation, if set, is how to read CI for the organisation's requirements. ForRepository is a second
+	// reading that the repository's own must also hold under. Only their Checks and Agents are set.
+	ForOrganisation, ForRepository *Rules
+	// IssuersSetBy and KindsSetBy are Organisation where only its file can set these for its requirements.
+	IssuersSetBy, KindsSetBy Layer
+	// Notices say which settings have no effect, and why.
+	Notices []*Reason
 }
 
 // Layer is the file that a rule comes from.
@@ -54,7 +61,7 @@ type Policy struct {
 func (p *Policy) Named() []Principal {
 	var named []Principal
 	for _, required := range p.Requires {
-		named = append(named, required.From...)
+		named = append(named, required.Named()...)
 	}
 	for _, condition := range slices.Concat(p.When, p.Unless) {
 		named = append(named, condition.Authors...)
@@ -62,29 +69,13 @@ func (p *Policy) Named() []Principal {
 	return named
 }
 
+// AsksAnything reports whether the policy can hold up a change.
+func (p *Policy) AsksAnything() bool { return len(p.Requires) > 0 || p.Block != "" }
+
 // Has reports whether the policy has a requirement of that type.
 func (p *Policy) Has(need Need) bool {
 	return slices.ContainsFunc(p.Requires, func(required Requirement) bool { return required.Need == need })
 }
-
-// Condition holds when every field that is set does.
-type Condition struct {
-	Paths             *PathSet
-	OnlyPaths         *PathSet
-	Base              []Glob
-	Head              []Glob
-	Repositories      []Glob
-	Labels            []string
-	Authors           []Principal
-	Title             *regexp.Regexp
-	Agent             *bool
-	WeakensTests      *bool
-	ChangedLinesOver  *int
-	ChangedLinesUnder *int
-}
-
-// PathSets lists the condition's path patterns. Those that are not set are nil.
-func (k *Condition) PathSets() []*PathSet { return []*PathSet{k.Paths, k.OnlyPaths} }
 
 // Band is how much review a change's risk calls for.
 type Band string
@@ -142,6 +133,8 @@ type MergeQueueRules struct {
 	// Narrowed is set when only the kinds in Require must; otherwise all must.
 	Narrowed bool
 	Require  []Kind
+	// ByOrganisation is set where the narrowing is not the repository's own. What that requires must then still not fail.
+	ByOrganisation bool
 }
 
 // OverrideRules says who may waive the gate. With nobody in By, nobody may.

@@ -33,17 +33,32 @@ type Requirement struct {
 	Need Need `json:"need"`
 	// Kind is Build for checks required by name, HumanReview for code owners, and empty for a mission.
 	Kind Kind `json:"kind,omitempty"`
-	// Check is the pattern of a NeedCheck.
+	// Check is the pattern of a NeedCheck or a NeedWorkflow.
 	Check string `json:"check,omitempty"`
 	// From and Count say whose reviews, and how many. An empty From is anyone independent.
 	From  []Principal `json:"from,omitempty"`
 	Count int         `json:"count,omitempty"`
+	// Permission, Until and Request are a review's keys of those names in the policy.
+	Permission Role  `json:"permission,omitempty"`
+	Until      Until `json:"until,omitempty"`
+	Request    bool  `json:"request,omitempty"`
+	// AnyOf, if set, lists alternatives that stand in place of the fields above.
+	AnyOf []ReviewOption `json:"any_of,omitempty"`
+	// Watched are the paths that end an approval under UntilPathsChange.
+	Watched []*PathSet `json:"-"`
 	// Paths are the changed files that From owns, for a NeedCodeOwners.
 	Paths []string `json:"paths,omitempty"`
 	// Origins say why it is required: one for each policy, clause or risk band that asks for it.
 	Origins []*Reason `json:"origins"`
 	// Preview is set when only policies in preview ask for it.
 	Preview bool `json:"preview,omitempty"`
+	// OfOrganisation is set when the organisation's file asks for it, and OfRepository when anything else does.
+	OfOrganisation bool `json:"-"`
+	OfRepository   bool `json:"-"`
+	// KindsSetBy is Organisation where the repository's checks.kinds cannot meet it.
+	KindsSetBy Layer `json:"-"`
+	// onlyIfFailed marks a merge group's requirement that is dropped unless it fails.
+	onlyIfFailed bool
 	// PullRequest is the member that asks for it, in a merge group's verdict.
 	PullRequest int `json:"pull_request,omitempty"`
 
@@ -110,6 +125,8 @@ type Verdict struct {
 	Contradictions []Contradiction `json:"contradictions,omitempty"`
 	// Tests is set when the change weakens its tests, whatever the policy makes of that.
 	Tests *TestChanges `json:"tests,omitempty"`
+	// Exemptions are what policies would have asked of the change, and did not.
+	Exemptions []Exemption `json:"exemptions,omitempty"`
 	// Waiver, when set, is why the Outcome is Success.
 	Waiver *Waiver `json:"waiver,omitempty"`
 	// Workflows are those that open CI requirements wait for, or that failed to start.

@@ -63,6 +63,8 @@ func (j *ExpectedJob) bearsOn(r *Requirement) bool {
 		return slices.Contains(j.Kinds, r.Kind)
 	case NeedCheck:
 		return j.Name == "" || Glob(r.Check).MatchCheck(j.Name, j.Label)
+	case NeedWorkflow:
+		return false
 	default:
 		return true
 	}
@@ -73,7 +75,13 @@ func (r *Requirement) concernsAny(jobs []ExpectedJob) bool {
 }
 
 // BearsOn reports whether a result that is still to come from the workflow could decide a CI requirement.
-func (w *Workflow) BearsOn(r *Requirement) bool { return w.Jobs == nil || r.concernsAny(w.Jobs) }
+func (w *Workflow) BearsOn(r *Requirement) bool {
+	if r.Need == NeedWorkflow {
+		mayBeIt := w.Path == "" || Glob(r.Check).Match(w.Path)
+		return mayBeIt && !w.Service
+	}
+	return w.Jobs == nil || r.concernsAny(w.Jobs)
+}
 
 // workflowsFor picks the workflows that bear on a CI requirement.
 func (r *Requirement) workflowsFor(workflows []Workflow) []Workflow {

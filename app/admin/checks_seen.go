@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -77,7 +76,7 @@ func checksSeen(repo fact.Repo, policy *decide.Policy, samples []sample) ChecksS
 	}
 	seen := ChecksSeen{Checks: distinctChecks(repo, policy, samples)}
 	for _, each := range policy.Rules.Policies {
-		if canFire(&each, repo.FullName()) {
+		if each.CanFireIn(repo.FullName()) {
 			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, seen.Checks)...)
 		}
 	}
@@ -119,18 +118,6 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []S
 		return cmp.Or(cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), cmp.Compare(a.Issuer, b.Issuer), cmp.Compare(a.Source, b.Source))
 	})
 	return checks
-}
-
-// canFire is false for a policy that its repositories conditions keep out of this repository.
-func canFire(policy *gate.Policy, repository string) bool {
-	here := func(condition gate.Condition) bool {
-		return len(condition.Repositories) == 0 || slices.ContainsFunc(condition.Repositories, func(glob gate.Glob) bool { return glob.MatchRepository(repository) })
-	}
-	always := func(condition gate.Condition) bool {
-		return here(condition) && reflect.DeepEqual(condition, gate.Condition{Repositories: condition.Repositories})
-	}
-	mayApply := len(policy.When) == 0 || slices.ContainsFunc(policy.When, here)
-	return mayApply && !slices.ContainsFunc(policy.Unless, always)
 }
 
 func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {

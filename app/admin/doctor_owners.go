@@ -14,7 +14,7 @@ import (
 func examineCodeOwners(ctx context.Context, client *githost.Client, repo fact.Repo, rules *gate.Rules) []Finding {
 	const topic = "code owners"
 	needsOwners := func(policy gate.Policy) bool {
-		return policy.Has(gate.NeedCodeOwners) && canFire(&policy, repo.FullName())
+		return policy.Has(gate.NeedCodeOwners) && policy.CanFireIn(repo.FullName())
 	}
 	if !slices.ContainsFunc(rules.Policies, needsOwners) {
 		return nil

@@ -117,6 +117,9 @@ func examinePolicy(policy *decide.Policy) []Finding {
 	if len(findings) == 0 {
 		findings = append(findings, Finding{Healthy, "policy", "Valid: " + PolicyInForce(policy) + ".", ""})
 	}
+	for _, notice := range policy.Rules.Notices {
+		findings = append(findings, Finding{Warning, "ignored setting", report.Say(notice), ""})
+	}
 	return findings
 }
 
@@ -127,7 +130,7 @@ func teamsNamed(rules *gate.Rules, repo fact.Repo) []gate.Principal {
 		named = append(named, condition.Authors...)
 	}
 	for _, policy := range rules.Policies {
-		if canFire(&policy, repo.FullName()) {
+		if policy.CanFireIn(repo.FullName()) {
 			named = append(named, policy.Named()...)
 		}
 	}

@@ -34,11 +34,7 @@ func (s *Service) enforcement(ctx context.Context, client *githost.Client, repo 
 		found.Message = fmt.Sprintf(
 			"No ruleset requires %s on %s, and GitHub does not show the App the branch's classic protection.", name, branch)
 		found.Remedy = "Look under Settings → Branches. If it is not there: " + addRuleset
-	case preview && rule != NotRequired:
-		found.Title = "The check is required, but never posted"
-		found.Message = "The policy is in preview here and does not post the required check, so nothing can merge."
-		found.Remedy = "Stop requiring it, or " + endPreview + "."
-	case preview:
+	case preview && rule == NotRequired:
 		found.Health, found.Title = Warning, "The gate is in preview"
 		found.Message = "The policy is in preview here, so the gate stops no merge yet."
 		found.Remedy = "When the previews look right, " + endPreview + ", and then require the check."
@@ -47,6 +43,10 @@ func (s *Service) enforcement(ctx context.Context, client *githost.Client, repo 
 		found.Message = fmt.Sprintf(
 			"%s is required on %s, but from another App (%d), so this one cannot satisfy it.", name, branch, otherApp)
 		found.Remedy = fmt.Sprintf("In that rule, choose this App (%d) as the check's source.", s.settings.AppID)
+	case rule == Pinned && preview:
+		found.Health, found.Title = Warning, "The check is required, so the preview is overruled"
+		found.Message = fmt.Sprintf("The policy is in preview here, but %s is required on %s, so Madebook enforces it.", name, branch)
+		found.Remedy = "Stop requiring it, or " + endPreview + "."
 	case rule == Pinned:
 		found.Health, found.Title = Healthy, "The check is required"
 		found.Message = fmt.Sprintf("%s is required on %s, and pinned to this App.", name, branch)

@@ -21,6 +21,8 @@ type ciResults struct {
 	// workflows are those to wait for, or that did not start.
 	workflows []gate.Workflow
 	steps     stepsQuestion
+	// wholeRuns is set only where the policy requires a workflow by its file.
+	wholeRuns []gate.Evidence
 }
 
 func readCI(commit *Commit, rules *gate.Rules, number int, authors ...gate.Account) ciResults {
@@ -39,6 +41,9 @@ func readCI(commit *Commit, rules *gate.Rules, number int, authors ...gate.Accou
 	results := ciResults{evidence: records.evidence}
 	if records.appIssuer(fact.ActionsApp).Trust == classify.CI {
 		results.workflows, results.steps = checks.unfinishedWorkflows(), checks.stepsQuestion()
+		if commit.Policy.enforced().requiresWorkflow {
+			results.wholeRuns = checks.wholeRuns(records.provenance)
+		}
 	}
 	return results
 }

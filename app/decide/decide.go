@@ -58,6 +58,9 @@ type Facts struct {
 	Clauses []gate.Clause
 	// Entries are the mission's entries on this commit, oldest first.
 	Entries []fact.Entry
+
+	// hypothetical is set while a change is judged by the policy that it would leave.
+	hypothetical bool
 	// Past are the mission's earlier commits that may hold a false claim, newest first.
 	Past []PastCommit
 	// Queued is nil unless this head has been in the merge queue.
@@ -91,6 +94,7 @@ func (d Decision) notLoaded() Decision {
 
 // Pull decides the gate of one pull request, or of a mission that has none yet.
 func Pull(facts *Facts) Decision {
+	facts = facts.inForce()
 	pull := facts.Pull
 	asks := fact.PullQuestions{Number: pull.Number, Target: pull.BaseRef}
 	decision := Decision{Questions: fact.Questions{People: facts.people(), Statuses: len(facts.CI.Statuses) > 0}}
@@ -99,14 +103,16 @@ func Pull(facts *Facts) Decision {
 		asks.Target = reading.Target
 	}
 	if facts.Policy != nil {
-		asks.Patches, asks.CodeOwners = facts.Policy.Rules.Reviews.KeepIfUnchanged, facts.Policy.codeOwners
+		asks.Patches, asks.CodeOwners = facts.Policy.comparesDiffs(), facts.Policy.codeOwners
+		asks.CheckRequired, asks.LabelledBy = facts.Policy.previews, facts.Policy.exemptsByLabel
 		decision.Preview = preview(facts, reading, read)
 	}
 	opened := pull.Number != 0
 	resized := opened && read && facts.Diff != nil && facts.Diff.Size != reading.Size
 	asks.Diff = facts.Diff == nil || resized
-	ownersUnread := opened && asks.CodeOwners && reading.CodeOwners == nil
-	if facts.Policy == nil || !read || asks.Diff || ownersUnread {
+	ownersUnread := opened && !facts.hypothetical && asks.CodeOwners && reading.CodeOwners == nil
+	modeUnread := opened && !facts.hypothetical && asks.CheckRequired && reading.CheckRequired == nil
+	if facts.Policy == nil || !read || asks.Diff || ownersUnread || modeUnread {
 		if facts.Policy != nil {
 			decision.Questions.Teams = facts.Policy.teams[:min(len(facts.Policy.teams), teamsAskedAhead)]
 		}
@@ -116,29 +122,40 @@ func Pull(facts *Facts) Decision {
 
 	rules := facts.Policy.Rules
 	people := newReviewers(facts, rules, reading)
-	ci := readCI(facts.Commit, rules, pull.Number, pull.Author)
 	reviews, objections := people.reviews()
 	reports, stages := Reports(facts.Repo, pull.Number, facts.Entries)
 	decision.Rules, decision.Contract = rules, people.contract()
+	readUnder := func(rules *gate.Rules) ciResults { return readCI(facts.Commit, rules, pull.Number, pull.Author) }
+	record, askSteps := layeredCI(rules, readUnder, gate.Record{Evidence: slices.Concat(reviews, reports), PushedAt: pull.HeadSince.Time(), Now: facts.Now})
+	edit := people.policyEdit()
 	decision.Verdict = gate.Evaluate(&gate.Case{
-		Rules: rules, Change: facts.change(rules, people.roster, reading.Target), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
-		Blockers: slices.Concat(facts.Policy.blockers(facts), facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
+		Rules: rules, Change: facts.change(rules, people.roster, reading), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
+		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
 		Waiver:   people.waiver(), OwnersAbsent: people.ownersAbsent,
-		Record: gate.Record{Evidence: slices.Concat(ci.evidence, reviews, reports), Workflows: ci.workflows, PushedAt: pull.HeadSince.Time(), Now: facts.Now},
+		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record,
 	})
 	people.explain(&decision.Verdict)
+	decision.Verdict.Notes = append(decision.Verdict.Notes, edit.notes...)
 	facts.addAgentTrail(&decision.Verdict)
 
-	decision.Unconfirmable = people.mayLag(reviews)
+	decision.Unconfirmable = people.mayLag(decision.Verdict.Evidence)
 	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked
+	// The first release stored neither deleted files nor a digest for each file.
+	needsDetail := facts.Policy.usesDeleted || facts.Policy.keepsApprovals
+	detailUnread := needsDetail && !facts.Diff.DeletedKnown
 	// The next read tries again for what GitHub did not show, but none is made just for that.
 	partial := !facts.Diff.PushesKnown || facts.Diff.LacksHead()
-	asks.Diff = patchesUnread || partial
-	decision.Questions.Add(fact.Questions{Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(), Access: people.access, Writers: people.writers})
-	unread := patchesUnread || people.incomplete || people.roster.Incomplete()
+	asks.Diff, asks.CheckRequired = patchesUnread || detailUnread || partial, asks.CheckRequired || edit.asksRequired
+	decision.Questions.Add(fact.Questions{
+		Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(),
+		Access: people.access, Writers: people.writers, Accounts: edit.accounts,
+	})
+	unread := patchesUnread || detailUnread || edit.unread || lacksLabeller(&decision.Verdict, reading) ||
+		people.incomplete || people.roster.Incomplete()
 	decision.Incomplete = opened && unread
-	ci.steps.addTo(&decision)
-	if people.objectorUnknown && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
+	askSteps(&decision)
+	mayBeBlocked := people.objectorUnknown || edit.unread
+	if mayBeBlocked && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
 		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress
 	}
 	return decision
@@ -169,24 +186,31 @@ func preview(facts *Facts, reading fact.PullReading, read bool) string {
 	}
 }
 
-func (f *Facts) change(rules *gate.Rules, roster *gate.Roster, target string) *gate.Change {
+func (f *Facts) change(rules *gate.Rules, roster *gate.Roster, reading fact.PullReading) *gate.Change {
 	change := &gate.Change{
-		Repository: f.Repo.FullName(), Title: f.Pull.Title, Base: target, Head: f.Pull.HeadRef, Fork: f.Pull.Fork,
-		Labels: f.Pull.Labels, Author: f.Pull.Author,
+		Repository: f.Repo.FullName(), Title: f.Pull.Title, Base: reading.Target, Head: f.Pull.HeadRef, Fork: f.Pull.Fork,
+		Labels: f.Pull.Labels, LabelledBy: reading.LabelledBy, Draft: f.Pull.Draft, Author: f.Pull.Author,
 		Files: f.Diff.Files, FilesCapped: f.Diff.PathsCapped, ChangedLines: f.Diff.Size.Lines,
 		Commits: f.Diff.Commits, CommitsCapped: f.Diff.Size.Commits > listedCommits || !f.Diff.ListsEveryCommit(),
-		Agent: classify.IsAgentAccount(f.Pull.Author, rules), AgentReported: f.Mission.Reported, Roster: roster,
+		Agent: f.byAgent(rules), AgentReported: f.Mission.Reported, Roster: roster,
 	}
 	if f.Diff.PathsCapped && f.Diff.Size.Files == 0 {
 		// GitHub gave up counting, which it does for a very large change.
 		change.ChangedLines = math.MaxInt32
 	}
-	for _, commit := range f.Diff.Commits {
-		change.Agent = change.Agent || slices.ContainsFunc(identities(commit), func(who gate.Identity) bool { return classify.IsAgentIdentity(who, rules) })
+	if f.Policy.usesDeleted && f.Diff.DeletedKnown {
+		change.Deleted = gate.NewFiles(f.Diff.Deleted, f.Diff.Submodules...)
 	}
-	isAgent := func(pusher gate.Account) bool { return classify.IsAgentAccount(pusher, rules) }
-	change.Agent = change.Agent || f.pushedBy(isAgent) != ""
+	change.AgentByOrganisation = change.Agent && rules.ForRepository != nil && !f.byAgent(rules.ForRepository)
 	return change
+}
+
+// byAgent reports whether a coding agent opened the change, or had a hand in a listed commit.
+func (f *Facts) byAgent(rules *gate.Rules) bool {
+	isAgent := func(account gate.Account) bool { return classify.IsAgentAccount(account, rules) }
+	return isAgent(f.Pull.Author) || f.pushedBy(isAgent) != "" || slices.ContainsFunc(f.Diff.Commits, func(commit gate.Commit) bool {
+		return slices.ContainsFunc(identities(commit), func(who gate.Identity) bool { return classify.IsAgentIdentity(who, rules) })
+	})
 }
 
 func identities(commit gate.Commit) []gate.Identity {

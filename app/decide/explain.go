@@ -13,7 +13,7 @@ func (r *reviewers) explain(verdict *gate.Verdict) {
 	named := map[gate.Principal]bool{}
 	for i := range verdict.Requirements {
 		requirement := &verdict.Requirements[i]
-		for _, name := range requirement.From {
+		for _, name := range requirement.Named() {
 			named[name] = true
 		}
 		if requirement.IsReview() && requirement.State == gate.StateMissing {

@@ -16,10 +16,15 @@ type Member struct {
 // Group decides the gate of a merge group's commit.
 func Group(commit *Commit, group fact.Group, members []Member) Decision {
 	decision := Decision{Questions: fact.Questions{Queue: group.Base, Statuses: len(commit.CI.Statuses) > 0}}
-	if commit.Policy != nil && commit.Policy.Rules.Preview {
+	policy := commit.Policy
+	// The members know whether the queue's branch requires the check.
+	if policy != nil && slices.ContainsFunc(members, func(m Member) bool { return m.Decision.Rules != nil && m.Decision.Preview == "" }) {
+		policy = policy.enforced()
+	}
+	if policy != nil && policy.Rules.Preview {
 		decision.Preview = previewMode
 	}
-	if commit.Policy == nil || len(members) == 0 || slices.ContainsFunc(members, func(m Member) bool { return m.Decision.NotLoaded }) {
+	if policy == nil || len(members) == 0 || slices.ContainsFunc(members, func(m Member) bool { return m.Decision.NotLoaded }) {
 		return decision.notLoaded()
 	}
 	var verdicts []gate.Member
@@ -31,11 +36,10 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 		decision.Incomplete = decision.Incomplete || member.Decision.Incomplete
 		decision.Unconfirmable = decision.Unconfirmable || member.Decision.Unconfirmable
 	}
-	decision.Rules = commit.Policy.Rules
-	ci := readCI(commit, decision.Rules, 0, authors...)
-	decision.Verdict = gate.EvaluateGroup(decision.Rules.MergeQueue, verdicts, &gate.Record{
-		Evidence: ci.evidence, Workflows: ci.workflows, PushedAt: group.CreatedAt.Time(), Now: commit.Now,
-	})
-	ci.steps.addTo(&decision)
+	decision.Rules = policy.Rules
+	readUnder := func(rules *gate.Rules) ciResults { return readCI(commit, rules, 0, authors...) }
+	record, askSteps := layeredCI(decision.Rules, readUnder, gate.Record{PushedAt: group.CreatedAt.Time(), Now: commit.Now})
+	decision.Verdict = gate.EvaluateGroup(decision.Rules.MergeQueue, verdicts, &record)
+	askSteps(&decision)
 	return decision
 }

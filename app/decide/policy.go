@@ -71,11 +71,26 @@ type Policy struct {
 
 	teams      []gate.Principal
 	codeOwners bool
+	// The rest say which further facts the rules depend on.
+	keepsApprovals, usesDeleted, exemptsByLabel, requiresWorkflow bool
+	// previews is set where the files ask for a preview, even if the branch overrules them.
+	previews bool
+	// whereRequired takes the place of a policy in preview on a branch that requires the check.
+	whereRequired *Policy
 }
 
 // NewPolicy layers a repository's policy. holdsOrganisation is set for the repository that keeps the organisation's file.
 func NewPolicy(repo fact.Repo, organisation, repository Source, holdsOrganisation bool) *Policy {
-	rules := *config.Layer(organisation.Valid(), repository.Valid(), repo.FullName())
+	rules := config.Layer(organisation.Valid(), repository.Valid(), repo.FullName())
+	policy := newPolicy(repo, *rules, organisation, repository, holdsOrganisation)
+	if policy.Rules.Preview {
+		policy.whereRequired = newPolicy(repo, *rules.WhereRequired, organisation, repository, holdsOrganisation)
+		policy.previews, policy.whereRequired.previews = true, true
+	}
+	return policy
+}
+
+func newPolicy(repo fact.Repo, rules gate.Rules, organisation, repository Source, holdsOrganisation bool) *Policy {
 	policy := &Policy{Rules: &rules, Organisation: organisation, Repository: repository, Paths: config.RepositoryPaths}
 	if holdsOrganisation {
 		policy.Paths = slices.Concat(config.RepositoryPaths, config.OrganisationPaths)
@@ -89,14 +104,26 @@ func NewPolicy(repo fact.Repo, organisation, repository Source, holdsOrganisatio
 		rules.Preview = rules.Preview && !organisation.broken()
 	}
 
-	named := slices.Clone(rules.Reviews.Security)
+	named, conditions := slices.Clone(rules.Reviews.Security), slices.Concat(rules.Risk.Human, rules.Risk.Security)
 	for _, each := range rules.Policies {
 		policy.codeOwners = policy.codeOwners || each.Has(gate.NeedCodeOwners)
 		named = append(named, each.Named()...)
+		policy.requiresWorkflow = policy.requiresWorkflow || each.Has(gate.NeedWorkflow)
+		policy.keepsApprovals = policy.keepsApprovals || slices.ContainsFunc(each.Requires, outlastsPush)
+		policy.exemptsByLabel = policy.exemptsByLabel || slices.ContainsFunc(each.Unless, func(k gate.Condition) bool { return len(k.Labels) > 0 })
+		conditions = append(append(conditions, each.When...), each.Unless...)
 	}
+	policy.usesDeleted = slices.ContainsFunc(conditions, func(k gate.Condition) bool { return k.DeletedPaths != nil })
 	policy.teams = gate.TeamsAmong(named)
 	return policy
 }
+
+func outlastsPush(r gate.Requirement) bool {
+	return r.Lasts(gate.UntilDiffChanges) || r.Lasts(gate.UntilPathsChange)
+}
+
+// comparesDiffs reports whether an approval may outlast a push, which depends on the patches.
+func (p *Policy) comparesDiffs() bool { return p.keepsApprovals || p.Rules.Reviews.KeepIfUnchanged }
 
 func orLastValid(source Source) *config.File {
 	if source.broken() {

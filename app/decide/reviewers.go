@@ -130,6 +130,7 @@ type Permissions struct {
 
 // PermissionsOf applies the rules that a decision applies, before the person acts. The facts must be loaded.
 func PermissionsOf(facts *Facts, who gate.Account) Permissions {
+	facts = facts.inForce()
 	reading, _ := facts.reading()
 	people := newReviewers(facts, facts.Policy.Rules, reading)
 	permissions := Permissions{Attest: map[gate.Kind]*gate.Reason{}, Override: people.overrideRefusal(who), RemoveClause: people.impersonal(who)}

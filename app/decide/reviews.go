@@ -44,7 +44,7 @@ func (r *reviewers) reviews() ([]gate.Evidence, []gate.Blocker) {
 	}
 	evidence = append(evidence, r.attestations(reviews)...)
 	for i := range evidence {
-		if evidence[i].Counted() {
+		if evidence[i].Counted() || evidence[i].Since != nil {
 			r.signers = append(r.signers, gate.Account{Login: evidence[i].Issuer})
 		}
 	}
@@ -80,7 +80,8 @@ func (r *reviewers) approval(review, latest fact.Review) []gate.Evidence {
 	default:
 		r.judgeApproval(review, &record)
 	}
-	if record.Counted() && len(r.rules.Reviews.Security) > 0 && r.roster.Includes(r.rules.Reviews.Security, review.Author.Login) == gate.Yes {
+	mayCount := record.Counted() || record.Since != nil
+	if mayCount && len(r.rules.Reviews.Security) > 0 && r.roster.Includes(r.rules.Reviews.Security, review.Author.Login) == gate.Yes {
 		security := record
 		security.Kind = gate.SecurityReview
 		return []gate.Evidence{record, security}
@@ -102,7 +103,7 @@ func (r *reviewers) judgeApproval(review fact.Review, record *gate.Evidence) {
 		record.NotCounted = &gate.Reason{Code: gate.GivenBeforePush, Commit: review.Commit}
 	}
 	if record.NotCounted != nil {
-		record.Standing = gate.Superseded
+		record.Standing, record.Since = gate.Superseded, r.sinceApproval(review)
 		return
 	}
 	record.NotCounted = cmp.Or(r.impersonal(review.Author), r.dependent(review.Author))
@@ -189,7 +190,7 @@ func (f *Facts) SeenDiffs() []fact.DiffKey {
 	var keys []fact.DiffKey
 	add := func(head gate.SHA, base string) {
 		key := fact.DiffKey{Number: f.Pull.Number, Head: head, BaseRef: base}
-		carried := head != f.SHA && f.Policy != nil && f.Policy.Rules.Reviews.KeepIfUnchanged
+		carried := head != f.SHA && f.Policy != nil && f.inForce().Policy.comparesDiffs()
 		retargeted := head == f.SHA && base != f.Pull.BaseRef
 		needed := carried || retargeted
 		if needed && !slices.Contains(keys, key) {

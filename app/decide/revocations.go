@@ -38,7 +38,9 @@ func (c *Commit) shows(revocation fact.AccessRevocation) bool {
 // mayLag reports whether the read may have missed a revocation of someone whose word counts.
 func (r *reviewers) mayLag(signatures []gate.Evidence) bool {
 	return slices.ContainsFunc(r.Revocations, func(revocation fact.AccessRevocation) bool {
-		signed := slices.ContainsFunc(signatures, func(record gate.Evidence) bool { return record.Counted() && revocation.Reaches(record.Issuer) })
+		signed := slices.ContainsFunc(signatures, func(record gate.Evidence) bool {
+			return record.Source == gate.Attested && record.Counted() && revocation.Reaches(record.Issuer)
+		})
 		matters := signed || slices.ContainsFunc(r.access, revocation.Reaches)
 		return matters && !r.shows(revocation)
 	})

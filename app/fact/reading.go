@@ -16,6 +16,8 @@ type Questions struct {
 	People []string
 	// Access are the lower-case logins whose permission matters.
 	Access []string
+	// Accounts are the lower-case logins of which it matters whether they exist.
+	Accounts []string
 	// Writers asks for everyone with write access.
 	Writers bool
 	// Statuses is set when the commit is known to have some, so that they are read side by side.
@@ -34,6 +36,8 @@ type PullQuestions struct {
 	// Diff asks for its files and commits, and Patches for a digest of its patches too.
 	Diff, Patches bool
 	CodeOwners    bool
+	// CheckRequired asks whether Target requires the check, and LabelledBy who put on each label.
+	CheckRequired, LabelledBy bool
 }
 
 // Add unites two sets of questions.
@@ -43,6 +47,7 @@ func (q *Questions) Add(more Questions) {
 	q.People = union(q.People, more.People)
 	q.Access = union(q.Access, more.Access)
 	q.Steps = union(q.Steps, more.Steps)
+	q.Accounts = union(q.Accounts, more.Accounts)
 	q.Writers = q.Writers || more.Writers
 	q.Statuses = q.Statuses || more.Statuses
 	q.Queue = cmp.Or(q.Queue, more.Queue)
@@ -65,6 +70,8 @@ type Reading struct {
 	Teams       map[gate.Principal]gate.Team `json:"teams,omitempty"`
 	Access      map[string]Permission        `json:"access,omitempty"`
 	Writers     *Writers                     `json:"writers,omitempty"`
+	// Accounts says of each login that was asked about whether it exists.
+	Accounts map[string]bool `json:"accounts,omitempty"`
 	// Queue lists the pull requests in a merge group, its own last.
 	Queue []Queued `json:"queue,omitempty"`
 	// Denied names the permissions for lack of which GitHub withheld something.
@@ -108,7 +115,14 @@ type PullReading struct {
 	// CodeOwners is the base branch's file, if it was asked for; its Blob is empty where there is none.
 	CodeOwners *File   `json:"code_owners,omitempty"`
 	Issues     []Issue `json:"issues,omitempty"`
+	// CheckRequired says whether Target requires Madebook's check, if that was asked.
+	CheckRequired *bool `json:"check_required,omitempty"`
+	// LabelledBy says who put on each label, by its name in lower case, if that was asked.
+	LabelledBy map[string]gate.Account `json:"labelled_by,omitempty"`
 }
+
+// RequiresCheck reports whether Target is known to require Madebook's check.
+func (p PullReading) RequiresCheck() bool { return p.CheckRequired != nil && *p.CheckRequired }
 
 // Issue is an issue that a pull request closes.
 type Issue struct {
@@ -142,6 +156,9 @@ type Diff struct {
 	Paths       []string      `json:"paths"`
 	PathsCapped bool          `json:"paths_capped,omitempty"`
 	Commits     []gate.Commit `json:"commits"`
+	// Deleted are the Paths that are removed, or renamed to something else. The first release did not set DeletedKnown.
+	Deleted      []string `json:"deleted,omitempty"`
+	DeletedKnown bool     `json:"deleted_known,omitempty"`
 	// Submodules are the Paths that are submodules.
 	Submodules []string `json:"submodules,omitempty"`
 	// Pushes brought the Commits. PushesKnown is set once another read would show no more of them.
@@ -150,8 +167,32 @@ type Diff struct {
 	// Patches is a digest of the whole diff, where it was asked for and could be had.
 	Patches      string `json:"patches,omitempty"`
 	PatchesAsked bool   `json:"patches_asked,omitempty"`
+	// FilePatches has a digest of the change to each of Paths, where Patches is set.
+	FilePatches []string `json:"file_patches,omitempty"`
 	// ArrivedAt is when Head became the head.
 	ArrivedAt Second `json:"arrived_at,omitempty"`
+}
+
+// ChangedSince lists the paths whose change is not what it was in an earlier diff, those in only one of the two included.
+// The second result is false if that cannot be told.
+func (d *Diff) ChangedSince(earlier *Diff) ([]string, bool) {
+	if d.Patches != "" && d.Patches == earlier.Patches {
+		return nil, true
+	}
+	if len(d.FilePatches) == 0 || len(earlier.FilePatches) == 0 {
+		return nil, false
+	}
+	before, after := earlier.patchesByPath(), d.patchesByPath()
+	return slices.DeleteFunc(slices.Concat(d.Paths, earlier.Paths), func(path string) bool { return before[path] == after[path] }), true
+}
+
+// patchesByPath allows for a path that is listed twice, as one file's old name and another's new one.
+func (d *Diff) patchesByPath() map[string]string {
+	patches := make(map[string]string, len(d.Paths))
+	for i, path := range d.Paths {
+		patches[path] += d.FilePatches[i]
+	}
+	return patches
 }
 
 // Arrival is the latest moment at which the commit can have become a pull request's head.

@@ -59,14 +59,27 @@ type Permission string
 
 // The levels of access that matter to the gate.
 const (
-	NoAccess    Permission = "none"
-	ReadAccess  Permission = "read"
-	WriteAccess Permission = "write"
-	AdminAccess Permission = "admin"
+	NoAccess       Permission = "none"
+	ReadAccess     Permission = "read"
+	WriteAccess    Permission = "write"
+	MaintainAccess Permission = "maintain"
+	AdminAccess    Permission = "admin"
 )
 
 // CanWrite reports whether the permission is write or above.
-func (p Permission) CanWrite() bool { return p == WriteAccess || p == AdminAccess }
+func (p Permission) CanWrite() bool { return p == WriteAccess || p.Has(gate.Maintain) }
+
+// Has reports whether the permission is at least a role. The empty role stands for write access.
+func (p Permission) Has(role gate.Role) bool {
+	switch role {
+	case gate.Admin:
+		return p == AdminAccess
+	case gate.Maintain:
+		return p == AdminAccess || p == MaintainAccess
+	default:
+		return p.CanWrite()
+	}
+}
 
 // Pause is until when GitHub has told an installation to make no calls.
 type Pause struct{ REST, GraphQL time.Time }

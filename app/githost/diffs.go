@@ -96,6 +96,22 @@ func pathsOf(files []restFile) []string {
 	return paths
 }
 
+// restStatus translates the one change type of GraphQL that matters where REST is not asked.
+var restStatus = map[string]string{"DELETED": "removed"}
+
+func deletedAmong(files []restFile) []string {
+	var deleted []string
+	for _, file := range files {
+		switch file.Status {
+		case "removed":
+			deleted = append(deleted, file.Name)
+		case "renamed":
+			deleted = append(deleted, file.Previous)
+		}
+	}
+	return deleted
+}
+
 // readDiff completes the files and commits that came with the pull request.
 func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, patches bool) (*fact.Diff, error) {
 	diff := &fact.Diff{DiffKey: fact.DiffKey{Number: node.Number, Head: r.sha, BaseRef: node.BaseRefName}, Size: size, PatchesAsked: patches}
@@ -120,7 +136,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 	}
 	if !restFiles {
 		for _, file := range node.Files.Nodes {
-			files = append(files, restFile{Name: file.Path})
+			files = append(files, restFile{Name: file.Path, Status: restStatus[file.ChangeType]})
 		}
 	}
 	// The lists take no commit, so a push or a change of base between pages would mix two diffs.
@@ -129,7 +145,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 			return nil, err
 		}
 	}
-	diff.Paths = pathsOf(files)
+	diff.Paths, diff.Deleted, diff.DeletedKnown = pathsOf(files), deletedAmong(files), true
 	// The diff is kept for as long as the head stands, so a list that may lag is read again,
 	// and one that stays inconsistent counts as cut short.
 	omitted := func(f fileNode) bool { return !slices.Contains(diff.Paths, f.Path) }
@@ -150,7 +166,11 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 		var parts []string
 		for _, file := range files {
 			// GitHub leaves out the patch of a large or binary file; the same content is the same change.
-			parts = append(parts, file.Name, file.Previous, file.Status, cmp.Or(file.Patch, file.SHA))
+			change := []string{file.Name, file.Previous, file.Status, cmp.Or(file.Patch, file.SHA)}
+			parts = append(parts, change...)
+			for range pathsOf([]restFile{file}) {
+				diff.FilePatches = append(diff.FilePatches, fact.Digest(change...))
+			}
 		}
 		diff.Patches = fact.Digest(parts...)
 	}
@@ -273,6 +293,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 	}
 	diff.Paths, diff.PathsCapped, diff.Size.Files = pathsOf(comparison.Files), len(comparison.Files) >= comparedFiles, len(comparison.Files)
 	diff.Submodules = submodulesAmong(diff.Paths, result, "modules")
+	diff.Deleted, diff.DeletedKnown = deletedAmong(comparison.Files), true
 	for _, file := range comparison.Files {
 		diff.Size.Lines += file.Changes
 	}

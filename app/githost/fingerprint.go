@@ -81,7 +81,7 @@ func (g *glimpse) sighting(appID int64) fact.ListedPull {
 	sighting.Fingerprint = fact.Fingerprint{
 		Own: own.Status + own.Conclusion + own.UpdatedAt,
 		Others: fact.Digest(
-			fmt.Sprint(g.UpdatedAt.Unix(), g.IsDraft, g.BaseRef.protected(), runs), string(g.HeadRefOID), g.BaseRefName, g.Title,
+			fmt.Sprint(g.UpdatedAt.Unix(), g.IsDraft, g.BaseRef.protected(), g.BaseRef.Rules.TotalCount, runs), string(g.HeadRefOID), g.BaseRefName, g.Title,
 			string(g.Labels), string(g.Opinions), suites.String(), string(g.Rollup.Commit.Status.Contexts),
 		),
 	}

@@ -36,8 +36,10 @@ type Options struct {
 	PrivateKey []byte
 	// PolicyRepository is the repository of each account that holds its organisation policy.
 	PolicyRepository string
-	Metrics          metrics.Registry
-	Now              func() time.Time
+	// CheckName is the name under which a branch requires the check.
+	CheckName string
+	Metrics   metrics.Registry
+	Now       func() time.Time
 	// Paused, if set, is told when GitHub asks an installation to wait.
 	Paused func(context.Context, fact.InstallationID, fact.Pause)
 	// SpendTime, if set, adds up the GraphQL time of all replicas. It returns when an installation's debt is paid off.

@@ -16,6 +16,7 @@ func TestEveryQuestionIsAsked(t *testing.T) {
 	t.Parallel()
 	askedLater := map[string]string{
 		"People": "searchTeam", "Statuses": "readStatuses", "Pulls.Patches": "readDiff",
+		"Pulls.CheckRequired": "requiresCheck",
 	}
 	ask := func(questions fact.Questions) string {
 		q := (&read{Client: &Client{host: &Host{}}, questions: questions}).query()
@@ -55,7 +56,7 @@ var noticedBy = map[string]string{
 	"Pull.Number": "number", "Pull.State": viaUpdatedAt, "Pull.Draft": "isDraft", "Pull.Title": "title",
 	"Pull.Body": viaUpdatedAt, "Pull.Author": fixed, "Pull.Labels": "labels", "Pull.Head": "headRefOid",
 	"Pull.HeadRef": viaUpdatedAt, "Pull.BaseRef": "baseRefName", "Pull.Fork": fixed, "Pull.UpdatedAt": viaUpdatedAt,
-	"Pull.Edited": derived, "Pull.HeadSince": derived, "Pull.Pushes": "headRefOid",
+	"Pull.Stay": derived, "Pull.Edited": derived, "Pull.HeadSince": derived, "Pull.Pushes": "headRefOid",
 	"Pull.MergedAt": viaUpdatedAt, "Pull.MergedBy": viaUpdatedAt, "Pull.MergeCommit": viaUpdatedAt,
 
 	"PullSnapshot.Reviews": "latestOpinionatedReviews", "PullSnapshot.Clauses": derived,
@@ -66,11 +67,12 @@ var noticedBy = map[string]string{
 	"Reading.CommittedAt": fixed, "Reading.FirstSuiteAt": "checkSuites", "Reading.OwnSuiteLate": derived,
 	"Reading.PolicyFiles": fixed, "Reading.Pulls": "number", "Reading.Queue": "mergeQueueEntry",
 	"Reading.Teams": sweptPeople, "Reading.Access": sweptPeople, "Reading.Writers": sweptPeople,
-	"Reading.Denied": sweptInTurn,
+	"Reading.Denied": sweptInTurn, "Reading.Accounts": sweptInTurn,
 
 	"PullReading.BaseRef": "baseRefName", "PullReading.Target": sweptInTurn, "PullReading.Protected": "baseRef",
 	"PullReading.ForcePushedAt": viaUpdatedAt, "PullReading.Size": sweptInTurn, "PullReading.Reviewers": "writersOnly",
 	"PullReading.CodeOwners": sweptInTurn, "PullReading.Issues": sweptInTurn,
+	"PullReading.CheckRequired": "rules{totalCount}", "PullReading.LabelledBy": viaUpdatedAt,
 }
 
 func TestTheSweepNoticesALostChangeToEveryFact(t *testing.T) {

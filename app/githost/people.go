@@ -27,7 +27,9 @@ func permissionOf(level string) fact.Permission {
 	switch level {
 	case "ADMIN":
 		return fact.AdminAccess
-	case "MAINTAIN", "WRITE":
+	case "MAINTAIN":
+		return fact.MaintainAccess
+	case "WRITE":
 		return fact.WriteAccess
 	default:
 		return fact.ReadAccess
@@ -61,6 +63,12 @@ func membersOf(result *answer, alias string) (logins []string, total int, exists
 	return logins, team.Members.TotalCount, true
 }
 
+const accountAlias = "account"
+
+func noSuchAccount(failure *queryError) bool {
+	return failure.Type == "NOT_FOUND" && strings.HasPrefix(failure.at(0), accountAlias)
+}
+
 func askPeople(q *query, repo fact.Repo, questions fact.Questions) {
 	for i, team := range questions.Teams {
 		askTeam(q, "team"+strconv.Itoa(i), team, "")
@@ -68,6 +76,10 @@ func askPeople(q *query, repo fact.Repo, questions fact.Questions) {
 	for i, login := range questions.Access {
 		alias := "access" + strconv.Itoa(i)
 		q.askRepo(alias, repo, "collaborators(first:1,login:"+q.with(alias, "String!", login)+")"+collaboratorFields)
+	}
+	for i, login := range questions.Accounts {
+		alias := accountAlias + strconv.Itoa(i)
+		q.ask(alias, "user(login:"+q.with(alias, "String!", login)+"){login}")
 	}
 	if questions.Writers {
 		q.askRepo("writers", repo, "collaborators(first:100)"+collaboratorFields)
@@ -83,6 +95,10 @@ func (r *read) readPeople(ctx context.Context, result *answer, reading *fact.Rea
 				reading.Access[login] = permissionOf(edge.Permission)
 			}
 		}
+	}
+	reading.Accounts = map[string]bool{}
+	for i, login := range r.questions.Accounts {
+		reading.Accounts[login] = field[actor](result, accountAlias+strconv.Itoa(i)).Login != ""
 	}
 	if r.questions.Writers {
 		listed := field[collaborators](result, "writers").Collaborators

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
@@ -55,10 +56,20 @@ type classicBranch struct {
 
 // Protection reads the rulesets and the classic protection of a repository's default branch.
 func (c *Client) Protection(ctx context.Context, repo fact.Repo) (Protection, error) {
+	return c.protectionOf(ctx, repo, repo.DefaultBranch)
+}
+
+// requiresCheck uses REST, since what GraphQL shows of a branch's rules depends on who is looking.
+func (r *read) requiresCheck(ctx context.Context, branch string) (bool, error) {
+	protection, err := r.protectionOf(ctx, r.repo, branch)
+	return slices.ContainsFunc(protection.Checks, func(check RequiredCheck) bool { return check.Name == r.host.options.CheckName }), err
+}
+
+func (c *Client) protectionOf(ctx context.Context, repo fact.Repo, branchName string) (Protection, error) {
 	var found Protection
 	var rules []branchRule
 	var branch classicBranch
-	name := url.PathEscape(repo.DefaultBranch)
+	name := url.PathEscape(branchName)
 	group, ctx := safe.NewGroup(ctx)
 	group.Go(func() (err error) {
 		rules, err = listPages(ctx, c, repoPath(repo, "/rules/branches/"+name+"?"), func(page *[]branchRule) []branchRule { return *page })
@@ -75,7 +86,7 @@ func (c *Client) Protection(ctx context.Context, repo fact.Repo) (Protection, er
 		return nil
 	})
 	if err := group.Wait(); err != nil {
-		return Protection{}, fmt.Errorf("reading the rules of %s: %w", repo.DefaultBranch, err)
+		return Protection{}, fmt.Errorf("reading the rules of %s: %w", branchName, err)
 	}
 
 	for _, rule := range rules {

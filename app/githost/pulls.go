@@ -117,6 +117,7 @@ type pullNode struct {
 	Issues      connection[issueNode]     `json:"closingIssuesReferences"`
 	Pushes      connection[timelineEvent] `json:"pushes"`
 	Retargets   connection[timelineEvent] `json:"retargets"`
+	Labellings  connection[labelling]     `json:"labellings"`
 	Files       connection[fileNode]      `json:"files"`
 	Commits     connection[pullCommit]    `json:"commits"`
 }
@@ -129,6 +130,9 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 	if asked.Diff {
 		fields += diffFields + r.pushFields(q)
 		askSubmodules(q, "modules"+index, r.repo, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch), string(r.sha))
+	}
+	if asked.LabelledBy {
+		fields += labellingFields
 	}
 	q.askRepo("pull"+index, r.repo, "pullRequest(number:"+q.with("pull"+index, "Int!", asked.Number)+"){"+fields+"}")
 	if asked.CodeOwners {
@@ -214,6 +218,15 @@ func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, 
 	}
 	if !reading.Protected && reading.Target != r.snapshot.Repo.DefaultBranch {
 		if reading.Protected, err = r.protected(ctx, reading.Target); err != nil {
+			return snapshot, reading, err
+		}
+	}
+	if asked.LabelledBy {
+		reading.LabelledBy = node.labelledBy()
+	}
+	if asked.CheckRequired {
+		required, err := r.requiresCheck(ctx, reading.Target)
+		if reading.CheckRequired = &required; err != nil {
 			return snapshot, reading, err
 		}
 	}

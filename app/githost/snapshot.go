@@ -54,7 +54,7 @@ func bearWithheld(failure *queryError) bool {
 func bearable(failure *queryError) bool {
 	// A team's organisation may not exist, and GitHub deletes pull requests that it takes for spam.
 	missing := failure.Type == "NOT_FOUND" && (strings.HasPrefix(failure.at(0), "team") || failure.at(-1) == "pullRequest")
-	return bearWithheld(failure) || noOrganisationPolicy(failure) || stepsUnavailable(failure) || missing
+	return bearWithheld(failure) || noOrganisationPolicy(failure) || noSuchAccount(failure) || stepsUnavailable(failure) || missing
 }
 
 func (r *read) draftPaths() []string {

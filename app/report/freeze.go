@@ -14,6 +14,7 @@ func Freeze(verdict *gate.Verdict) gate.Verdict {
 	frozen.Evidence = copyEach(verdict.Evidence, freezeEvidence)
 	frozen.Notes = copyEach(verdict.Notes, freezeReason)
 	frozen.Tests = freezeTests(verdict.Tests)
+	frozen.Exemptions = copyEach(verdict.Exemptions, func(exemption *gate.Exemption) { freezeReason(&exemption.Reason) })
 	frozen.Blockers = copyEach(verdict.Blockers, func(blocker *gate.Blocker) {
 		blocker.FrozenRemedy = Remedy(*blocker)
 		freezeReason(&blocker.Reason)

@@ -21,7 +21,7 @@ type wording struct {
 
 type wordings map[gate.ReasonCode]wording
 
-var allWordings = unite(ciWordings, pipelineWordings, peopleWordings, policyWordings, testWordings)
+var allWordings = unite(exemptionWordings, layerWordings, policyEditWordings, ciWordings, pipelineWordings, peopleWordings, policyWordings, testWordings)
 
 func unite(tables ...wordings) wordings {
 	all := wordings{}
@@ -110,6 +110,11 @@ func fill(placeholder string, reason *gate.Reason) string {
 		return strconv.Itoa(reason.Total)
 	case "asked":
 		return askedPhrase(reason.Asked)
+	case "file":
+		if reason.Layer == gate.Organisation {
+			return organisationFile
+		}
+		return "the policy"
 	case "cause":
 		return Say(reason.Cause)
 	default:
@@ -122,7 +127,7 @@ func askedPhrase(asked *gate.Requirement) string {
 	switch {
 	case asked.Need == gate.NeedCodeOwners:
 		return "a code owner's review"
-	case !asked.IsReview():
+	case !asked.IsReview(), len(asked.AnyOf) > 0:
 		return asked.Phrase()
 	case asked.Count > 1:
 		return fmt.Sprintf("%s by %d people", asked.Kind.Phrase(), asked.Count)

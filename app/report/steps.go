@@ -27,6 +27,8 @@ func NextSteps(verdict *gate.Verdict) []Step {
 		}
 		steps = append(steps, failureSteps(verdict, requirement)...)
 		switch {
+		case requirement.Unmeetable && requirement.Note.Has(gate.PolicyGoesFirst):
+			steps = append(steps, policyFirstStep(requirement))
 		case requirement.IsReview():
 			step, complete := reviewStep(requirement)
 			if !complete && !approvalExplained {
@@ -99,7 +101,7 @@ func blockerStep(blocker gate.Blocker) Step {
 func reviewStep(requirement *gate.Requirement) (step string, complete bool) {
 	switch {
 	case requirement.State == gate.StateFailed:
-		return noted(requirement, "Correct who is asked for "+shortPhrase(requirement)+", in the policy or in CODEOWNERS."), true
+		return noted(requirement, "Correct who is asked for "+shortPhrase(requirement)+", in the policy or in CODEOWNERS. "+repairByAdmin), true
 	case requirement.Kind == gate.SecurityReview && len(requirement.From) == 0:
 		return ask(requirement) + ": a repository admin who did not write this change signs it with the “" + securityButton.Label +
 			"” button, on the check or in Madebook. " +
@@ -145,7 +147,7 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 		return e.Counted() && e.Source == gate.Observed && e.Kind == gate.Build && !e.Hosted
 	}
 	if slices.ContainsFunc(awaited, unmatched) && slices.ContainsFunc(verdict.Evidence, unrecognised) {
-		step += " If a check below already does that under another name, list it in the policy's checks.kinds."
+		step += " If a check below already does that under another name, list it in " + kindsFile(&awaited[slices.IndexFunc(awaited, unmatched)]) + "."
 	}
 	for _, requirement := range awaited {
 		if requirement.State == gate.StateProvisional {
@@ -206,7 +208,7 @@ func unprovenStep(requirement *gate.Requirement) Step {
 	switch {
 	case len(notProving) > 0:
 		return authorStep("Make " + names(quoted(notProving)) + " run " + phrase + " on this change, and fail when they fail. " +
-			"If it does and Madebook has misread it, list it in the policy's checks.kinds.")
+			"If it does and Madebook has misread it, list it in " + kindsFile(requirement) + ".")
 	case len(partial) > 0:
 		return authorStep("Make " + names(quoted(partial)) + " run in full on this commit. " +
 			"A skipped or neutral result does not prove " + phrase + ".")
@@ -221,7 +223,7 @@ func unprovenStep(requirement *gate.Requirement) Step {
 var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 	gate.NeedKind: func(r *gate.Requirement) Step {
 		return authorStep("Add a CI job for " + shortPhrase(r) + ". " +
-			"If one exists under a name that does not say so, list it in the policy's checks.kinds.")
+			"If one exists under a name that does not say so, list it in " + kindsFile(r) + ".")
 	},
 	gate.NeedCheck: func(r *gate.Requirement) Step {
 		return authorStep("Make CI run " + shortPhrase(r) + " on this commit. If it was renamed, correct require_checks in the policy.")
@@ -232,6 +234,10 @@ var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 	gate.NeedChangedTests: func(*gate.Requirement) Step {
 		return authorStep("Add a test for the code that this change touches, or change one to cover it, and push.")
 	},
+	gate.NeedWorkflow: func(r *gate.Requirement) Step {
+		return authorStep("Make " + shortPhrase(r) + " run on this commit. If it was renamed, correct require_checks in the policy.")
+	},
+	gate.NeedNoFailures: func(*gate.Requirement) Step { return Step{Actor: CI, Text: "Wait for CI to end."} },
 	gate.NeedMission: func(*gate.Requirement) Step {
 		return personStep("Have somebody with write access give this change a contract: " +
 			"a fenced madebook block in this pull request's description, or in an issue it closes.")
@@ -259,7 +265,10 @@ func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 		// Those people meet the usual rule, so it would only mislead them.
 		return Say(requirement.Note[at])
 	}
-	if len(requirement.From) == 0 && requirement.Count <= 1 {
+	if requirement.Lasts(gate.UntilDiffChanges) || requirement.Lasts(gate.UntilPathsChange) {
+		rule += " The policy keeps this one over a push that leaves what it covers the same."
+	}
+	if len(requirement.Named()) == 0 && requirement.Count <= 1 {
 		rule += " If there is no such person, an admin can sign with the “" + humanButton.Label + "” button, on the check or in Madebook."
 	}
 	var counts, refused []string

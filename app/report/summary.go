@@ -229,6 +229,12 @@ func (s *summary) contradictions() {
 }
 
 func (s *summary) notes() {
+	exemptions := s.verdict.Exemptions
+	s.list("### Exemptions\n\n", len(exemptions), noteCeiling, func(i int) {
+		s.raw("- ")
+		s.text(Say(exemptions[i].Reason))
+		s.raw("\n")
+	})
 	notes := s.verdict.Notes
 	s.list("### Notes\n\n", len(notes), noteCeiling, func(i int) {
 		s.raw("- ")

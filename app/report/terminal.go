@@ -46,6 +46,7 @@ func Terminal(w io.Writer, subject Subject, verdict *gate.Verdict, colour bool) 
 		s.line(2, red, fmt.Sprintf("The agent %s reported that “%s” passed, but CI saw “%s” %s",
 			found.Claim.Issuer, found.Claim.Label, found.Seen.Label, ContradictionEnding(found)))
 	})
+	section(&s, "Exemptions", verdict.Exemptions, func(exemption gate.Exemption) { s.line(2, normal, Say(exemption.Reason)) })
 	section(&s, "Notes", verdict.Notes, func(note *gate.Reason) { s.line(2, normal, Say(note)) })
 	other, uncounted := leftovers(verdict)
 	section(&s, "Other evidence, which nothing requires", other, func(record *gate.Evidence) { s.record(2, record) })

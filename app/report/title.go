@@ -85,7 +85,7 @@ func failedTitle(verdict *gate.Verdict) string {
 		switch blamed := culprits(verdict, &requirement); {
 		case !requirement.IsCI():
 			impossible = append(impossible, requirement.Phrase())
-		case requirement.Need == gate.NeedAllChecks:
+		case requirement.Need == gate.NeedAllChecks, requirement.Need == gate.NeedNoFailures:
 			// "All checks failed" would be untrue.
 			checks = append(checks, labels(&requirement, func(record *gate.Evidence) bool {
 				return failing(record) && !wasSkipped(record)

@@ -23,7 +23,7 @@ var ciWordings = wordings{
 	},
 	gate.AppGivesNoKind: {text: "<name> is not a known CI service, so this check counts as a build."},
 	gate.CouldBeListed: {
-		text: "<cause> If it is your CI, list it in checks.issuers: add `checks: {issuers: [<name>]}` to the policy.",
+		text: "<cause> If it is your CI, list it in checks.issuers: add `checks: {issuers: [<name>]}` to <file>.",
 	},
 
 	gate.OtherJobFailed:         {text: "“<name>” did not pass in that run."},

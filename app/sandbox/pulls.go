@@ -39,6 +39,7 @@ type Pull struct {
 	writing
 	title, branch, base                           string
 	labels                                        []string
+	labelledBy                                    map[string]*Account
 	fork, draft                                   bool
 	state                                         pullState
 	head, mergeCommit                             *Commit
@@ -155,11 +156,17 @@ func (p *Pull) follow(to *Commit, by *Account) {
 	p.announce("synchronize", by, object{"before": before.SHA, "after": to.SHA})
 }
 
-// Label adds a label.
-func (p *Pull) Label(name string) {
+// Label has the author add a label.
+func (p *Pull) Label(name string) { p.LabelAs(p.author, name) }
+
+// LabelAs has somebody add a label.
+func (p *Pull) LabelAs(by *Account, name string) {
 	defer p.repo.github.act()()
+	labelledBy := map[string]*Account{}
+	maps.Copy(labelledBy, p.labelledBy)
+	p.labelledBy, labelledBy[name] = labelledBy, by
 	p.labels = append(where(p.labels, func(label string) bool { return label != name }), name)
-	p.announce("labeled", p.author, nil)
+	p.announce("labeled", by, nil)
 }
 
 // Unlabel removes a label.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -41,6 +42,12 @@ func (s schema) query() object {
 				return object{"team": s.needs("members", func(a arguments) any { return team(account, a.text("slug")) })}
 			}
 			return unresolved("an Organization with the login of '" + a.text("login") + "'")
+		},
+		"user": func(a arguments) any {
+			if account := s.github.account(a.text("login")); account != nil && account.kind == user {
+				return actor(account)
+			}
+			return unresolved("a User with the login of '" + a.text("login") + "'")
 		},
 		"repositoryOwner": func(a arguments) any { return s.owner(s.github.account(a.text("login"))) },
 		"node":            func(a arguments) any { return s.node(a.text("id")) },
@@ -328,6 +335,12 @@ func (p *Pull) timeline(a arguments) []object {
 		events = each(p.retargets, func(r retarget) object {
 			return object{"__typename": "BaseRefChangedEvent", "createdAt": r.at, "previousRefName": r.from}
 		})
+	}
+	if a.admits("itemTypes", "LABELED_EVENT") {
+		for _, name := range p.labels {
+			by := cmp.Or(p.labelledBy[name], p.author)
+			events = append(events, object{"__typename": "LabeledEvent", "label": object{"name": name}, "actor": actor(by)})
+		}
 	}
 	if a.admits("itemTypes", "HEAD_REF_FORCE_PUSHED_EVENT") && !p.forcePushedAt.IsZero() {
 		events = append(events, object{"__typename": "HeadRefForcePushedEvent", "createdAt": p.forcePushedAt})
