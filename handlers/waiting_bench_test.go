@@ -13,12 +13,28 @@ import (
 	"testing"
 	"time"
 
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/store/storetest"
 )
 
 // BenchmarkAgentsWaiting times other calls while 1,000 agents wait, each on a mission and a connection of its own.
 // The memory is all that Go has from the system, so it includes the clients.
 func BenchmarkAgentsWaiting(b *testing.B) {
+	const headers = " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nAccept: application/json\r\nContent-Type: application/json\r\n"
+	b.Run("rest", func(b *testing.B) {
+		benchWaiting(b, func(secret string, id fact.MissionID) string {
+			return fmt.Sprintf("GET /api/v1/missions/%s?wait=50"+headers+"\r\n", id, secret)
+		})
+	})
+	b.Run("mcp", func(b *testing.B) {
+		benchWaiting(b, func(secret string, id fact.MissionID) string {
+			body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"madebook_get_mission","arguments":{"mission_id":%q,"wait":50}}}`, id)
+			return fmt.Sprintf("POST /mcp"+headers+"Content-Length: %d\r\n\r\n%s", secret, len(body), body)
+		})
+	})
+}
+
+func benchWaiting(b *testing.B, request func(secret string, id fact.MissionID) string) {
 	const agents = 1000
 	if os.Getenv(storetest.MissionsVariable) == "" {
 		b.Setenv(storetest.MissionsVariable, "10000")
@@ -26,14 +42,15 @@ func BenchmarkAgentsWaiting(b *testing.B) {
 	bench := newAgentBench(b)
 	debug.FreeOSMemory()
 	secret := bench.secret(b, storetest.Owner)
+	// The server closes only once every call has been answered.
+	b.Cleanup(bench.madebook.Missions.StopWaiting)
 	for i := range agents {
 		connection, err := net.Dial("tcp", strings.TrimPrefix(bench.address, "http://"))
 		if err != nil {
 			b.Fatal(err)
 		}
 		b.Cleanup(func() { _ = connection.Close() })
-		go keepWaiting(connection, fmt.Sprintf("GET /api/v1/missions/%s?wait=50 HTTP/1.1\r\nHost: madebook\r\nAuthorization: Bearer %s\r\n\r\n",
-			bench.Open[i%len(bench.Open)].ID, secret))
+		go keepWaiting(connection, request(secret, bench.Open[i%len(bench.Open)].ID))
 	}
 	for deadline := time.Now().Add(time.Minute); bench.madebook.Missions.Waiting() < agents; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
