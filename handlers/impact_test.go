@@ -36,20 +36,17 @@ func TestAChangeToAPolicySaysWhatItWouldDo(t *testing.T) {
 	change := s.Open(sandbox.Files{".github/madebook.yml": base + `  - {name: Money, when: {paths: [pay/, ledger/, biling/, "!pay/vendor/"]}, require_human_review: true}`})
 	s.Settle()
 	s.Clock.Advance(time.Minute)
-	check := s.Await(change, sandbox.InProgress,
-		"shut the gate of 1 of the 3 other open pull requests:\n  - Pull request #3: ",
-		"open the gate of 1 of the 3 other open pull requests:\n  - Pull request #4\n",
-		"held 1 of the last 2 merges; today's policy would hold 0.\n  - Pull request #1: ",
+	s.Await(change, sandbox.InProgress,
+		"would shut: 1 of 3.\n  - Pull request #3: ",
+		"would open: 1 of 3.\n  - Pull request #4\n",
+		"held: 1 of 2. Today's policy would hold 0.\n  - Pull request #1: ",
 		"match no file in this repository:\n  - `!pay/vendor/`\n  - `biling/`\n\n")
-	if t.Failed() {
-		t.Log(check.Summary)
-	}
 
 	s.Await(tested(s, s.Repo, "pay/c.go"), sandbox.Success)
 	change.Label("again")
 	s.Settle()
 	s.Clock.Advance(time.Minute)
-	s.Await(change, sandbox.InProgress, "shut the gate of 2 of the 4")
+	s.Await(change, sandbox.InProgress, "would shut: 2 of 4.")
 	listings := slices.DeleteFunc(s.GitHub.Calls(), func(call sandbox.Call) bool { return !strings.Contains(call.Path, "/git/trees/") })
 	if len(listings) != 1 {
 		t.Errorf("the files were listed %d times", len(listings))
@@ -75,7 +72,7 @@ func TestTheCheckOfAnOrganisationsPolicyShowsNothingOfAPrivateRepository(t *test
 	change := floor.Open(sandbox.Proposal{Author: s.Author, Files: sandbox.Files{"madebook.yml": draft}})
 	s.Settle()
 	s.Clock.Advance(time.Minute)
-	check := s.Await(change, sandbox.InProgress, "shut the gate of 1 of the 1 other open pull request:\n  - `acme/site#1`",
+	check := s.Await(change, sandbox.InProgress, "would shut: 1 of 1.\n  - `acme/site#1`",
 		"any of those pull requests changed:\n  - `takeover/`\n\n", "only public repositories")
 	if strings.Contains(check.Summary, "shop") {
 		t.Errorf("it names a private repository: %s", check.Summary)

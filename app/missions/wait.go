@@ -10,6 +10,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/app/safe"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -36,69 +37,95 @@ func (s *Service) Get(ctx context.Context, token fact.Token, ref Ref, wait Wait)
 	case wait.Turn != "" && !slices.Contains(report.Actors(), wait.Turn):
 		return nil, apperr.InvalidField("turn", "must be one of %v", report.Actors())
 	}
-	view, err := s.ViewFor(ctx, token, ref)
+	var view *View
+	var err error
+	if wait.Seconds == 0 {
+		view, err = s.ViewFor(ctx, token, ref)
+	} else {
+		view, err = s.awaitTurn(ctx, token, ref, wait)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if from := cmp.Or(wait.Turn, view.Turn()); wait.Seconds > 0 && !view.movedOn(from) {
-		leave, err := s.waiters.admit(token.ID)
-		if err != nil {
-			return nil, err
-		}
-		defer leave()
-		patience := time.Duration(min(wait.Seconds, int(MaxWait.Seconds()))) * time.Second
-		if view, err = s.awaitTurn(ctx, token, view.Mission.ID, view.workKeys(), from, patience); err != nil {
-			return nil, err
-		}
 	}
 	s.addFailures(ctx, view)
 	return view, nil
 }
 
-func (v *View) movedOn(from report.Actor) bool { return v.Turn() != from || v.Summary.State.Ended() }
-
-// workKeys are the rows of work that move whenever the view could change.
-func (v *View) workKeys() []queue.Key {
-	keys := []queue.Key{store.MissionKey(v.Mission)}
-	if queued := v.Case.Facts.Queued; queued != nil {
-		keys = append(keys, store.CommitKey(v.Mission.Repo, queued.Commit.SHA))
-	}
-	return keys
-}
-
 // awaitTurn keeps no view while it sleeps, so that a waiter costs little memory.
-func (s *Service) awaitTurn(ctx context.Context, token fact.Token, id fact.MissionID, keys []queue.Key, from report.Actor, patience time.Duration) (*View, error) {
-	waiting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for timeLeft := true; ; {
-		view, seen, err := s.viewWatching(ctx, token, id, keys)
-		if err != nil || !timeLeft || view.movedOn(from) {
-			return view, err
+func (s *Service) awaitTurn(ctx context.Context, token fact.Token, ref Ref, wait Wait) (*View, error) {
+	leave, err := s.waiters.admit(token.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if ref.ID == "" {
+		// This may ask GitHub, which the other waiters must not be held up by.
+		mission, _, err := s.locateFor(ctx, token, ref)
+		if err != nil {
+			return nil, err
 		}
-		if next := view.workKeys(); !slices.Equal(next, keys) {
-			keys = next
-			continue
+		ref = Ref{ID: mission.ID}
+	}
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(wait.Seconds, int(MaxWait.Seconds())))*time.Second)
+	defer cancel()
+	for from, timeLeft := wait.Turn, true; ; {
+		view, seen, err := s.viewInTurn(ctx, token, ref)
+		if err != nil {
+			return nil, err
+		}
+		turn := view.Turn()
+		if from = cmp.Or(from, turn); turn != from || view.Summary.State.Ended() || !timeLeft {
+			return view, nil
 		}
 		timeLeft = s.waiters.sleep(waiting, seen)
 	}
 }
 
-// viewWatching reads the rows before the facts, so that whatever the view misses shows as later activity.
-func (s *Service) viewWatching(ctx context.Context, token fact.Token, id fact.MissionID, keys []queue.Key) (*View, map[queue.Key]store.Activity, error) {
+// viewInTurn is viewWatching for one waiter at a time. It runs on a goroutine of its own, since a stack
+// that deciding has grown would stay that size for the whole wait.
+func (s *Service) viewInTurn(ctx context.Context, token fact.Token, ref Ref) (view *View, seen map[queue.Key]store.Activity, err error) {
 	if err := s.viewing.Acquire(ctx, 1); err != nil {
 		return nil, nil, err
 	}
 	defer s.viewing.Release(1)
-	seen, err := s.waiters.activity(ctx, keys)
-	if err != nil {
-		return nil, nil, err
-	}
-	mission, repo, err := s.locateFor(ctx, token, Ref{ID: id})
-	if err != nil {
-		return nil, nil, err
-	}
-	view, err := s.ViewOf(ctx, mission, repo)
+	group, ctx := safe.NewGroup(ctx)
+	group.Go(func() (err error) {
+		view, seen, err = s.viewWatching(ctx, token, ref)
+		return err
+	})
+	err = group.Wait()
 	return view, seen, err
+}
+
+// viewWatching also returns the activity of the rows of work that move whenever the view could change.
+// It reads them before the facts, so that whatever the view misses shows as later activity.
+func (s *Service) viewWatching(ctx context.Context, token fact.Token, ref Ref) (*View, map[queue.Key]store.Activity, error) {
+	mission, err := s.store.Mission(ctx, ref.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	for watched := []queue.Key{store.MissionKey(mission)}; ; {
+		seen, err := s.waiters.activity(ctx, watched)
+		if err != nil {
+			return nil, nil, err
+		}
+		mission, repo, err := s.locateFor(ctx, token, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		view, err := s.ViewOf(ctx, mission, repo)
+		if err != nil {
+			return nil, nil, err
+		}
+		keys := []queue.Key{store.MissionKey(view.Mission)}
+		if queued := view.Case.Facts.Queued; queued != nil {
+			keys = append(keys, store.CommitKey(repo.ID, queued.Commit.SHA))
+		}
+		if slices.Equal(keys, watched) {
+			return view, seen, nil
+		}
+		watched = keys
+	}
 }
 
 // Waiting counts the calls that wait on this replica.

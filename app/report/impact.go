@@ -45,9 +45,9 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 		held = appendPulls(held, repo.Name, home, repo.Held)
 		unseen = slices.DeleteFunc(unseen, func(pattern string) bool { return slices.Contains(repo.Matched, pattern) })
 	}
-	ofOpen := "the " + plural(open, "other open pull request")
+	outOf := strconv.Itoa(open)
 	if impact.Capped {
-		ofOpen += " changed last"
+		outOf = "the " + outOf + " changed last"
 	}
 
 	var points []ImpactPoint
@@ -56,14 +56,14 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 			points = append(points, ImpactPoint{Text: text, Items: items[:shown], More: len(items) - shown})
 		}
 	}
-	add(fmt.Sprintf("It would shut the gate of %d of %s:", len(shut), ofOpen), shut)
-	add(fmt.Sprintf("It would open the gate of %d of %s:", len(opened), ofOpen), opened)
-	add(fmt.Sprintf("It may shut the gate of %d of %s, depending on teams or files that have not been read:", len(unsure), ofOpen), unsure)
+	add(fmt.Sprintf("Open pull requests that it would shut: %d of %s.", len(shut), outOf), shut)
+	add(fmt.Sprintf("Open pull requests that it would open: %d of %s.", len(opened), outOf), opened)
+	add(fmt.Sprintf("Open pull requests that it may shut, depending on teams or files not yet read: %d of %s.", len(unsure), outOf), unsure)
 	switch {
 	case open == 0:
 		points = append(points, ImpactPoint{Text: "There is no other open pull request to try it on."})
 	case len(points) == 0:
-		points = append(points, ImpactPoint{Text: "It would shut or open none of " + ofOpen + "."})
+		points = append(points, ImpactPoint{Text: "Open pull requests that it would shut or open: none of " + outOf + "."})
 	}
 	if text := heldSentence(len(held), heldToday, mergedUnsure, merged); len(held) > 0 {
 		add(text, held)
@@ -81,18 +81,11 @@ func heldSentence(held, heldToday, unsure, merged int) string {
 	if merged == 0 {
 		return "No merge is on record to try it on."
 	}
-	text := fmt.Sprintf("It would have held %d of the last %s; today's policy would hold %d.", held, plural(merged, "merge"), heldToday)
+	text := fmt.Sprintf("Recent merges that it would have held: %d of %d. Today's policy would hold %d.", held, merged, heldToday)
 	if unsure > 0 {
-		text += fmt.Sprintf(" For %d more, that depends on teams or files that have not been read.", unsure)
+		text += fmt.Sprintf(" For %d more, that depends on teams or files not yet read.", unsure)
 	}
 	return text
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
 }
 
 func appendPulls(items []ImpactItem, repository, home string, pulls []fact.AffectedPull) []ImpactItem {

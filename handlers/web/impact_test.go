@@ -23,6 +23,6 @@ func TestThePageShowsAPolicysEffectsOnlyWhereItsReaderCanSee(t *testing.T) {
 		t.Fatal(err)
 	}
 	page := "/missions/" + string(mission.ID)
-	signedIn(t, s, s.Reader).get(page).is(http.StatusOK).says("It would shut the gate of 1 of the 1 other open pull request", "acme/shop#1")
+	signedIn(t, s, s.Reader).get(page).is(http.StatusOK).says("would shut: 1 of 1.", "acme/shop#1")
 	signedIn(t, s, s.Stranger).get(page).is(http.StatusOK).says("There is no other open pull request").omits("shop")
 }
