@@ -82,21 +82,25 @@ linters:
             - {pkg: github.com/madebook/madebook/app/githost$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/report$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/sandbox$, desc: *order}
+        caching:
+          files: [&caching "${base-path}/app/definitions/*.go", *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          deny:
+            - {pkg: github.com/madebook/madebook/app/definitions$, desc: *order}
         loading:
-          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/loader$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/store/storetest$, desc: *order}
         sweeping:
-          files: [&sweeping "${base-path}/app/sweep/*.go", *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&sweeping "${base-path}/app/sweep/*.go", *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/sweep$, desc: *order}
         reconciling:
-          files: [&reconciling "${base-path}/app/reconcile/*.go", *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&reconciling "${base-path}/app/reconcile/*.go", *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/reconcile$, desc: *order}
         services:
-          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/impact/,app/dryrun/}*.go", *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/impact/,app/dryrun/}*.go", *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/events$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/missions$, desc: *order}
@@ -105,30 +109,30 @@ linters:
             - {pkg: github.com/madebook/madebook/app/impact$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/dryrun$, desc: *order}
         pages:
-          files: [&pages "${base-path}/app/people/*.go", *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&pages "${base-path}/app/people/*.go", *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/people$, desc: *order}
         replica:
-          files: [&replica "${base-path}/{app/,handlers/wire/}*.go", *pages, *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&replica "${base-path}/{app/,handlers/wire/}*.go", *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/wire$, desc: *order}
         admission:
-          files: [&admission "${base-path}/handlers/bearer/*.go", *replica, *pages, *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&admission "${base-path}/handlers/bearer/*.go", *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers/bearer$, desc: *order}
         interfaces:
-          files: [&interfaces "${base-path}/{handlers/api/,handlers/mcp/,handlers/web/}*.go", *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&interfaces "${base-path}/{handlers/api/,handlers/mcp/,handlers/web/}*.go", *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers/api$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/mcp$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/web$, desc: *order}
         routes:
-          files: [&routes "${base-path}/handlers/*.go", *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&routes "${base-path}/handlers/*.go", *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/handlers$, desc: *order}
         programs:
-          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/cmd/madebook$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/servertest$, desc: *order}

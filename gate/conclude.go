@@ -68,7 +68,7 @@ type activity struct {
 
 func (r *Requirement) activity(record *Record) activity {
 	var found activity
-	for _, workflow := range r.workflowsFor(record.Workflows) {
+	for _, workflow := range r.WorkflowsFor(record.Workflows) {
 		switch {
 		case workflow.Stall != "":
 			if found.stall != AwaitingApproval {
@@ -76,7 +76,7 @@ func (r *Requirement) activity(record *Record) activity {
 			}
 		case workflow.Due && workflow.Until.IsZero():
 			found.due = true
-		case workflow.Due, workflow.Service:
+		case workflow.Due, workflow.Service && !workflow.Until.IsZero():
 			found.until = later(found.until, workflow.Until)
 		default:
 			found.moved = later(found.moved, workflow.MovedAt)

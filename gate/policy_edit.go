@@ -98,7 +98,7 @@ func (r *Requirement) cannotBeMet(c *Case) bool {
 	}
 	until, stall := r.patience(&c.Record)
 	// CI has run and proved something else, and no more is known to be coming.
-	ended := r.State != StatePending && stall == "" && len(r.workflowsFor(c.Workflows)) == 0
+	ended := r.State != StatePending && stall == "" && len(r.WorkflowsFor(c.Workflows)) == 0
 	gaveUp := !c.Now.Before(until) && stall != AwaitingApproval && stall != FailedToStart
 	return ended || gaveUp
 }

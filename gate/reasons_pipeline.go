@@ -6,7 +6,7 @@ const (
 	StepMayFail      ReasonCode = "step_may_fail"
 	FailureSwallowed ReasonCode = "failure_swallowed"
 	TestsSwitchedOff ReasonCode = "tests_switched_off"
-	RunsBaseCode     ReasonCode = "runs_base_code"
+	RunsOtherCode    ReasonCode = "runs_other_code"
 	StepsNotShown    ReasonCode = "steps_not_shown"
 )
 

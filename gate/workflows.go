@@ -83,8 +83,8 @@ func (w *Workflow) BearsOn(r *Requirement) bool {
 	return w.Jobs == nil || r.concernsAny(w.Jobs)
 }
 
-// workflowsFor picks the workflows that bear on a CI requirement.
-func (r *Requirement) workflowsFor(workflows []Workflow) []Workflow {
+// WorkflowsFor picks the workflows that bear on a CI requirement.
+func (r *Requirement) WorkflowsFor(workflows []Workflow) []Workflow {
 	var bearing []Workflow
 	for i := range workflows {
 		if workflows[i].BearsOn(r) {
@@ -97,7 +97,7 @@ func (r *Requirement) workflowsFor(workflows []Workflow) []Workflow {
 // awaitWorkflows keeps a requirement pending while a result that could change it is still to come.
 func (r *Requirement) awaitWorkflows(record *Record) {
 	var running, due []string
-	for _, workflow := range r.workflowsFor(record.Workflows) {
+	for _, workflow := range r.WorkflowsFor(record.Workflows) {
 		switch {
 		case workflow.Due:
 			due = append(due, workflow.Name)
@@ -121,11 +121,11 @@ func (r *Requirement) noteIfUnmeetable(record *Record) {
 	if !unmet || record.Outlook == nil || r.ciRan() || r.concernsAny(record.Outlook.Undefined) {
 		return
 	}
-	if len(r.workflowsFor(record.Workflows)) > 0 {
+	if len(r.WorkflowsFor(record.Workflows)) > 0 {
 		return
 	}
 	reason := Because(NoJobCanMeet)
-	for _, workflow := range r.workflowsFor(record.Outlook.NotDue) {
+	for _, workflow := range r.WorkflowsFor(record.Outlook.NotDue) {
 		reason.Code, reason.Names = WorkflowNotDue, append(reason.Names, workflow.Path)
 	}
 	r.Unmeetable = true

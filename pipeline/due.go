@@ -18,6 +18,8 @@ type Change struct {
 	// Author is the login that opened the pull request, with "[bot]" for an app.
 	Author                  string
 	Fork, Draft, MergeGroup bool
+	// PushedLater is set when the head is known to have come after the pull request was opened.
+	PushedLater bool
 	// Commits counts the pull request's commits. With just one, the last push changed all of Paths.
 	Commits int
 	// Paths are the changed files, in GitHub's order. MorePaths says that there are, or may be, others.
@@ -78,16 +80,22 @@ func dueJobs(workflow *Workflow, list *jobList, github expr.Value, own []gate.Ki
 		if state.runs == expr.No {
 			continue
 		}
-		kinds := job.kinds()
-		if len(own) > 0 {
-			if result := classifyJobs(nil, Check{Workflow: workflow.Name, Name: job.Name.String()}, own); result.Basis == ByPolicy {
-				kinds = result.Kinds
-			}
-		}
-		unfollowed := job.unread || slices.ContainsFunc(job.runs, func(run command.Run) bool { return run.Kind == "" || run.Uncertain })
-		due = append(due, DueJob{Job: job, Certain: state.runs == expr.Yes, Kinds: kinds, Unfollowed: unfollowed, Needs: state.needs})
+		next := dueJob(workflow, job, own)
+		next.Certain, next.Needs = state.runs == expr.Yes, state.needs
+		due = append(due, next)
 	}
 	return due
+}
+
+func dueJob(workflow *Workflow, job *Job, own []gate.KindRule) DueJob {
+	kinds := job.kinds()
+	if len(own) > 0 {
+		if result := classifyJobs(nil, Check{Workflow: workflow.Name, Name: job.Name.String()}, own); result.Basis == ByPolicy {
+			kinds = result.Kinds
+		}
+	}
+	unfollowed := job.unread || slices.ContainsFunc(job.runs, func(run command.Run) bool { return run.Kind == "" || run.Uncertain })
+	return DueJob{Job: job, Kinds: kinds, Unfollowed: unfollowed}
 }
 
 // jobPlan works out which jobs of one run start.

@@ -186,7 +186,7 @@ func (t trigger) starts(event string, change Change) expr.Truth {
 	}
 	switch event {
 	case PullRequest, PullRequestTarget:
-		return min(t.coversEveryHead(), t.branches.admits(change.Base), t.paths.admitsAny(change))
+		return min(t.coversHead(change), t.branches.admits(change.Base), t.paths.admitsAny(change))
 	case Push:
 		paths := t.paths.admitsAny(change)
 		if t.paths.patterns != nil && change.Commits != 1 {
@@ -199,13 +199,13 @@ func (t trigger) starts(event string, change Change) expr.Truth {
 	}
 }
 
-// coversEveryHead says whether the types take in both a pull request's first commit and those pushed later.
-func (t trigger) coversEveryHead() expr.Truth {
+// coversHead says whether the types take in the head, be it a pull request's first commit or one pushed later.
+func (t trigger) coversHead(change Change) expr.Truth {
 	first, later := slices.Contains(t.types, "opened"), slices.Contains(t.types, "synchronize")
 	switch {
-	case len(t.types) == 0, first && later:
+	case len(t.types) == 0, first && later, later && change.PushedLater:
 		return expr.Yes
-	case first, later, slices.Contains(t.types, "ready_for_review"):
+	case first && !change.PushedLater, later, slices.Contains(t.types, "ready_for_review"):
 		return expr.Maybe
 	default:
 		return expr.No

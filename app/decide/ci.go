@@ -12,59 +12,56 @@ import (
 
 // CIEvidence is every record that CI has left on a commit, for a pull request by author.
 func CIEvidence(commit *Commit, number int, author gate.Account) []gate.Evidence {
-	return readCI(commit, commit.Policy.Rules, number, author).evidence
+	return readCI(commit, definitionsOf(commit), commit.Policy.Rules, number, author).evidence
 }
 
 // ciResults is what a commit's check runs, workflow runs and statuses come to.
 type ciResults struct {
-	evidence []gate.Evidence
-	// workflows are those to wait for, or that did not start.
-	workflows []gate.Workflow
-	steps     stepsQuestion
-	// wholeRuns is set only where the policy requires a workflow by its file.
-	wholeRuns []gate.Evidence
+	*recorder
+	checks *checkRuns
+	// actionsIsCI is false where the policy or the author makes the results of Actions mere reports.
+	actionsIsCI bool
 }
 
-func readCI(commit *Commit, rules *gate.Rules, number int, authors ...gate.Account) ciResults {
-	records := recorder{
-		rules: rules, authors: authors,
+func readCI(commit *Commit, definitions Definitions, rules *gate.Rules, number int, authors ...gate.Account) ciResults {
+	records := &recorder{
+		rules: rules, authors: authors, definitions: definitions,
 		provenance: gate.Provenance{Repository: commit.Repo.FullName(), PullRequest: number, Commit: commit.SHA},
 		evidence:   make([]gate.Evidence, 0, len(commit.CI.Runs)+len(commit.CI.Statuses)),
 	}
-	checks := sortJobs(commit.CI, fact.At(commit.Now), records.ignores)
+	if commit.Reading != nil {
+		records.known = commit.Reading.Pipeline
+	}
+	checks := sortJobs(commit.CI, fact.At(commit.Now), records)
 	for _, job := range checks.jobs {
 		records.addJob(job, checks)
 	}
 	records.addStatuses(commit.CI.Statuses)
 	slices.SortStableFunc(records.evidence, func(a, b gate.Evidence) int { return cmp.Compare(a.Label, b.Label) })
-
-	results := ciResults{evidence: records.evidence}
-	if records.appIssuer(fact.ActionsApp).Trust == classify.CI {
-		results.workflows, results.steps = checks.unfinishedWorkflows(), checks.stepsQuestion()
-		if commit.Policy.enforced().requiresWorkflow {
-			results.wholeRuns = checks.wholeRuns(records.provenance)
-		}
-	}
-	return results
+	return ciResults{records, checks, records.appIssuer(fact.ActionsApp).Trust == classify.CI}
 }
 
 // unfinishedWorkflows lists the runs that may still add jobs, or that never got to.
-func (c *checkRuns) unfinishedWorkflows() []gate.Workflow {
+func (c ciResults) unfinishedWorkflows() []gate.Workflow {
 	var workflows []gate.Workflow
-	for _, run := range c.runs {
+	for _, run := range c.checks.runs {
 		if run.ignored || !run.role.Awaited || run.refused() {
 			continue
 		}
-		workflow := gate.Workflow{Name: run.Name, URL: run.URL, MovedAt: run.UpdatedAt.Time(), Until: run.awaitedUntil.Time()}
+		workflow := gate.Workflow{
+			Name: run.Name, URL: run.URL, Path: run.Path, MovedAt: run.UpdatedAt.Time(), Until: run.awaitedUntil.Time(),
+		}
 		switch {
 		case run.awaited:
-			workflow.Awaited = true
+			workflow.Awaited, workflow.Jobs = true, run.remaining
 		case len(run.jobs) > 0, slices.ContainsFunc(run.newer, func(newer *workflowRun) bool { return !newer.skippedEverything() }):
 			continue
 		case run.Conclusion == fact.ActionRequired:
-			workflow.Stall, workflow.Awaited = gate.AwaitingApproval, run.role.AwaitedUnapproved
+			workflow.Stall, workflow.Awaited, workflow.Jobs = gate.AwaitingApproval, run.role.AwaitedUnapproved, c.remaining(run, nil)
 		case run.failedToStart():
-			workflow.Stall = gate.FailedToStart
+			// What it would have proved is still owed, where that is known.
+			workflow.Stall, workflow.Jobs = gate.FailedToStart, c.remaining(run, nil)
+			workflow.Awaited = workflow.Jobs != nil && run.role.AwaitedUnapproved
 		default:
 			continue
 		}
@@ -75,10 +72,14 @@ func (c *checkRuns) unfinishedWorkflows() []gate.Workflow {
 
 // recorder turns check runs and statuses into evidence.
 type recorder struct {
-	rules      *gate.Rules
-	authors    []gate.Account
-	provenance gate.Provenance
-	evidence   []gate.Evidence
+	rules       *gate.Rules
+	authors     []gate.Account
+	provenance  gate.Provenance
+	definitions Definitions
+	known       fact.Pipeline
+
+	evidence []gate.Evidence
+	unread   []unreadJob
 }
 
 // ignores reports whether checks.ignore names the job, or its whole workflow.
@@ -115,6 +116,9 @@ type result struct {
 	issuer   classify.Issuer
 	// cannotProve, when set, says why a pass counts for nothing.
 	cannotProve *gate.Reason
+	// kinds are set, with the Rule, for a workflow's job. Any other result has those of its name.
+	kinds    []gate.Kind
+	unproved []unproved
 }
 
 func (r *recorder) addJob(job *job, checks *checkRuns) {
@@ -133,6 +137,7 @@ func (r *recorder) addJob(job *job, checks *checkRuns) {
 	case job.run != nil:
 		result.explainJob(job, checks)
 		result.limitTo(job.run.role)
+		r.classifyJob(&result, job)
 	case job.filedUnder != nil:
 		result.limitTo(checks.reportRole())
 	}
@@ -208,7 +213,7 @@ func (r *recorder) addStatuses(statuses []fact.Status) {
 	}
 }
 
-// add files a result under each kind that its name and its issuer give it.
+// add files a result under each of its kinds that its issuer can give.
 func (r *recorder) add(result result) {
 	record, trust := result.Evidence, result.issuer.Trust
 	record.Label, record.Source = classify.Label(result.workflow, record.Job), trust.Source()
@@ -222,9 +227,11 @@ func (r *recorder) add(result result) {
 	if r.ignores(record.Job, result.workflow) {
 		record.NotCounted = gate.Because(gate.IgnoredByPolicy)
 	}
-	match := classify.Name(result.workflow, record.Job, r.rules.Checks.Kinds)
-	kinds := slices.DeleteFunc(match.Kinds, func(kind gate.Kind) bool { return !trust.Gives(kind) })
-	record.Rule = match.Rule
+	if result.kinds == nil {
+		match := classify.Name(result.workflow, record.Job, r.rules.Checks.Kinds)
+		result.kinds, record.Rule = match.Kinds, match.Rule
+	}
+	kinds := slices.DeleteFunc(slices.Clone(result.kinds), func(kind gate.Kind) bool { return !trust.Gives(kind) })
 	if len(kinds) == 0 {
 		kinds, record.Rule, record.Detail = []gate.Kind{gate.Build}, "", result.issuer.Why
 	}
@@ -235,6 +242,11 @@ func (r *recorder) add(result result) {
 		if filed.Status == gate.Passed {
 			filed.NotCounted = cmp.Or(filed.NotCounted, result.cannotProve)
 		}
+		r.evidence = append(r.evidence, filed)
+	}
+	for _, lost := range result.unproved {
+		filed := record
+		filed.Kind, filed.Status, filed.Reason, filed.Rule = lost.kind, gate.Partial, lost.why, ""
 		r.evidence = append(r.evidence, filed)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
 
 // listedCommits is how many commits GitHub lists for a pull request.
@@ -30,6 +31,8 @@ type Commit struct {
 	CI     fact.CI
 	// Reading is nil until the commit has been read.
 	Reading *fact.Reading
+	// OwnDefinitions are the CI definitions in the commit itself; nil until they have been read.
+	OwnDefinitions *pipeline.Analysis
 	// Revocations are those that Reading may lag.
 	Revocations []fact.AccessRevocation
 	Now         time.Time
@@ -50,8 +53,9 @@ type Facts struct {
 	// Diff is nil until it has been read.
 	Diff *Diff
 	// Seen holds the diffs that reviews on other heads and bases were given on.
-	Seen       map[fact.DiffKey]*Diff
-	CodeOwners *gate.CodeOwners
+	Seen        map[fact.DiffKey]*Diff
+	CodeOwners  *gate.CodeOwners
+	Definitions Definitions
 	// Drafts are the policy files that the change edits, as it leaves them.
 	Drafts  []*PolicyFile
 	Mission fact.Mission
@@ -125,14 +129,16 @@ func Pull(facts *Facts) Decision {
 	reviews, objections := people.reviews()
 	reports, stages := Reports(facts.Repo, pull.Number, facts.Entries)
 	decision.Rules, decision.Contract = rules, people.contract()
-	readUnder := func(rules *gate.Rules) ciResults { return readCI(facts.Commit, rules, pull.Number, pull.Author) }
-	record, askSteps := layeredCI(rules, readUnder, gate.Record{Evidence: slices.Concat(reviews, reports), PushedAt: pull.HeadSince.Time(), Now: facts.Now})
+	change := facts.pipelineChange(reading.Target)
+	ci, record := readLayers(rules, func(rules *gate.Rules) *expectations {
+		return readCI(facts.Commit, facts.Definitions, rules, pull.Number, pull.Author).expect(facts.Commit, change, pull.HeadSince)
+	}, slices.Concat(reviews, reports))
 	edit := people.policyEdit()
 	decision.Verdict = gate.Evaluate(&gate.Case{
 		Rules: rules, Change: facts.change(rules, people.roster, reading), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
 		Waiver:   people.waiver(), OwnersAbsent: people.ownersAbsent,
-		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record,
+		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
 	})
 	people.explain(&decision.Verdict)
 	decision.Verdict.Notes = append(decision.Verdict.Notes, edit.notes...)
@@ -145,7 +151,9 @@ func Pull(facts *Facts) Decision {
 	detailUnread := needsDetail && !facts.Diff.DeletedKnown
 	// The next read tries again for what GitHub did not show, but none is made just for that.
 	partial := !facts.Diff.PushesKnown || facts.Diff.LacksHead()
-	asks.Diff, asks.CheckRequired = patchesUnread || detailUnread || partial, asks.CheckRequired || edit.asksRequired
+	// The CI definitions are found with the diff.
+	asks.Diff = patchesUnread || detailUnread || partial || !facts.Definitions.loaded()
+	asks.CheckRequired = asks.CheckRequired || edit.asksRequired
 	decision.Questions.Add(fact.Questions{
 		Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(),
 		Access: people.access, Writers: people.writers, Accounts: edit.accounts,
@@ -153,7 +161,9 @@ func Pull(facts *Facts) Decision {
 	unread := patchesUnread || detailUnread || edit.unread || lacksLabeller(&decision.Verdict, reading) ||
 		people.incomplete || people.roster.Incomplete()
 	decision.Incomplete = opened && unread
-	askSteps(&decision)
+	if opened {
+		ci.ask(&decision)
+	}
 	mayBeBlocked := people.objectorUnknown || edit.unread
 	if mayBeBlocked && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
 		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress

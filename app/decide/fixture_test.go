@@ -3,11 +3,13 @@ package decide_test
 import (
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
 
 const (
@@ -47,9 +49,11 @@ func newPull(tb testing.TB, policy string, paths ...string) *pull {
 	repo := fact.Repo{ID: 1, Owner: "acme", Name: "shop", DefaultBranch: "main"}
 	size := fact.Size{Files: len(paths), Lines: 10, Commits: 1}
 	commits := []gate.Commit{{SHA: head, Author: gate.Identity{Account: author}, Committer: gate.Identity{Account: author}}}
+	none := pipeline.Analyse(pipeline.FromFS(fstest.MapFS{}))
 	return &pull{Facts: &decide.Facts{
+		Definitions: decide.Definitions{Head: none, Base: none, Merged: none},
 		Commit: &decide.Commit{
-			Repo: repo, SHA: head, Now: pushed.Time().Add(2 * time.Minute),
+			Repo: repo, SHA: head, OwnDefinitions: none, Now: pushed.Time().Add(2 * time.Minute),
 			Policy: decide.NewPolicy(repo, decide.Source{}, decide.Source{Files: []*decide.PolicyFile{file}}, false),
 			Reading: &fact.Reading{
 				FirstSuiteAt: pushed,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
 
 // Member is a pull request in a merge group, with the decision on the head that it was queued at.
@@ -37,9 +38,11 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 		decision.Unconfirmable = decision.Unconfirmable || member.Decision.Unconfirmable
 	}
 	decision.Rules = policy.Rules
-	readUnder := func(rules *gate.Rules) ciResults { return readCI(commit, rules, 0, authors...) }
-	record, askSteps := layeredCI(decision.Rules, readUnder, gate.Record{PushedAt: group.CreatedAt.Time(), Now: commit.Now})
+	change := pipeline.Change{Repository: commit.Repo.FullName(), Base: group.Base, MergeGroup: true}
+	ci, record := readLayers(decision.Rules, func(rules *gate.Rules) *expectations {
+		return readCI(commit, definitionsOf(commit), rules, 0, authors...).expect(commit, change, group.CreatedAt)
+	}, nil)
 	decision.Verdict = gate.EvaluateGroup(decision.Rules.MergeQueue, verdicts, &record)
-	askSteps(&decision)
+	ci.ask(&decision)
 	return decision
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/classify"
+	"github.com/madebook/madebook/gate"
 )
 
 // job is a check run with what is known about its place among the others.
@@ -46,6 +47,8 @@ type workflowRun struct {
 	// awaited is set while the gate waits for jobs that it may still add, which is until awaitedUntil if that is set.
 	awaited      bool
 	awaitedUntil fact.Second
+	// remaining are those jobs, where its definition says.
+	remaining []gate.ExpectedJob
 }
 
 func (r *workflowRun) hasJob(test func(*job) bool) bool { return slices.ContainsFunc(r.jobs, test) }
@@ -74,7 +77,8 @@ type checkRuns struct {
 
 // sortJobs works out which of a commit's check runs still stand. It goes by ids and
 // GitHub's own times, so the order in which the facts arrived plays no part.
-func sortJobs(ci fact.CI, now fact.Second, ignores func(job, workflow string) bool) *checkRuns {
+func sortJobs(ci fact.CI, now fact.Second, records *recorder) *checkRuns {
+	ignores := records.ignores
 	all := &checkRuns{runs: workflowRuns(ci.Workflows, ignores), jobs: make([]*job, len(ci.Runs))}
 	bySuite := make(map[int64]*workflowRun, len(all.runs))
 	for _, run := range all.runs {
@@ -92,7 +96,9 @@ func sortJobs(ci fact.CI, now fact.Second, ignores func(job, workflow string) bo
 	replaceReruns(all.jobs)
 	for _, run := range all.runs {
 		if run.Awaited() {
-			run.awaitedUntil = run.onlyIgnoredFrom(all.jobs)
+			if run.remaining = records.remaining(run, all.runs); run.remaining == nil {
+				run.awaitedUntil = run.onlyIgnoredFrom(all.jobs)
+			}
 			run.awaited = run.awaitedUntil == 0 || now < run.awaitedUntil
 		}
 		if standIn := run.accountForConclusion(all.jobs); standIn != nil {
@@ -160,7 +166,8 @@ func replaceReruns(jobs []*job) {
 	}
 }
 
-// nextJobWithin is how long GitHub gets to create the jobs that waited for one that has ended.
+// nextJobWithin is how long GitHub gets to create the jobs that waited for one that has ended, in a run whose
+// definition is not known.
 const nextJobWithin fact.Second = 5
 
 // onlyIgnoredFrom is the moment from which an unfinished run is going on only for ignored jobs; zero if it is not.

@@ -34,27 +34,30 @@ func (f *Facts) inForce() *Facts {
 	return f
 }
 
-// layeredCI reads CI under the rules, and again for each layer whose settings for that differ. Each reading also
-// gets the evidence in rest. The function returned adds their questions to a decision, once that has its verdict.
-func layeredCI(rules *gate.Rules, read func(*gate.Rules) ciResults, rest gate.Record) (gate.Record, func(*Decision)) {
-	var steps []stepsQuestion
+// layeredCI is CI as the rules read it, and again as each layer whose settings for that differ reads it.
+type layeredCI []*expectations
+
+// readLayers also gives the record for the gate. Each of its layers gets the evidence in rest.
+func readLayers(rules *gate.Rules, read func(*gate.Rules) *expectations, rest []gate.Evidence) (layers layeredCI, record gate.Record) {
 	under := func(rules *gate.Rules) gate.Record {
-		ci, record := read(rules), rest
-		steps = append(steps, ci.steps)
-		record.Evidence, record.Workflows, record.WholeRuns = slices.Concat(ci.evidence, rest.Evidence), ci.workflows, ci.wholeRuns
-		return record
+		ci := read(rules)
+		layers, ci.record.Evidence = append(layers, ci), slices.Concat(ci.evidence, rest)
+		return ci.record
 	}
-	record := under(rules)
+	record = under(rules)
 	if rules.ForOrganisation != nil {
 		record.ForOrganisation = new(under(rules.ForOrganisation))
 	}
 	if rules.ForRepository != nil {
 		record.ForRepository = new(under(rules.ForRepository))
 	}
-	return record, func(decision *Decision) {
-		for _, each := range steps {
-			each.addTo(decision)
-		}
+	return layers, record
+}
+
+// ask adds the layers' questions to a decision that has its verdict.
+func (l layeredCI) ask(decision *Decision) {
+	for _, layer := range l {
+		layer.ask(decision)
 	}
 }
 

@@ -24,6 +24,12 @@ type Questions struct {
 	Statuses bool
 	// Steps are the node ids of the check runs whose steps matter.
 	Steps []string
+	// StepResults are the node ids of the jobs of which it matters which steps ran.
+	StepResults []string
+	// Folders are to be listed in the commit, and on the base branch of each diff that is asked for.
+	Folders []string
+	// RecentCI and DisabledWorkflows each cost a call of their own. See Pipeline.
+	RecentCI, DisabledWorkflows bool
 	// Queue is the base branch whose merge queue this commit is in.
 	Queue string
 }
@@ -48,6 +54,10 @@ func (q *Questions) Add(more Questions) {
 	q.Access = union(q.Access, more.Access)
 	q.Steps = union(q.Steps, more.Steps)
 	q.Accounts = union(q.Accounts, more.Accounts)
+	q.StepResults = union(q.StepResults, more.StepResults)
+	q.Folders = union(q.Folders, more.Folders)
+	q.RecentCI = q.RecentCI || more.RecentCI
+	q.DisabledWorkflows = q.DisabledWorkflows || more.DisabledWorkflows
 	q.Writers = q.Writers || more.Writers
 	q.Statuses = q.Statuses || more.Statuses
 	q.Queue = cmp.Or(q.Queue, more.Queue)
@@ -73,7 +83,8 @@ type Reading struct {
 	// Accounts says of each login that was asked about whether it exists.
 	Accounts map[string]bool `json:"accounts,omitempty"`
 	// Queue lists the pull requests in a merge group, its own last.
-	Queue []Queued `json:"queue,omitempty"`
+	Queue    []Queued `json:"queue,omitempty"`
+	Pipeline Pipeline `json:"pipeline,omitzero"`
 	// Denied names the permissions for lack of which GitHub withheld something.
 	Denied []string `json:"denied,omitempty"`
 }
@@ -113,8 +124,9 @@ type PullReading struct {
 	// Reviewers holds the standing of each review's author, by the review's id.
 	Reviewers map[int64]Permission `json:"reviewers,omitempty"`
 	// CodeOwners is the base branch's file, if it was asked for; its Blob is empty where there is none.
-	CodeOwners *File   `json:"code_owners,omitempty"`
-	Issues     []Issue `json:"issues,omitempty"`
+	CodeOwners *File         `json:"code_owners,omitempty"`
+	Issues     []Issue       `json:"issues,omitempty"`
+	Manifests  PullManifests `json:"manifests,omitzero"`
 	// CheckRequired says whether Target requires Madebook's check, if that was asked.
 	CheckRequired *bool `json:"check_required,omitempty"`
 	// LabelledBy says who put on each label, by its name in lower case, if that was asked.
@@ -227,6 +239,8 @@ type Snapshot struct {
 	Pulls []PullSnapshot
 	// Missing are the pull requests asked about that GitHub does not have.
 	Missing []int
+	// Listing answers Questions.Folders. It is not stored.
+	Listing Listing
 }
 
 // PullSnapshot is the part of a Snapshot about one pull request, which may have moved to another head.
@@ -235,6 +249,8 @@ type PullSnapshot struct {
 	Reviews []Review
 	Clauses []gate.Clause
 	Diff    *Diff
+	// BaseCommit is the commit of the base branch that GitHub last merged it with, for its CI.
+	BaseCommit gate.SHA
 	// Fingerprint is what the sweep will see for as long as nothing changes.
 	Fingerprint Fingerprint
 }

@@ -28,3 +28,10 @@ type Contents struct {
 	Files   map[Location]Content
 	Folders map[Location][]TreeEntry
 }
+
+// Listing is the folders that a read of a commit listed. One that does not exist has no entries.
+type Listing struct {
+	Folders map[Location][]TreeEntry
+	// Tips has the commit that each revision stood for, such as "refs/heads/main".
+	Tips map[string]gate.SHA
+}

@@ -27,14 +27,16 @@ const (
 type objectNode struct {
 	OID gate.SHA `json:"oid"`
 	// Text is null for a binary file.
-	Text        *string `json:"text"`
-	IsTruncated bool    `json:"isTruncated"`
-	Entries     []struct {
-		Name string   `json:"name"`
-		Type string   `json:"type"`
-		Mode int      `json:"mode"`
-		OID  gate.SHA `json:"oid"`
-	} `json:"entries"`
+	Text        *string     `json:"text"`
+	IsTruncated bool        `json:"isTruncated"`
+	Entries     []entryNode `json:"entries"`
+}
+
+type entryNode struct {
+	Name string   `json:"name"`
+	Type string   `json:"type"`
+	Mode int      `json:"mode"`
+	OID  gate.SHA `json:"oid"`
 }
 
 func (n *objectNode) content() fact.Content {

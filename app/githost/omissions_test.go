@@ -16,6 +16,7 @@ func TestEveryQuestionIsAsked(t *testing.T) {
 	t.Parallel()
 	askedLater := map[string]string{
 		"People": "searchTeam", "Statuses": "readStatuses", "Pulls.Patches": "readDiff",
+		"RecentCI": "RecentCI", "DisabledWorkflows": "DisabledWorkflows",
 		"Pulls.CheckRequired": "requiresCheck",
 	}
 	ask := func(questions fact.Questions) string {
@@ -61,6 +62,8 @@ var noticedBy = map[string]string{
 
 	"PullSnapshot.Reviews": "latestOpinionatedReviews", "PullSnapshot.Clauses": derived,
 	"PullSnapshot.Diff": "headRefOid", "PullSnapshot.Pull": viaUpdatedAt, "PullSnapshot.Fingerprint": derived,
+
+	"PullSnapshot.BaseCommit": fixed, "Reading.Pipeline": fixed, "PullReading.Manifests": fixed,
 
 	"CI.Runs": "checkRunCountsByState", "CI.Workflows": "checkSuites", "CI.Statuses": "status",
 

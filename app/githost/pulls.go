@@ -22,7 +22,7 @@ const (
 		" nodes{fullDatabaseId state submittedAt url authorCanPushToRepository commit{oid} author" + actorFields + "}}"
 	issueFields     = "{" + pageInfo + " nodes{id number body repository{databaseId nameWithOwner isPrivate} author" + actorFields + " editor" + actorFields + "}}"
 	protectedFields = "{rules{totalCount} refUpdateRule{pattern}}"
-	pullFields      = fingerprintFields + " repository{isPrivate} id state body headRefName isCrossRepository additions deletions changedFiles mergedAt mergeCommit{oid}" +
+	pullFields      = fingerprintFields + " repository{isPrivate} id state body baseRefOid headRefName isCrossRepository additions deletions changedFiles mergedAt mergeCommit{oid}" +
 		" author" + actorFields + " editor" + actorFields + " mergedBy" + actorFields +
 		" commitCount:commits{totalCount}" +
 		" names:labels(first:100){nodes{name}} reviews(first:100," + reviewFields + " closingIssuesReferences(first:25)" + issueFields +
@@ -100,6 +100,7 @@ type pullNode struct {
 	ID                string        `json:"id"`
 	State             string        `json:"state"`
 	Repository        repositoryRef `json:"repository"`
+	BaseRefOID        gate.SHA      `json:"baseRefOid"`
 	HeadRefName       string        `json:"headRefName"`
 	IsCrossRepository bool          `json:"isCrossRepository"`
 	Additions         int           `json:"additions"`
@@ -184,7 +185,7 @@ func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, 
 	); err != nil {
 		return snapshot, reading, err
 	}
-	snapshot = fact.PullSnapshot{Pull: node.pull(), Fingerprint: node.sighting(r.host.AppID()).Fingerprint}
+	snapshot = fact.PullSnapshot{Pull: node.pull(), BaseCommit: node.BaseRefOID, Fingerprint: node.sighting(r.host.AppID()).Fingerprint}
 	reading = fact.PullReading{
 		BaseRef: node.BaseRefName, Target: node.target(), Protected: node.target() == node.BaseRefName && node.BaseRef.protected(), CodeOwners: owners,
 		Size:      fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},

@@ -80,6 +80,8 @@ func (r *read) query() *query {
 			"){entries(first:100){nodes{position headCommit{oid} pullRequest{number state headRefOid}}}}")
 	}
 	askSteps(&q, r.questions.Steps)
+	askStepResults(&q, r.questions.StepResults)
+	r.askFolders(&q)
 	askPeople(&q, r.repo, r.questions)
 	return &q
 }
@@ -140,6 +142,9 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	reading.CommittedAt = fact.At(found.Commit.CommittedDate)
 	reading.PolicyFiles = field[objects](result, "drafts").files("draft", r.draftPaths())
 	reading.Queue = r.queue(result)
+	if err := r.readFolders(result); err != nil {
+		return nil, err
+	}
 
 	if !r.questions.Statuses && found.Commit.Status != nil {
 		group.Go(func() error { return r.readStatuses(ctx) })
@@ -168,6 +173,7 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	if err := errors.Join(group.Wait(), result.failure); err != nil {
 		return nil, err
 	}
+	reading.Pipeline.Steps = r.stepResults(result)
 	reading.Pulls = map[int]fact.PullReading{}
 	for i, pull := range snapshot.Pulls {
 		if pull.Diff != nil {

@@ -27,7 +27,7 @@ func (l *Loader) Client(repo store.RepoState) *githost.Client {
 // fetch reads a commit, and every file that the answer names. Every read of a commit goes through here, so this is
 // the place for a further call that depends on the answer.
 func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.RepoState, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
-	snapshot, err := client.Read(ctx, repo.Repo, sha, questions)
+	snapshot, err := l.readWithPipeline(ctx, client, repo.Repo, sha, questions)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/definitions"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/store"
@@ -28,6 +29,7 @@ type Loader struct {
 	// Draft, if set before use, stands in for the policy file of its layer.
 	Draft *decide.PolicyFile
 
+	definitions *definitions.Cache
 	policyFiles parsedFiles[*decide.PolicyFile]
 	codeOwners  parsedFiles[*gate.CodeOwners]
 	policies    *lru.Cache[string, *decide.Policy]
@@ -39,7 +41,7 @@ type Loader struct {
 // New returns a Loader with empty caches.
 func New(facts *store.Store, host *githost.Host) *Loader {
 	return &Loader{
-		store: facts, host: host,
+		store: facts, host: host, definitions: definitions.New(facts),
 		policyFiles: newParsedFiles(decide.ParsePolicy),
 		codeOwners:  newParsedFiles(func(_ string, content []byte) *gate.CodeOwners { return gate.ParseCodeOwners(content) }),
 		policies:    newCache[string, *decide.Policy](cachedPolicies),
@@ -117,6 +119,11 @@ func (l *Loader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA)
 	}
 	if commit.Reading, err = l.store.Reading(ctx, repo.ID, sha); err != nil {
 		return nil, nil, err
+	}
+	if commit.Reading != nil {
+		if commit.OwnDefinitions, err = l.definitions.Stored(ctx, commit.Reading.Pipeline.Manifest); err != nil {
+			return nil, nil, err
+		}
 	}
 	commit.Policy, err = l.Policy(ctx, repo)
 	return commit, facts.Group, err

@@ -23,6 +23,7 @@ var sources = []source{
 	{"Reviews", (*Loader).loadReviews},
 	{"Diff", (*Loader).loadDiff},
 	{"CodeOwners", (*Loader).loadCodeOwners},
+	{"Definitions", (*Loader).loadDefinitions},
 	{"Drafts", (*Loader).loadDrafts},
 	{"Clauses", (*Loader).loadClauses},
 	{"Entries", (*Loader).loadEntries},

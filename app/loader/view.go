@@ -180,6 +180,9 @@ func (v *View) QuestionsFor(asked queue.Pending) fact.Questions {
 	for i := range questions.Pulls {
 		questions.Pulls[i].Diff = questions.Pulls[i].Diff || asked.Republish > 0
 	}
+	if reading := v.Commit.Reading; reading != nil && asked.Republish > 0 {
+		questions.Add(fact.Questions{RecentCI: reading.Pipeline.Recent != nil, DisabledWorkflows: reading.Pipeline.Disabled != nil})
+	}
 	for _, pull := range v.Ended {
 		if pull.State == fact.Closed && asked.Resync+asked.Refresh > 0 {
 			questions.Pulls = append(questions.Pulls, fact.PullQuestions{Number: pull.Number})

@@ -7,8 +7,8 @@ var pipelineWordings = wordings{
 	gate.StepMayFail:      {text: "The step with `<name>` has continue-on-error, so the job passes even if that fails."},
 	gate.FailureSwallowed: {text: "The job's script passes even if `<name>` fails."},
 	gate.TestsSwitchedOff: {text: "`<name>` has its tests switched off."},
-	gate.RunsBaseCode: {
-		text: "Under pull_request_target, `<name>` ran on the default branch's code: the job does not check out the change.",
+	gate.RunsOtherCode: {
+		text: "`<name>` did not run on the change's code. Under pull_request_target, a job has to check the change out itself.",
 	},
 	gate.StepsNotShown: {text: "GitHub does not show whether the job ran the step with `<name>`."},
 

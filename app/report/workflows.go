@@ -50,5 +50,5 @@ func unmeetableStep(requirement *gate.Requirement) Step {
 
 // passedWithoutProof reports whether a job is green, though its definition or its steps show that it proves nothing.
 func passedWithoutProof(record *gate.Evidence) bool {
-	return record.Reason.Is(gate.StepSkipped, gate.StepMayFail, gate.FailureSwallowed, gate.TestsSwitchedOff, gate.RunsBaseCode, gate.StepsNotShown)
+	return record.Reason.Is(gate.StepSkipped, gate.StepMayFail, gate.FailureSwallowed, gate.TestsSwitchedOff, gate.RunsOtherCode, gate.StepsNotShown)
 }

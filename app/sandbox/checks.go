@@ -22,6 +22,7 @@ const (
 	Failure        Conclusion = "failure"
 	ActionRequired Conclusion = "action_required"
 	Cancelled      Conclusion = "cancelled"
+	Skipped        Conclusion = "skipped"
 )
 
 // split turns a conclusion into GitHub's two fields: status and conclusion.
@@ -112,6 +113,7 @@ type CheckRun struct {
 	suite                  *suite
 	startedAt, completedAt time.Time
 	failedStep             string
+	steps                  []Step
 }
 
 func (r *Repo) startRun(s *suite, name string) *CheckRun {

@@ -24,6 +24,8 @@ type Repo struct {
 	// rules has the protected branches, each with the checks that its ruleset requires.
 	rules  map[string][]RequiredCheck
 	issues []*Issue
+	// disabled are the paths of the workflows that are switched off.
+	disabled []string
 
 	access   map[*Account]Access
 	branches map[string]*Commit

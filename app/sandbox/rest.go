@@ -61,6 +61,7 @@ func (g *GitHub) routeREST() {
 	g.repoAPI(get, "/commits/{ref}/statuses", "statuses", func(r request, repo *Repo) reply {
 		return ok(r.page(each(repo.statusesOf(repo.revision(r.PathValue("ref"))), status.rest)))
 	})
+	g.repoAPI(get, "/actions/workflows", "actions", serveWorkflows)
 	g.repoAPI(post, "/check-runs", "checks", writeCheckRun)
 	g.repoAPI(http.MethodPatch, "/check-runs/{id}", "checks", writeCheckRun)
 }

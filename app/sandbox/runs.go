@@ -24,6 +24,35 @@ func (w *Workflow) Cancel(summaries ...string) {
 	s.announce("completed")
 }
 
+// Step is a step of a job, by the name that GitHub shows.
+type Step struct {
+	Name       string
+	Conclusion Conclusion
+}
+
+// Pass ends a running job with success, and says how its steps ended.
+func (w *Workflow) Pass(job string, steps ...Step) {
+	end := w.repo.github.look()
+	for _, run := range w.repo.latestRuns(w.suite.id) {
+		if run.Name == job {
+			run.steps = steps
+		}
+	}
+	end()
+	w.Finish(job, Success)
+}
+
+// DisableWorkflow switches off the workflow in a file. GitHub sends no webhook.
+func (r *Repo) DisableWorkflow(path string) {
+	defer r.github.act()()
+	r.disabled = append(r.disabled, path)
+}
+
+// serveWorkflows lists only the disabled ones, which is all that Madebook looks for.
+func serveWorkflows(r request, repo *Repo) reply {
+	return r.counted("workflows", each(repo.disabled, func(path string) object { return object{"path": path, "state": "disabled_manually"} }))
+}
+
 // Delete removes the run and its check runs. GitHub sends no webhook.
 func (w *Workflow) Delete() {
 	r := w.repo
@@ -79,6 +108,9 @@ func checkRunNode(run *CheckRun) object {
 	var steps []object
 	if run.suite.workflow != "" && !run.posted {
 		steps = []object{progress(run.Conclusion, object{"name": "Run " + run.Name, "number": 1})}
+	}
+	if run.steps != nil {
+		steps = each(run.steps, func(step Step) object { return progress(step.Conclusion, object{"name": step.Name}) })
 	}
 	return progress(run.Conclusion, object{
 		"__typename": "CheckRun", "id": run.suite.commit.repo.nodeID("CheckRun", run.ID), "databaseId": run.ID,

@@ -198,13 +198,14 @@ func (s schema) commit(r *Repo, c *Commit) object {
 			}
 			return connection(a, suites, func(each *suite) object { return s.suite(r, each) })
 		}),
+		"file": func(a arguments) any { return c.entry(a.text("path")) },
 		"history": func(a arguments) any {
 			return connection(a, c.history(), func(ancestor *Commit) object { return s.commit(r, ancestor) })
 		},
 		"status": s.needs("statuses", func(arguments) any {
 			if latest := r.latestStatuses(c); len(latest) > 0 {
 				return object{"id": r.nodeID("Status", c.SHA), "contexts": each(latest, func(posted status) object {
-					return object{"context": posted.context, "state": strings.ToUpper(posted.state), "createdAt": posted.at}
+					return object{"context": posted.context, "creator": actor(posted.by), "state": strings.ToUpper(posted.state), "createdAt": posted.at}
 				})}
 			}
 			return nil
@@ -288,7 +289,7 @@ func (s schema) pull(p *Pull) object {
 	return object{
 		"__typename": "PullRequest", "id": r.nodeID("PullRequest", p.Number), "number": p.Number, "state": p.state, "url": p.url(),
 		"title": p.title, "body": p.body, "author": actor(p.author), "editor": actor(p.editor), "isDraft": p.draft, "updatedAt": p.updatedAt,
-		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "stack": nil,
+		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "baseRefOid": r.branches[p.base].SHA, "stack": nil,
 		"headRepository": p.headRepository(),
 		"additions":      diff.lines(), "deletions": 0, "changedFiles": len(diff.files), "mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
 		"mergeCommit":       func(arguments) any { return s.commit(r, p.mergeCommit) },

@@ -64,3 +64,11 @@ func serveTree(r request, repo *Repo) reply {
 		return object{"path": path, "type": "blob"}
 	})})
 }
+
+// entry resolves Commit.file, which unlike Repository.object fails for a path that is not there.
+func (c *Commit) entry(path string) any {
+	if folder := c.folder(path); folder != nil {
+		return object{"object": folder}
+	}
+	return unresolved("a file at '" + path + "'")
+}

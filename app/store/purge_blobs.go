@@ -72,8 +72,31 @@ func (p *purge) usedBlobs(ctx context.Context) (map[gate.SHA]bool, error) {
 				return nil, err
 			}
 			use(reading.Files()...)
+			for _, id := range reading.Manifests() {
+				if err := p.useManifest(ctx, id, used); err != nil {
+					return nil, err
+				}
+			}
 			last.Repo, last.SHA = row.Repo, row.SHA
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// useManifest marks a manifest of CI definitions as used, with the files that it names.
+func (p *purge) useManifest(ctx context.Context, id gate.SHA, used map[gate.SHA]bool) error {
+	if id == "" || used[id] {
+		return nil
+	}
+	used[id] = true
+	text, err := p.Blob(ctx, id)
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	var manifest fact.Manifest
+	err = decode(string(text), &manifest)
+	for _, blob := range manifest.Files {
+		used[blob] = true
+	}
+	return err
 }

@@ -1,0 +1,165 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
+	"github.com/madebook/madebook/pipeline/command"
+)
+
+// Definitions are the CI definitions that a change runs. Each is nil until it has been read, and names then decide.
+type Definitions struct {
+	// Head are those in the commit itself, Base those of the base branch, and Merged those of the two together.
+	Head, Base, Merged *pipeline.Analysis
+}
+
+// definitionsOf is for a commit that is merged with nothing, such as a merge group's.
+func definitionsOf(commit *Commit) Definitions {
+	return Definitions{commit.OwnDefinitions, commit.OwnDefinitions, commit.OwnDefinitions}
+}
+
+func (d Definitions) loaded() bool { return d.Head != nil && d.Base != nil && d.Merged != nil }
+
+// ranBy is where GitHub takes a workflow from, by what starts it.
+// https://docs.github.com/actions/reference/workflows-and-actions/events-that-trigger-workflows
+func (d Definitions) ranBy(trigger string) *pipeline.Analysis {
+	switch trigger {
+	case pipeline.PullRequest, "pull_request_review", "pull_request_review_comment":
+		return d.Merged
+	case pipeline.PullRequestTarget:
+		return d.Base
+	default:
+		return d.Head
+	}
+}
+
+// flawReasons says why a command in a job that passed proves nothing.
+var flawReasons = map[command.Flaw]gate.ReasonCode{
+	command.SwitchedOff:     gate.TestsSwitchedOff,
+	command.Swallowed:       gate.FailureSwallowed,
+	command.Piped:           gate.FailureSwallowed,
+	command.ContinueOnError: gate.StepMayFail,
+	command.Skipped:         gate.StepSkipped,
+	command.OtherCode:       gate.RunsOtherCode,
+}
+
+// unproved is a kind that a job's command is for, and that its pass does not show.
+type unproved struct {
+	kind gate.Kind
+	why  *gate.Reason
+}
+
+// unreadJob is a job that passed, whose steps would show whether it proved these kinds.
+type unreadJob struct {
+	nodeID string
+	kinds  []gate.Kind
+}
+
+// classifyJob gives a workflow's job the kinds of what it ran.
+func (r *recorder) classifyJob(result *result, job *job) {
+	run, own := job.run, r.rules.Checks.Kinds
+	definitions := r.definitions.ranBy(run.Trigger)
+	check := pipeline.Check{WorkflowPath: run.Path, Workflow: run.Name, Name: job.Name, Event: run.Trigger}
+	found := definitions.Classify(check, own)
+	result.kinds, result.Rule = found.Kinds, found.Rule
+	if job.Name == "" && job.cancelled() {
+		// A run that was cancelled before it had jobs leaves undone all that they would have done.
+		jobs, _ := definitions.Remaining(run.Path, run.Trigger, nil, nil, own)
+		for _, undone := range jobs {
+			result.kinds = slices.Compact(slices.Sorted(slices.Values(slices.Concat(result.kinds, undone.Kinds))))
+		}
+	}
+	if found.AllowedToFail && result.NotCounted == nil {
+		result.NotCounted = gate.Because(gate.AllowedToFail)
+	}
+	if !job.passed() {
+		return
+	}
+
+	steps, read := r.known.Steps[job.ID]
+	switch {
+	case found.NeedsSteps && read:
+		check.Steps = make([]pipeline.StepResult, len(steps))
+		for i, step := range steps {
+			check.Steps[i] = pipeline.StepResult(step)
+		}
+		found = definitions.Classify(check, own)
+		result.kinds, result.Rule = found.Kinds, found.Rule
+	case found.NeedsSteps:
+		r.doubtSteps(result, job, found)
+	}
+	for _, lost := range found.Lost {
+		why := &gate.Reason{Code: flawReasons[lost.Flaw], Name: lost.Command}
+		if lost.Flaw == command.Skipped && read && len(steps) == 0 {
+			why.Code = gate.StepsNotShown
+		}
+		result.unproved = append(result.unproved, unproved{lost.Kind, why})
+	}
+}
+
+// doubtSteps keeps only the kinds that rest on no conditional step, until the job's steps have been read.
+func (r *recorder) doubtSteps(result *result, job *job, found pipeline.Result) {
+	unread := unreadJob{nodeID: job.NodeID}
+	for _, proof := range found.Proofs {
+		if !slices.Contains(found.Sure, proof.Kind) {
+			unread.kinds = append(unread.kinds, proof.Kind)
+			result.unproved = append(result.unproved, unproved{proof.Kind, &gate.Reason{Code: gate.StepsNotRead, Name: proof.Command}})
+		}
+	}
+	if result.kinds = found.Sure; len(found.Sure) == 0 {
+		result.kinds, result.Rule = []gate.Kind{gate.Build}, ""
+	}
+	if !job.replaced && !job.ignored && result.NotCounted == nil {
+		r.unread = append(r.unread, unread)
+	}
+}
+
+// askForSteps has the next read fetch the steps that matter. Tests always do, since a merge's record says whether
+// they passed. It reports whether a requirement may be unmet only for want of them.
+func askForSteps(decision *Decision, unread []unreadJob) (waiting bool) {
+	required := slices.Clone(decision.Rules.MergeQueue.Require)
+	var unmet []gate.Kind
+	for _, requirement := range decision.Verdict.Requirements {
+		if requirement.Need != gate.NeedKind {
+			continue
+		}
+		required = append(required, requirement.Kind)
+		if requirement.State == gate.StateMissing || requirement.State == gate.StateProvisional {
+			unmet = append(unmet, requirement.Kind)
+		}
+	}
+	var asked []string
+	for _, job := range unread {
+		matters := slices.ContainsFunc(job.kinds, func(kind gate.Kind) bool { return kind.IsTest() || slices.Contains(required, kind) })
+		if matters && job.nodeID != "" {
+			asked = append(asked, job.nodeID)
+		}
+		waiting = waiting || slices.ContainsFunc(job.kinds, func(kind gate.Kind) bool { return slices.Contains(unmet, kind) })
+	}
+	decision.Questions.Add(fact.Questions{StepResults: asked})
+	return waiting
+}
+
+// remaining lists the jobs that a run has yet to end, by its definition. It is nil where that does not tell.
+func (r *recorder) remaining(run *workflowRun, all []*workflowRun) []gate.ExpectedJob {
+	// What a skipped job counts for is settled only when its run ends, if something went wrong there or it has a twin.
+	skipsUnsettled := run.hasJob(func(j *job) bool { return j.failed() || j.cancelled() }) ||
+		slices.ContainsFunc(all, func(other *workflowRun) bool { return other != run && other.Definition == run.Definition })
+	var ended, running []string
+	for _, job := range run.jobs {
+		unsettled := job.skipped() && skipsUnsettled
+		if job.unfinished() || unsettled {
+			running = append(running, job.Name)
+		} else {
+			ended = append(ended, job.Name)
+		}
+	}
+	jobs, known := r.definitions.ranBy(run.Trigger).Remaining(run.Path, run.Trigger, ended, running, r.rules.Checks.Kinds)
+	// A run that lives on when all its jobs have ended is being run again, or has only its own end left to announce.
+	if !known || len(jobs) == 0 {
+		return nil
+	}
+	return r.expected(jobs, run.Name)
+}
