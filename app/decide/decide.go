@@ -86,6 +86,8 @@ type Decision struct {
 	NotLoaded, Incomplete bool
 	// Unconfirmable is set while a signature counts whose author may just have lost the right to give it.
 	Unconfirmable bool
+	// LapsedOverrides no longer hold, and have yet to be recorded as ended.
+	LapsedOverrides []fact.Entry
 	// Questions are what a read must ask to complete or confirm the verdict.
 	Questions fact.Questions
 }
@@ -101,6 +103,7 @@ func Pull(facts *Facts) Decision {
 	facts = facts.inForce()
 	pull := facts.Pull
 	asks := fact.PullQuestions{Number: pull.Number, Target: pull.BaseRef}
+	asks.Reopened = len(fact.StandingOverrides(facts.Entries)) > 0
 	decision := Decision{Questions: fact.Questions{People: facts.people(), Statuses: len(facts.CI.Statuses) > 0}}
 	reading, read := facts.reading()
 	if read {
@@ -134,10 +137,12 @@ func Pull(facts *Facts) Decision {
 		return readCI(facts.Commit, facts.Definitions, rules, pull.Number, pull.Author).expect(facts.Commit, change, pull.HeadSince)
 	}, slices.Concat(reviews, reports))
 	edit := people.policyEdit()
+	waiver, lapsed := people.waiver()
+	decision.LapsedOverrides = lapsed
 	decision.Verdict = gate.Evaluate(&gate.Case{
 		Rules: rules, Change: facts.change(rules, people.roster, reading), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
-		Waiver:   people.waiver(), OwnersAbsent: people.ownersAbsent,
+		Waiver:   waiver, OwnersAbsent: people.ownersAbsent,
 		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
 	})
 	people.explain(&decision.Verdict)

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/madebook/madebook/app/fact"
@@ -88,34 +87,6 @@ func (r *reviewers) refusal(who gate.Account, kind gate.Kind) (why *gate.Reason,
 	return nil, selfSigned
 }
 
-// overrideRefusal says why a person may not waive the gate, or is nil if they may.
-func (r *reviewers) overrideRefusal(who gate.Account) *gate.Reason {
-	override := r.rules.Override
-	switch {
-	case len(override.By) == 0:
-		return gate.Because(gate.NobodyMayOverride)
-	case r.impersonal(who) != nil:
-		return r.impersonal(who)
-	case r.roster.Includes(override.By, who.Login) != gate.Yes:
-		return &gate.Reason{Code: gate.OverrideNeedsListed, People: override.By}
-	case !override.AllowAuthor && who.Is(r.Pull.Author):
-		return gate.Because(gate.AuthorMayNotOverride)
-	case !r.permission(who).CanWrite():
-		return gate.Because(gate.NoWriteAccess)
-	default:
-		return nil
-	}
-}
-
-func (r *reviewers) waiver() *gate.Waiver {
-	for _, entry := range slices.Backward(r.Entries) {
-		if entry.Override != nil && entry.Override.Base == r.Pull.BaseRef && r.overrideRefusal(entry.By) == nil {
-			return &gate.Waiver{By: entry.By, Reason: entry.Override.Reason, Commit: entry.Commit, At: entry.At}
-		}
-	}
-	return nil
-}
-
 // Permissions is what one person may do on a pull request. Each field says why they may not, and is nil if they may.
 type Permissions struct {
 	Attest       map[gate.Kind]*gate.Reason
@@ -133,7 +104,8 @@ func PermissionsOf(facts *Facts, who gate.Account) Permissions {
 	facts = facts.inForce()
 	reading, _ := facts.reading()
 	people := newReviewers(facts, facts.Policy.Rules, reading)
-	permissions := Permissions{Attest: map[gate.Kind]*gate.Reason{}, Override: people.overrideRefusal(who), RemoveClause: people.impersonal(who)}
+	permissions := Permissions{Attest: map[gate.Kind]*gate.Reason{}, RemoveClause: people.impersonal(who)}
+	permissions.Override, _ = people.overrideRefusal(who)
 	permissions.Attest[gate.SecurityReview], _ = people.refusal(who, gate.SecurityReview)
 	permissions.Attest[gate.HumanReview], permissions.SelfSigned = people.refusal(who, gate.HumanReview)
 	if permissions.RemoveClause == nil && !people.permission(who).CanWrite() {

@@ -52,10 +52,11 @@ type Entry struct {
 	// By is the person, for everything else.
 	By gate.Account `json:"by,omitzero"`
 
-	Report      *Report           `json:"report,omitempty"`
-	Completion  *completion.Event `json:"completion,omitempty"`
-	Attestation *Attestation      `json:"attestation,omitempty"`
-	Override    *Override         `json:"override,omitempty"`
+	Report        *Report           `json:"report,omitempty"`
+	Completion    *completion.Event `json:"completion,omitempty"`
+	Attestation   *Attestation      `json:"attestation,omitempty"`
+	Override      *Override         `json:"override,omitempty"`
+	OverrideEnded *OverrideEnded    `json:"override_ended,omitempty"`
 	// Removed is a clause that was taken out of the contract.
 	Removed *gate.Clause `json:"removed,omitempty"`
 	Help    *Help        `json:"help,omitempty"`
@@ -92,6 +93,8 @@ type Override struct {
 	Reason string `json:"reason"`
 	// Base is the branch that the pull request aimed at.
 	Base string `json:"base"`
+	// Stay is the only one in which it holds.
+	Stay Stay `json:"stay,omitzero"`
 }
 
 // Decided is a verdict as it was published, with the policy that it rested on.

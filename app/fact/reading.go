@@ -39,6 +39,8 @@ type PullQuestions struct {
 	Number int
 	// Target is the branch whose CODEOWNERS is wanted, as far as is known.
 	Target string
+	// Reopened asks when it was last reopened.
+	Reopened bool
 	// Diff asks for its files and commits, and Patches for a digest of its patches too.
 	Diff, Patches bool
 	CodeOwners    bool
@@ -120,7 +122,9 @@ type PullReading struct {
 	Target        string `json:"target"`
 	Protected     bool   `json:"protected,omitempty"`
 	ForcePushedAt Second `json:"force_pushed_at,omitempty"`
-	Size          Size   `json:"size"`
+	// ReopenedAt is known only where it was asked for.
+	ReopenedAt Second `json:"reopened_at,omitempty"`
+	Size       Size   `json:"size"`
 	// Reviewers holds the standing of each review's author, by the review's id.
 	Reviewers map[int64]Permission `json:"reviewers,omitempty"`
 	// CodeOwners is the base branch's file, if it was asked for; its Blob is empty where there is none.

@@ -136,6 +136,9 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 		fields += labellingFields
 	}
 	q.askRepo("pull"+index, r.repo, "pullRequest(number:"+q.with("pull"+index, "Int!", asked.Number)+"){"+fields+"}")
+	if asked.Reopened {
+		askReopened(q, index, r.repo, asked.Number)
+	}
 	if asked.CodeOwners {
 		q.askRepo("base"+index, r.repo, lookups(q, "base"+index+"_", "refs/heads/"+asked.Target, gate.CodeOwnersPaths()))
 	}

@@ -54,7 +54,7 @@ func bearWithheld(failure *queryError) bool {
 func bearable(failure *queryError) bool {
 	// A team's organisation may not exist, and GitHub deletes pull requests that it takes for spam.
 	missing := failure.Type == "NOT_FOUND" && (strings.HasPrefix(failure.at(0), "team") || failure.at(-1) == "pullRequest")
-	return bearWithheld(failure) || noOrganisationPolicy(failure) || noSuchAccount(failure) || stepsUnavailable(failure) || missing
+	return bearWithheld(failure) || noOrganisationPolicy(failure) || noSuchAccount(failure) || stepsUnavailable(failure) || reopeningUnavailable(failure) || missing
 }
 
 func (r *read) draftPaths() []string {
@@ -176,6 +176,7 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	reading.Pipeline.Steps = r.stepResults(result)
 	reading.Pulls = map[int]fact.PullReading{}
 	for i, pull := range snapshot.Pulls {
+		readings[i].ReopenedAt = reopenedAt(result, strconv.Itoa(i))
 		if pull.Diff != nil {
 			pull.Diff.Submodules = submodulesAmong(pull.Diff.Paths, result, "modules"+strconv.Itoa(i))
 		}

@@ -89,7 +89,7 @@ func (s *Service) timelineEntry(ctx context.Context, view *View, sha gate.SHA, h
 	}
 	for _, entry := range entries {
 		withdrew := entry.Attestation != nil && entry.Attestation.Withdrawn && !entry.Attestation.Restored
-		if withdrew || entry.Override != nil || entry.Removed != nil {
+		if withdrew || entry.Override != nil || entry.OverrideEnded != nil || entry.Removed != nil {
 			item.Actions = append(item.Actions, entry)
 		}
 	}

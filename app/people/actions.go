@@ -48,7 +48,7 @@ func (s *Service) Attest(ctx context.Context, session Session, target Target, ki
 	})
 }
 
-// Override waives the whole gate for the commit that a person saw.
+// Override waives the whole gate for the commit that a person saw, for as long as it stays the head.
 func (s *Service) Override(ctx context.Context, session Session, target Target, reason string) error {
 	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
 		reason, err := tidyNote(reason)
@@ -57,10 +57,12 @@ func (s *Service) Override(ctx context.Context, session Session, target Target, 
 			return apperr.New(apperr.Refused, "There is no gate to override until the mission has a pull request.")
 		case permissions.Override != nil:
 			return apperr.New(apperr.Forbidden, "You cannot override this gate. %s", report.SayToThem(permissions.Override))
+		case decide.Pull(facts).Verdict.Outcome == gate.Success:
+			return apperr.New(apperr.Conflict, "The gate is already open, so there is nothing to override.")
 		case err == nil && !strings.ContainsFunc(reason, isVisible):
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
-		entry.Override = &fact.Override{Reason: reason, Base: target.Base}
+		entry.Override = &fact.Override{Reason: reason, Base: target.Base, Stay: facts.CurrentStay()}
 		return err
 	})
 }

@@ -25,6 +25,8 @@ type AllowedActions struct {
 	// Withdraw lists the kinds that they have signed on this commit.
 	Withdraw []gate.Kind
 	Override bool
+	// WithdrawOverride is set when they have overridden the gate.
+	WithdrawOverride bool
 	// RemoveClauses is set when they can change the contract.
 	RemoveClauses bool
 	// WhyNot explains, in sentences, what would help and is not theirs to do.
@@ -41,6 +43,7 @@ func (s *Service) allowedActions(ctx context.Context, account gate.Account, visi
 		return allowed
 	}
 	allowed.Withdraw = slices.Sorted(maps.Keys(signatures(facts.Entries, account)))
+	allowed.WithdrawOverride = hasOverridden(facts, account)
 	if current.Decision.NotLoaded {
 		return allowed
 	}

@@ -81,8 +81,9 @@ func (s *Service) impactFor(ctx context.Context, session Session, view *missions
 type OwnSignatures struct {
 	Target Target
 	// Withdraw lists the kinds that they can take back.
-	Withdraw  []gate.Kind
-	CheckOpen bool
+	Withdraw         []gate.Kind
+	WithdrawOverride bool
+	CheckOpen        bool
 }
 
 // OwnSignatures asks GitHub nothing. It is NotFound unless the person has signed the head of the open mission.
@@ -97,8 +98,9 @@ func (s *Service) OwnSignatures(ctx context.Context, session Session, id fact.Mi
 		return OwnSignatures{}, apperr.ErrNotFound
 	}
 	return OwnSignatures{
-		Target:    Target{Mission: id, Commit: facts.Pull.Head, Base: facts.Pull.BaseRef},
-		Withdraw:  slices.Sorted(maps.Keys(signatures(facts.Entries, session.Account))),
-		CheckOpen: view.Check.Outcome == gate.Success,
+		Target:           Target{Mission: id, Commit: facts.Pull.Head, Base: facts.Pull.BaseRef},
+		Withdraw:         slices.Sorted(maps.Keys(signatures(facts.Entries, session.Account))),
+		WithdrawOverride: hasOverridden(facts, session.Account),
+		CheckOpen:        view.Check.Outcome == gate.Success,
 	}, nil
 }

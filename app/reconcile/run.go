@@ -85,6 +85,7 @@ func (c *run) reload(ctx context.Context) error {
 	l, err := c.load(ctx)
 	if err == nil {
 		c.loaded = l
+		c.endLapsedOverrides(ctx)
 	}
 	return err
 }

@@ -45,6 +45,7 @@ type Pull struct {
 	head, mergeCommit                             *Commit
 	mergedBy                                      *Account
 	createdAt, updatedAt, mergedAt, forcePushedAt time.Time
+	reopenedAt                                    time.Time
 	retargets                                     []retarget
 	reviews                                       []*Review
 }
@@ -225,7 +226,7 @@ func (p *Pull) Close() {
 // Reopen undoes Close.
 func (p *Pull) Reopen() {
 	defer p.repo.github.act()()
-	p.state = open
+	p.state, p.reopenedAt = open, p.repo.github.now()
 	p.announce("reopened", p.author, nil)
 }
 

@@ -343,6 +343,9 @@ func (p *Pull) timeline(a arguments) []object {
 			events = append(events, object{"__typename": "LabeledEvent", "label": object{"name": name}, "actor": actor(by)})
 		}
 	}
+	if a.admits("itemTypes", "REOPENED_EVENT") && !p.reopenedAt.IsZero() {
+		events = append(events, object{"__typename": "ReopenedEvent", "createdAt": p.reopenedAt})
+	}
 	if a.admits("itemTypes", "HEAD_REF_FORCE_PUSHED_EVENT") && !p.forcePushedAt.IsZero() {
 		events = append(events, object{"__typename": "HeadRefForcePushedEvent", "createdAt": p.forcePushedAt})
 	}

@@ -71,7 +71,7 @@ func (t *tx) deleteClause(mission fact.MissionID, key string) error {
 	return nil
 }
 
-// SaveWithdrawal records that an attestation is withdrawn, wherever the mission has moved to: the head may come back.
+// SaveWithdrawal records that an attestation or an override has ended, wherever the mission has moved to: the head may come back.
 func (s *Store) SaveWithdrawal(ctx context.Context, repo fact.Repo, id fact.MissionID, entry fact.Entry, nonce string) error {
 	return s.write(ctx, repo.ID, func(t *tx) error {
 		mission, err := t.mission(id)
@@ -84,7 +84,7 @@ func (s *Store) SaveWithdrawal(ctx context.Context, repo fact.Repo, id fact.Miss
 	})
 }
 
-// AttestedCommit is a commit of a mission that someone has attested.
+// AttestedCommit is a commit of a mission that someone has attested or overridden.
 type AttestedCommit struct {
 	Repo    fact.RepoID    `db:"repo_id"`
 	Mission fact.MissionID `db:"id"`
@@ -94,6 +94,6 @@ type AttestedCommit struct {
 // AttestedCommits lists them for every mission that has not shipped. It reads all entries, so it is not for a request.
 func (s *Store) AttestedCommits(ctx context.Context) (commits []AttestedCommit, err error) {
 	err = s.read(ctx).list(&commits, `SELECT DISTINCT m.repo_id, m.id, e.sha FROM missions m JOIN entries e ON e.mission_id = m.id
-		WHERE m.state <> ? AND e.data LIKE '%"attestation":%'`, gate.Shipped)
+		WHERE m.state <> ? AND (e.data LIKE '%"attestation":%' OR e.data LIKE '%"override":%')`, gate.Shipped)
 	return commits, err
 }

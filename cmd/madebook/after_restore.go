@@ -25,6 +25,10 @@ func (c *afterRestoreCommand) Run(ctx context.Context, term *terminal) error {
 	if err != nil {
 		return fmt.Errorf("%w; run this again before starting the server", err)
 	}
+	revoked := counted(ended.Attestations, "attestation", "attestations")
+	if ended.Overrides > 0 {
+		revoked += ", " + counted(ended.Overrides, "override", "overrides")
+	}
 	return printResult(term, c.JSON, ended, fmt.Sprintf("Revoked %s and %s, and signed everyone out. The server can be started.\n",
-		counted(ended.Attestations, "attestation", "attestations"), counted(ended.Tokens, "token", "tokens")))
+		revoked, counted(ended.Tokens, "token", "tokens")))
 }

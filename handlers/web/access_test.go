@@ -45,6 +45,7 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"GET /missions/{id}", "/missions/none%00%ff", nil, statuses{303, 404, 404, 404}},
 		{"POST /missions/{id}/attest", mission + "/attest", form, statuses{401, 404, 403, 403}},
 		{"POST /missions/{id}/withdraw", mission + "/withdraw", form, statuses{401, 404, 403, 403}},
+		{"POST /missions/{id}/withdraw-override", mission + "/withdraw-override", form, statuses{401, 404, 403, 403}},
 		{"POST /missions/{id}/override", mission + "/override", form, statuses{401, 404, 403, 403}},
 		{"POST /missions/{id}/remove-clause", mission + "/remove-clause", form, statuses{401, 404, 403, 303}},
 		{"GET /repos", "/repos", nil, statuses{303, 200, 200, 200}},

@@ -40,6 +40,10 @@ func (s *site) override(v *request) error {
 	return s.afterAction(v, overridden, s.people.Override(v.Context(), v.session, target(v), v.PostForm.Get("reason")))
 }
 
+func (s *site) withdrawOverride(v *request) error {
+	return s.afterAction(v, overrideWithdrawn, s.people.WithdrawOverride(v.Context(), v.session, target(v)))
+}
+
 func (s *site) removeClause(v *request) error {
 	return s.afterAction(v, removed, s.people.RemoveClause(v.Context(), v.session, target(v), v.PostForm.Get("clause")))
 }
@@ -75,19 +79,21 @@ func (s *site) afterAction(v *request, done outcome, err error) error {
 type outcome string
 
 const (
-	attested   outcome = "attested"
-	withdrawn  outcome = "withdrawn"
-	overridden outcome = "overridden"
-	removed    outcome = "removed"
-	revoked    outcome = "revoked"
+	attested          outcome = "attested"
+	withdrawn         outcome = "withdrawn"
+	overridden        outcome = "overridden"
+	overrideWithdrawn outcome = "override-withdrawn"
+	removed           outcome = "removed"
+	revoked           outcome = "revoked"
 )
 
 var outcomes = map[outcome]string{
-	attested:   "Your attestation is recorded.",
-	withdrawn:  "Your attestation is withdrawn.",
-	overridden: "Your override is recorded.",
-	removed:    "The clause is removed from the contract.",
-	revoked:    "The token is revoked.",
+	attested:          "Your attestation is recorded.",
+	withdrawn:         "Your attestation is withdrawn.",
+	overridden:        "Your override is recorded.",
+	overrideWithdrawn: "Your override is withdrawn.",
+	removed:           "The clause is removed from the contract.",
+	revoked:           "The token is revoked.",
 }
 
 // doneCookie belongs to one page, so that what was done on one mission is never said of another.

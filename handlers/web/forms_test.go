@@ -44,6 +44,9 @@ func TestEveryActionIsSafeToSendTwice(t *testing.T) {
 		{"/withdraw", "kind", "human_review", "Your attestation is withdrawn"},
 		{"/attest", "kind", "human_review", "Your attestation is recorded"},
 		{"/remove-clause", "clause", c.get(mission).field("clause"), "The clause is removed"},
+		{"/withdraw", "kind", "human_review", "Your attestation is withdrawn"},
+		{"/override", "reason", "a drill", "Your override is recorded"},
+		{"/withdraw-override", "kind", "", "Your override is withdrawn"},
 		{"/override", "reason", "an outage", "Your override is recorded"},
 	} {
 		form = actionForm(pull, action.field, action.value, "nonce", c.get(mission).field("nonce"))

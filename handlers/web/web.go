@@ -51,6 +51,7 @@ var routes = []route{
 	{pattern: "POST /missions/{id}/attest", serve: (*site).attest},
 	{pattern: "POST /missions/{id}/withdraw", serve: (*site).withdraw},
 	{pattern: "POST /missions/{id}/override", serve: (*site).override},
+	{pattern: "POST /missions/{id}/withdraw-override", serve: (*site).withdrawOverride},
 	{pattern: "POST /missions/{id}/remove-clause", serve: (*site).removeClause},
 	{pattern: "GET /repos", serve: (*site).repos},
 	{pattern: "GET /repos/{owner}/{name}", serve: (*site).repo},
