@@ -14,7 +14,7 @@ const (
 // commandTable says what a command does. For each program, the first row that fits decides.
 // Build tools that take several tasks, such as Gradle, are looked up once for each task.
 var commandTable = []toolRow{
-	// Exceptions to the rows below.
+	// Exceptions to the rows below, such as the Gradle task checkstyleTest.
 	{commands: `playwright install*, playwright merge-reports, playwright show-report, cypress install, cypress verify,
 		cypress cache, cypress info, cargo miri setup, cargo llvm-cov report, cargo llvm-cov clean, cargo llvm-cov show-env,
 		cargo nextest archive, cargo nextest list, cargo fuzz list, pre-commit install*, pre-commit autoupdate, pre-commit gc,
@@ -26,7 +26,8 @@ var commandTable = []toolRow{
 		gradle publish*, gradle *Jar, gradle generate*, gradle package*, gradle bundle*, gradle link*, gradle *Distribution,
 		gradle *Webpack, rails test:prepare, k6, cargo fuzz check`},
 	{kind: gate.SecurityScan, commands: `go test -fuzz, go test -fuzz=*`},
-	{kind: gate.Lint, commands: `gradle check -x test`},
+	{kind: gate.Lint, commands: `gradle check -x test, gradle lint*, gradle ktlint*Check, gradle ktlint, gradle detekt*,
+		gradle spotless*Check, gradle checkstyle*, gradle spotbugs*, gradle pmd*, gradle ktfmtCheck*, gradle checkFormat*`},
 
 	{kind: gate.Browser, off: `--list`, commands: `playwright test, cypress run, cypress-run, wdio, testcafe, nightwatch,
 		codeceptjs run*, protractor, backstop test, chromatic, percy exec, percy storybook, percy snapshot, test-storybook,
@@ -105,8 +106,7 @@ var commandTable = []toolRow{
 		pycodestyle, pydocstyle, black --check, isort --check*, isort -c, yapf --diff, vulture, deptry, pre-commit run, prek,
 		hatch fmt --check, rubocop, standardrb, erb_lint, erblint, haml-lint, slim-lint, reek, phpcs, phpmd, parallel-lint, twigcs,
 		pint --test, ecs, deptrac, composer normalize, console lint:*, php -l, mvn *checkstyle*, mvn *spotless*check, mvn *spotbugs*check,
-		mvn *pmd*check, mvn *fmt*check, mvn *ktlint*check, mvn *formatter*validate, gradle lint*, gradle ktlint*Check, gradle detekt*,
-		gradle spotless*Check, gradle checkstyle*, gradle spotbugs*, gradle pmd*, gradle ktfmtCheck*, gradle checkFormat*,
+		mvn *pmd*check, mvn *fmt*check, mvn *ktlint*check, mvn *formatter*validate, 
 		sbt scalafmt*Check*, sbt scalastyle, ktlint, detekt, clj-kondo, cljfmt check, dotnet format --verify-no-changes,
 		dotnet format --check, csharpier check, csharpier --check, dotnet csharpier, invoke-scriptanalyzer, clang-tidy,
 		run-clang-tidy, run-clang-tidy.py, cppcheck, cpplint, swiftlint, swiftformat --lint, swift-format lint, swift format lint,

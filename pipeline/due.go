@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline/command"
@@ -64,7 +63,7 @@ func (a *Analysis) Due(change Change, own []gate.KindRule) []DueWorkflow {
 			}
 			if starts := workflow.triggers[event].starts(event, change); starts != expr.No {
 				run := DueWorkflow{Path: workflow.Path, Name: workflow.Name, Event: event, Certain: starts == expr.Yes}
-				run.Jobs = dueJobs(workflow, list, changeContext(event, change), own)
+				run.Jobs = dueJobs(workflow, list, changePlan(event, change), own)
 				due = append(due, run)
 			}
 		}
@@ -72,9 +71,8 @@ func (a *Analysis) Due(change Change, own []gate.KindRule) []DueWorkflow {
 	return due
 }
 
-func dueJobs(workflow *Workflow, list *jobList, github expr.Value, own []gate.KindRule) []DueJob {
+func dueJobs(workflow *Workflow, list *jobList, plan *jobPlan, own []gate.KindRule) []DueJob {
 	var due []DueJob
-	plan := jobPlan{github: github, states: map[*jobNode]jobState{}}
 	for _, job := range list.all {
 		state := plan.state(job.node)
 		if state.runs == expr.No {
@@ -94,14 +92,35 @@ func dueJob(workflow *Workflow, job *Job, own []gate.KindRule) DueJob {
 			kinds = result.Kinds
 		}
 	}
-	unfollowed := job.unread || slices.ContainsFunc(job.runs, func(run command.Run) bool { return run.Kind == "" || run.Uncertain })
-	return DueJob{Job: job, Kinds: kinds, Unfollowed: unfollowed}
+	return DueJob{Job: job, Kinds: kinds, Unfollowed: job.unfollowed()}
+}
+
+func (j *Job) unfollowed() bool {
+	return j.unread || slices.ContainsFunc(j.runs, func(run command.Run) bool {
+		inDoubt := run.Uncertain && run.Proves()
+		return run.Kind == "" || inDoubt
+	})
 }
 
 // jobPlan works out which jobs of one run start.
 type jobPlan struct {
 	github expr.Value
-	states map[*jobNode]jobState
+	// matches says whether a path filter in a job takes in the change.
+	matches func(*pathOutput) expr.Truth
+	states  map[*jobNode]jobState
+}
+
+func newPlan(github expr.Value, matches func(*pathOutput) expr.Truth) *jobPlan {
+	return &jobPlan{github: github, matches: matches, states: map[*jobNode]jobState{}}
+}
+
+func changePlan(event string, change Change) *jobPlan {
+	return newPlan(changeContext(event, change), func(output *pathOutput) expr.Truth {
+		if event != PullRequest && event != PullRequestTarget {
+			return expr.Maybe
+		}
+		return output.paths.admitsAny(change)
+	})
 }
 
 type jobState struct {
@@ -109,6 +128,7 @@ type jobState struct {
 	// afterSkip says whether anything that it needs, directly or not, is skipped.
 	afterSkip expr.Truth
 	needs     []string
+	outputs   expr.Value
 }
 
 func (p *jobPlan) state(node *jobNode) jobState {
@@ -116,7 +136,7 @@ func (p *jobPlan) state(node *jobNode) jobState {
 		return state
 	}
 	// This is what a job that needs itself finds.
-	p.states[node] = jobState{runs: expr.Maybe}
+	p.states[node] = jobState{runs: expr.Maybe, outputs: expr.Unknown()}
 	state := jobState{runs: expr.Yes}
 	if node.caller != nil {
 		caller := p.state(node.caller)
@@ -128,7 +148,7 @@ func (p *jobPlan) state(node *jobNode) jobState {
 		state.afterSkip = max(state.afterSkip, before.afterSkip, before.runs.Not())
 		state.needs = append(append(state.needs, before.needs...), needed.path())
 		result := [...]string{expr.No: "skipped", expr.Maybe: expr.Hole, expr.Yes: "success"}[before.runs]
-		results[i] = expr.Field{Key: needed.id, Value: expr.OpenObject(text("result", result))}
+		results[i] = expr.Field{Key: needed.id, Value: expr.OpenObject(text("result", result), expr.Field{Key: "outputs", Value: before.outputs})}
 	}
 	slices.Sort(state.needs)
 	state.needs = slices.Compact(state.needs)
@@ -139,6 +159,9 @@ func (p *jobPlan) state(node *jobNode) jobState {
 		scope := expr.Scope{GitHub: p.github, Inputs: node.inputs, Needs: expr.Object(results...), AfterSkip: state.afterSkip}
 		state.runs = min(state.runs, node.condition.Value(&scope).Truth())
 	}
+	if state.outputs = expr.Unknown(); state.runs == expr.Yes {
+		state.outputs = p.outputs(node)
+	}
 	p.states[node] = state
 	return state
 }
@@ -148,59 +171,4 @@ func (n *jobNode) path() string {
 		return n.id
 	}
 	return n.caller.path() + "/" + n.id
-}
-
-func text(key, value string) expr.Field { return expr.Field{Key: key, Value: expr.String(value)} }
-
-func object(key string, fields ...expr.Field) expr.Field {
-	return expr.Field{Key: key, Value: expr.OpenObject(fields...)}
-}
-
-// eventContext is the "github" context as far as the event alone decides it.
-func eventContext(event string) expr.Value {
-	if event == otherEvents {
-		return expr.OpenObject(text("workspace", command.Workspace))
-	}
-	return githubContext(event, Change{Base: expr.BaseHole, Head: expr.HeadHole, Repository: expr.Hole, Author: expr.Hole}, expr.Maybe, expr.Maybe)
-}
-
-func changeContext(event string, change Change) expr.Value {
-	for _, field := range []*string{&change.Base, &change.Head, &change.Repository, &change.Author} {
-		if *field == "" {
-			*field = expr.Hole
-		}
-	}
-	return githubContext(event, change, expr.Is(change.Fork), expr.Is(change.Draft))
-}
-
-func githubContext(event string, change Change, fork, draft expr.Truth) expr.Value {
-	owner, _, _ := strings.Cut(change.Repository, "/")
-	headRepository := [...]string{expr.No: change.Repository, expr.Maybe: expr.Hole, expr.Yes: "a fork of " + change.Repository}[fork]
-	// Only a fork's own pull requests have this flag set for sure: the repository may be a fork itself.
-	isFork := expr.Field{Key: "fork", Value: expr.Bool(max(fork, expr.Maybe))}
-	pull := object("pull_request",
-		expr.Field{Key: "draft", Value: expr.Bool(draft)}, expr.Field{Key: "merged", Value: expr.Bool(expr.No)},
-		text("state", "open"), text("merge_commit_sha", expr.HeadHole), object("user", text("login", change.Author)),
-		object("head", text("ref", change.Head), text("sha", expr.HeadHole), object("repo", text("full_name", headRepository), isFork)),
-		object("base", text("ref", change.Base), text("sha", expr.BaseHole), object("repo", text("full_name", change.Repository))),
-	)
-	sha, baseRef, headRef := expr.HeadHole, change.Base, change.Head
-	// No condition can turn on the pull request's number, so any will do where the change is known.
-	ref := "refs/pull/0/merge"
-	if fork == expr.Maybe {
-		ref = "refs/pull/" + expr.HeadHole + "/merge"
-	}
-	switch event {
-	case PullRequestTarget:
-		sha, ref = expr.BaseHole, "refs/heads/"+expr.BaseHole
-	case Push:
-		pull.Value, baseRef, headRef, ref = expr.Value{}, "", "", "refs/heads/"+change.Head
-	case MergeGroup:
-		pull.Value, baseRef, headRef, ref = expr.Value{}, "", "", "refs/heads/gh-readonly-queue/"+expr.HeadHole
-	}
-	return expr.OpenObject(
-		text("event_name", event), text("workspace", command.Workspace), text("repository", change.Repository),
-		text("repository_owner", owner), text("sha", sha), text("ref", ref), text("base_ref", baseRef), text("head_ref", headRef),
-		object("event", pull, expr.Field{Key: "inputs"}, object("repository", text("full_name", change.Repository))),
-	)
 }

@@ -33,11 +33,13 @@ type Job struct {
 
 // jobNode is a job as the file has it, with what decides whether it starts.
 type jobNode struct {
-	id        string
-	condition *expr.Template
-	inputs    expr.Value
-	needs     []*jobNode
-	caller    *jobNode
+	id          string
+	condition   *expr.Template
+	inputs      expr.Value
+	needs       []*jobNode
+	caller      *jobNode
+	pathOutputs []*pathOutput
+	outputs     []jobOutput
 }
 
 // jobList is a workflow's jobs for one event.
@@ -55,6 +57,7 @@ func (a *analyser) workflow(file string) *Workflow {
 		return workflow
 	}
 	workflow.Name = cmp.Or(definition.Get("name").Text(), file)
+	a.noteRepository(definition)
 	workflow.triggers = readTriggers(definition.Get("on"))
 	if definition.IsNull() {
 		// A file with everything commented out starts nothing.
@@ -105,6 +108,7 @@ func (a *analyser) jobs(workflow expr.Value, call workflowCall) []*Job {
 		if call.caller != nil {
 			node.caller = call.caller.node
 		}
+		a.readOutputs(node, definition.Value)
 		nodes[strings.ToLower(definition.Key)] = node
 	}
 	var jobs []*Job

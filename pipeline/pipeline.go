@@ -55,6 +55,8 @@ type Analysis struct {
 
 	asked    map[string]bool
 	unlisted bool
+	// namedRepository and namedOwner are what the definitions call the repository, if anything.
+	namedRepository, namedOwner string
 }
 
 // Workflow is one file in WorkflowFolder.

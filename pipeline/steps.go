@@ -45,6 +45,8 @@ func (a *analyser) readSteps(job *Job, workflow, definition expr.Value, scope ex
 		defaults := a.evaluate(level.Get("defaults", "run"), &scope)
 		s.shell, s.dir = cmp.Or(defaults.Get("shell").Text(), s.shell), cmp.Or(defaults.Get("working-directory").Text(), s.dir)
 	}
+	// GitHub refuses a job without steps, so this cannot be the definition that ran.
+	job.unread = len(definition.Get("steps").Items()) == 0
 	job.steps, job.runs = s.steps(definition.Get("steps").Items(), scope, 0)
 }
 

@@ -76,7 +76,7 @@ func (a *analyser) tasks(path string) ([]command.Task, bool) {
 		list = &jobList{all: a.jobs(definition, workflowCall{event: otherEvents, inputs: expr.Unknown()})}
 	}
 	var tasks []command.Task
-	plan := jobPlan{github: eventContext(otherEvents), states: map[*jobNode]jobState{}}
+	plan := newPlan(eventContext(otherEvents), func(*pathOutput) expr.Truth { return expr.Maybe })
 	for _, job := range list.all {
 		task := job.task()
 		for i := range task.Runs {

@@ -85,10 +85,14 @@ type filter struct {
 }
 
 func readFilter(event expr.Value, key string) filter {
-	f := filter{patterns: event.Get(key).Texts()}
-	if f.patterns == nil {
-		f.patterns, f.ignore = event.Get(key+"-ignore").Texts(), true
+	if patterns := event.Get(key).Texts(); patterns != nil {
+		return newFilter(patterns, false)
 	}
+	return newFilter(event.Get(key+"-ignore").Texts(), true)
+}
+
+func newFilter(patterns []string, ignore bool) filter {
+	f := filter{patterns: patterns, ignore: ignore}
 	f.compiled = sync.OnceValue(func() []*regexp.Regexp {
 		compiled := make([]*regexp.Regexp, len(f.patterns))
 		for i, pattern := range f.patterns {

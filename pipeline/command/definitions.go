@@ -42,7 +42,7 @@ func (r *Reader) Tasks(file string) ([]Task, bool) {
 			command, names = []string{"tox", "-e"}, []string{"py"}
 			for _, section := range config.sections {
 				if envs, isEnv := strings.CutPrefix(section, "testenv:"); isEnv {
-					names = append(names, expandBraces(envs)...)
+					names = append(names, ExpandBraces(envs)...)
 				}
 			}
 		}

@@ -65,6 +65,8 @@ func follower(program string) followFunc {
 		return (*Reader).concurrently
 	case "composer":
 		return (*Reader).composer
+	case "dotnet", "dotnet-cake", "nuke":
+		return (*Reader).dotnetBuild
 	case "tox":
 		return (*Reader).tox
 	case "nox":

@@ -11,10 +11,10 @@ import (
 	"github.com/madebook/madebook/pipeline/expr"
 )
 
-// A noxfile and a Rakefile are programs. Only their usual forms are read, so a task in one is never
+// A noxfile, a Rakefile and a Cake script are programs. Only their usual forms are read, so a task in one is never
 // proved to run no tests: where nothing is found, it is unknown.
 
-// programTask is a nox session or a Rake task.
+// programTask is a nox session, or a task of Rake, Cake or NUKE.
 type programTask struct {
 	needs    []string
 	commands []string

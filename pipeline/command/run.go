@@ -60,8 +60,10 @@ type Run struct {
 	Guessed bool
 	// Uncertain is set when it is under a condition that could not be decided, or picks out only some tests.
 	Uncertain bool
-	Flaw      Flaw
-	Args      []string
+	// Chore is set when a name says that it only prepares or publishes, so that an outer name prefers to speak for another.
+	Chore bool
+	Flaw  Flaw
+	Args  []string
 	// Via is the command in the outermost script that led here, if that is another one.
 	Via []string
 	// Dir is the folder that it runs in, from the top of the workspace.
@@ -120,8 +122,13 @@ func Apply(hint classify.Hint, runs []Run) {
 			missing = slices.DeleteFunc(missing, run.accountsFor)
 		}
 	}
-	for i := 0; i < len(runs) && len(missing) > 0; i++ {
+	hasBetter := slices.ContainsFunc(runs, func(run Run) bool { return run.Kind == "" && !run.Chore })
+	for i := range runs {
 		run := &runs[i]
+		run.Chore = run.Chore || hint.Chore
+		if passedOver := run.Chore && hasBetter; passedOver || len(missing) == 0 {
+			continue
+		}
 		// A linter can be made of anything, even grep. Tests cannot.
 		madeOfAnything := run.Kind == gate.Build && !checksFound && !missing[0].IsTest()
 		if run.Kind != "" && !madeOfAnything {

@@ -23,7 +23,7 @@ func (r *Reader) ownScript(f *frame, program string, args []string) bool {
 	switch {
 	case !isPath, slices.Contains(launchers, program):
 		return false
-	case !isInstalled && r.scriptFile(f.process(), args, true):
+	case !isInstalled && r.buildScript(f, program, args), !isInstalled && r.scriptFile(f.process(), args, true):
 		return true
 	case isProgram(program), isInstalled && assists(program):
 		return false

@@ -103,7 +103,7 @@ func judgesOutput(last *syntax.Stmt) bool {
 			return false
 		}
 		name := programName(word.Lit())
-		return strings.HasPrefix(name, "tap-") || slices.Contains([]string{"tparse", "gotestfmt", "-set-exit-code", "faucet"}, name)
+		return strings.HasPrefix(name, "tap-") || slices.Contains([]string{"tparse", "gotestfmt", "-set-exit-code", "faucet", "cs2pr"}, name)
 	})
 }
 

@@ -97,9 +97,9 @@ func (r *Reader) tox(f *frame, args []string) bool {
 		}
 	}
 	config := r.toxConfig(f.dir)
-	envs := expandBraces(cmp.Or(chosen, f.vars["TOXENV"], f.vars["TOX_ENV"]))
+	envs := ExpandBraces(cmp.Or(chosen, f.vars["TOXENV"], f.vars["TOX_ENV"]))
 	if len(envs) == 0 && config != nil && config.settings["gh-actions"] == nil && config.settings["gh"] == nil {
-		envs = expandBraces(cmp.Or(config.settings["tox"]["envlist"], config.settings["tox"]["env_list"]))
+		envs = ExpandBraces(cmp.Or(config.settings["tox"]["envlist"], config.settings["tox"]["env_list"]))
 	}
 	if len(envs) == 0 {
 		envs = []string{"py"}
@@ -129,7 +129,7 @@ func (r *Reader) toxEnv(f *frame, config *toxConfig, env string, passed []string
 	setting := func(key string) string {
 		for _, section := range config.sections {
 			names, isEnv := strings.CutPrefix(section, "testenv:")
-			if value, set := config.settings[section][key]; set && isEnv && slices.Contains(expandBraces(names), env) {
+			if value, set := config.settings[section][key]; set && isEnv && slices.Contains(ExpandBraces(names), env) {
 				return value
 			}
 		}
@@ -156,7 +156,7 @@ func (r *Reader) toxEnv(f *frame, config *toxConfig, env string, passed []string
 // hasFactors decides a line's condition, such as "py311-!cov,lint".
 func hasFactors(env, condition string) bool {
 	own := strings.Split(env, "-")
-	return slices.ContainsFunc(expandBraces(condition), func(alternative string) bool {
+	return slices.ContainsFunc(ExpandBraces(condition), func(alternative string) bool {
 		return !slices.ContainsFunc(strings.Split(alternative, "-"), func(factor string) bool {
 			factor, negated := strings.CutPrefix(factor, "!")
 			return slices.Contains(own, factor) == negated
@@ -194,8 +194,8 @@ func (r *Reader) toxSubstitute(f *frame, config *toxConfig, text string, passed 
 	}
 }
 
-// expandBraces lists the names in "py{311,312}-django, lint", up to a limit.
-func expandBraces(list string) []string {
+// ExpandBraces lists the names in "py{311,312}-django, lint". Past a limit, the last keeps its braces.
+func ExpandBraces(list string) []string {
 	const most = 64
 	var names []string
 	pending := splitArguments(strings.ReplaceAll(list[:min(len(list), maxValueBytes)], "\n", ","))
@@ -214,5 +214,5 @@ func expandBraces(list string) []string {
 			pending = append(pending, before+strings.TrimSpace(choice)+after)
 		}
 	}
-	return names
+	return append(names, pending[:min(1, len(pending))]...)
 }

@@ -12,6 +12,8 @@ import (
 // Scope is what expressions can refer to. Any other context, such as secrets, is unknown.
 type Scope struct {
 	GitHub, Matrix, Inputs, Env, Needs, Runner Value
+	// Steps is unknown unless it is given.
+	Steps Value
 	// AfterSkip says whether something that came before was skipped, which makes success() false.
 	// Nothing is taken to have failed, since the question is always what a green run did.
 	AfterSkip Truth
@@ -69,9 +71,12 @@ func (s *Scope) context(name string) Value {
 		return s.Needs
 	case "runner":
 		return s.Runner
-	default:
-		return Unknown()
+	case "steps":
+		if s.Steps.IsObject() {
+			return s.Steps
+		}
 	}
+	return Unknown()
 }
 
 // property of a list is that of each item, as in labels.*.name.
