@@ -75,7 +75,7 @@ var noticedBy = map[string]string{
 	"PullReading.BaseRef": "baseRefName", "PullReading.Target": sweptInTurn, "PullReading.Protected": "baseRef",
 	"PullReading.ForcePushedAt": viaUpdatedAt, "PullReading.Size": sweptInTurn, "PullReading.Reviewers": "writersOnly",
 	"PullReading.CodeOwners": sweptInTurn, "PullReading.Issues": sweptInTurn,
-	"PullReading.CheckRequired": "rules{totalCount}", "PullReading.LabelledBy": viaUpdatedAt,
+	"PullReading.CheckRequired": "rules{totalCount}", "PullReading.LabelledBy": viaUpdatedAt, "PullReading.ReopenedAt": viaUpdatedAt,
 }
 
 func TestTheSweepNoticesALostChangeToEveryFact(t *testing.T) {
