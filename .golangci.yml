@@ -71,9 +71,10 @@ linters:
             - {pkg: github.com/madebook/madebook/app/cache$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/paging$, desc: *order}
         queue:
-          files: [&queue "${base-path}/app/queue/*.go", *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&queue "${base-path}/{app/queue/,app/record/}*.go", *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/queue$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/record$, desc: *order}
         adapters:
           files: [&adapters "${base-path}/{app/decide/,app/store/,app/githost/,app/report/,app/sandbox/}*.go", *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
@@ -87,9 +88,10 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook/app/definitions$, desc: *order}
         loading:
-          files: [&loading "${base-path}/{app/loader/,app/store/storetest/}*.go", *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&loading "${base-path}/{app/loader/,app/history/,app/store/storetest/}*.go", *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/loader$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/history$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/store/storetest$, desc: *order}
         sweeping:
           files: [&sweeping "${base-path}/app/sweep/*.go", *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/audit"
 	"github.com/madebook/madebook/app/events"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
@@ -21,6 +22,7 @@ import (
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/people"
 	"github.com/madebook/madebook/app/reconcile"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 )
@@ -30,11 +32,12 @@ type App struct {
 	Settings config.Server
 	Metrics  metrics.Registry
 
-	Events   *events.Service
-	Missions *missions.Service
-	People   *people.Service
-	Admin    *admin.Service
-	Tokens   admin.Tokens
+	Events      *events.Service
+	Missions    *missions.Service
+	People      *people.Service
+	Admin       *admin.Service
+	Deployments *audit.Deployments
+	Tokens      admin.Tokens
 
 	store      *store.Store
 	reconciler *reconcile.Reconciler
@@ -54,6 +57,13 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 	})
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY: %w", err)
+	}
+	a.Deployments = &audit.Deployments{Store: facts, PublicURL: settings.PublicURL, WebURL: settings.WebURL}
+	if settings.SigningKey != "" {
+		if a.Deployments.Key, err = record.ParsePrivateKey([]byte(settings.SigningKey)); err != nil {
+			return nil, fmt.Errorf("the signing key, from MADEBOOK_SIGNING_KEY, its _FILE or the data folder: %w", err)
+		}
+		facts.SignWith(a.Deployments.Key)
 	}
 	reader := loader.New(facts, host)
 	a.Missions = missions.New(facts, reader, settings.PublicURL)

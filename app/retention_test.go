@@ -141,7 +141,8 @@ func TestTheDatabaseReturnsToItsFloor(t *testing.T) {
 	a.pass(13)
 	a.expect(0, "facts WHERE subject IN ('abc', '%s', '%s')", stray.SHA, group.SHA)
 	a.expect(2, "facts WHERE subject = '%s'", merged.Head().SHA)
-	a.expect(1, "merge_records")
+	a.expect(2, "merge_records")
+	a.expect(2, "branch_commits WHERE sequence > 0")
 	a.expect(1, "missions WHERE state = 'implementing'")
 	a.pass(2)
 	a.expect(1, "missions")
@@ -150,6 +151,9 @@ func TestTheDatabaseReturnsToItsFloor(t *testing.T) {
 	if got := a.counts(); !maps.Equal(got, floor) {
 		t.Errorf("rows left: %v\nwant: %v", got, floor)
 	}
+
+	a.expect(0, "branch_commits WHERE sequence > 0")
+	a.expect(1, "chains WHERE first_sequence = 3 AND last_sequence = 2")
 
 	merged.Label("late")
 	a.Settle()

@@ -172,6 +172,7 @@ type Server struct {
 	Database    `embed:""`
 	GitHub      `embed:""`
 	Credentials `embed:""`
+	Signing     `embed:""`
 }
 
 // Resolve checks every setting and fills in the defaults. Each error names its setting.
@@ -202,7 +203,8 @@ func (s *Server) Resolve() error {
 	if !slices.Contains([]string{"debug", "info", "warn", "error"}, s.LogLevel) {
 		problems = append(problems, fmt.Errorf("MADEBOOK_LOG_LEVEL must be debug, info, warn or error, not %q", s.LogLevel))
 	}
-	return errors.Join(append(problems, s.resolveOwners(), s.Database.Resolve(), s.GitHub.Resolve(), s.Credentials.Resolve())...)
+	return errors.Join(append(problems, s.resolveOwners(), s.Database.Resolve(), s.GitHub.Resolve(),
+		s.Credentials.Resolve(), s.Signing.Resolve(&s.Database))...)
 }
 
 var accountName = regexp.MustCompile(`^[\w-]+$`)

@@ -14,10 +14,15 @@ const listedPushCommits = 20
 
 type pushEvent struct {
 	envelope
-	Ref     string   `json:"ref"`
-	Before  gate.SHA `json:"before"`
-	After   gate.SHA `json:"after"`
-	Forced  bool     `json:"forced"`
+	Ref        string   `json:"ref"`
+	Before     gate.SHA `json:"before"`
+	After      gate.SHA `json:"after"`
+	Forced     bool     `json:"forced"`
+	HeadCommit struct {
+		Committer struct {
+			Username string `json:"username"`
+		} `json:"committer"`
+	} `json:"head_commit"`
 	Commits []struct {
 		Added    []string `json:"added"`
 		Removed  []string `json:"removed"`
@@ -33,6 +38,7 @@ func (e *pushEvent) handle(ctx context.Context, madebook *app.App) error {
 		return err
 	}
 	push := events.Push{Repo: e.repo(), Branch: branch, Before: e.Before, Forced: e.Forced, Uncertain: len(e.Commits) == 0 || len(e.Commits) >= listedPushCommits}
+	push.LooksLikeMerge = e.HeadCommit.Committer.Username == "web-flow" && !e.Forced
 	for _, commit := range e.Commits {
 		push.Paths = append(append(append(push.Paths, commit.Added...), commit.Removed...), commit.Modified...)
 	}

@@ -134,6 +134,9 @@ func (s *Setup) Finish(ctx context.Context, code string, webhooks bool) (config.
 	if !webhooks || s.OnLoopback() {
 		settings.WebhookSecret = ""
 	}
+	if err := ensureSigningKey(&settings); err != nil {
+		return config.Server{}, fmt.Errorf("the signing key could not be saved; the credentials are held in memory until you try again: %w", err)
+	}
 	if err := settings.SaveCredentials(); err != nil {
 		return config.Server{}, fmt.Errorf("the credentials could not be saved, and are held in memory until you try again: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
 )
@@ -20,6 +21,7 @@ const mostCellBytes = 32000
 var columns = []string{
 	"repository", "pull_request", "title", "author", "base", "head", "merge_commit", "merged_by", "merged_at", "past_shut_gate", "mission",
 	"check", "preview", "verdict", "requirements", "blockers", "attested", "observed", "reported", "overridden_by", "override_reason", "policies",
+	"type", "made", "sequence", "commits", "continues",
 }
 
 type table struct{ out *csv.Writer }
@@ -31,14 +33,33 @@ func CSV(w io.Writer) Format {
 	return table{out}
 }
 
-func (t table) write(record *fact.MergeRecord) error {
+// chainColumns is how many of the last columns every record has, with or without a verdict.
+const chainColumns = 5
+
+// numeral is empty for 0, which stands for none.
+func numeral[N int | int64](number N) string {
+	if number == 0 {
+		return ""
+	}
+	return strconv.FormatInt(int64(number), 10)
+}
+
+func (t table) write(sealed *record.Sealed) error {
+	change := &sealed.MergeRecord
 	row := []string{
-		record.Repository, strconv.Itoa(record.PullRequest), record.Title, record.Author.Login, record.Base, string(record.Head), string(record.MergeCommit),
-		record.MergedBy.Login, record.MergedAt.UTC().Format(time.RFC3339), strconv.FormatBool(record.PastShutGate), string(record.Mission),
+		change.Repository, numeral(change.PullRequest), change.Title, change.Author.Login, change.Base,
+		string(change.Head), string(change.MergeCommit), change.MergedBy.Login, change.MergedAt.UTC().Format(time.RFC3339),
+		strconv.FormatBool(change.PastShutGate), string(change.Mission),
 	}
-	if record.Decided != nil {
-		row = append(row, verdictCells(record.Decided)...)
+	if change.Decided != nil {
+		row = append(row, verdictCells(change.Decided, change.Evidence())...)
 	}
+	var commits []string
+	for _, sha := range change.Commits {
+		commits = append(commits, string(sha))
+	}
+	row = append(row, make([]string, len(columns)-chainColumns-len(row))...)
+	row = append(row, string(change.Type), string(change.Made), numeral(change.Link.Sequence), list(commits), numeral(change.Continues))
 	cells := make([]string, len(columns))
 	for i, text := range row {
 		cells[i] = cell(text)
@@ -51,7 +72,7 @@ func (t table) finish(Summary) error {
 	return t.out.Error()
 }
 
-func verdictCells(decided *fact.Decided) []string {
+func verdictCells(decided *fact.Decided, known []gate.Evidence) []string {
 	verdict := &decided.Verdict
 	var requirements, blockers, policies []string
 	for i := range verdict.Requirements {
@@ -62,8 +83,8 @@ func verdictCells(decided *fact.Decided) []string {
 		blockers = append(blockers, report.Say(blocker.Reason)+previewed(blocker.Preview))
 	}
 	evidence := map[gate.Source][]string{}
-	for i := range verdict.Evidence {
-		if record := &verdict.Evidence[i]; record.Counted() {
+	for i := range known {
+		if record := &known[i]; record.Counted() {
 			note := ""
 			if record.SelfSigned {
 				note = ", self-signed"

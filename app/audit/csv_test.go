@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/gate"
 )
 
 func TestARowShowsAnAuditorWhatWasWaived(t *testing.T) {
-	record := &fact.MergeRecord{Decided: &fact.Decided{
+	merge := fact.MergeRecord{Decided: &fact.Decided{
 		Policies: []fact.PolicyUsed{{Layer: gate.Repository, Commit: "abc", File: fact.File{Path: ".github/madebook.yml"}}},
 		Verdict: gate.Verdict{
 			Outcome:  gate.Success,
@@ -22,7 +23,7 @@ func TestARowShowsAnAuditorWhatWasWaived(t *testing.T) {
 	}}
 	var file bytes.Buffer
 	format := CSV(&file)
-	if err := format.write(record); err != nil {
+	if err := format.write(&record.Sealed{MergeRecord: merge}); err != nil {
 		t.Fatal(err)
 	}
 	if err := format.finish(Summary{}); err != nil {

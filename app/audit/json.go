@@ -1,11 +1,10 @@
 package audit
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
-	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 )
 
 type array struct {
@@ -14,14 +13,11 @@ type array struct {
 	before string
 }
 
-// JSON writes the whole records, unsigned, as one array with a record on each line.
+// JSON writes the whole records, unsigned, as one array with a record on each line, in the bytes that are hashed.
 func JSON(w io.Writer) Format { return &array{w, "[\n"} }
 
-func (a *array) write(record *fact.MergeRecord) error {
-	line, err := json.Marshal(record)
-	if err == nil {
-		_, err = fmt.Fprintf(a.out, "%s%s", a.before, line)
-	}
+func (a *array) write(sealed *record.Sealed) error {
+	_, err := fmt.Fprintf(a.out, "%s%s", a.before, sealed.JSON)
 	a.before = ",\n"
 	return err
 }

@@ -1,90 +1,83 @@
 package audit
 
 import (
-	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"hash"
 	"io"
 
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
-	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 )
 
-// The types of https://github.com/in-toto/attestation/tree/main/spec/v1, and Madebook's two predicates.
-const (
-	payloadType      = "application/vnd.in-toto+json"
-	statementType    = "https://in-toto.io/Statement/v1"
-	mergePredicate   = "https://github.com/madebook/madebook/attestation/merge/v1"
-	closingPredicate = "https://github.com/madebook/madebook/attestation/export/v1"
-)
+// closingPredicate is the type of an export's last statement.
+const closingPredicate = "https://github.com/madebook/madebook/attestation/export/v1"
 
 type statement[Predicate any] struct {
-	Type          string    `json:"_type"`
-	Subject       []subject `json:"subject"`
-	PredicateType string    `json:"predicateType"`
-	Predicate     Predicate `json:"predicate"`
+	Type          string           `json:"_type"`
+	Subject       []record.Subject `json:"subject"`
+	PredicateType string           `json:"predicateType"`
+	Predicate     Predicate        `json:"predicate"`
 }
 
-type subject struct {
-	Name   string `json:"name"`
-	Digest digest `json:"digest"`
-}
-
-type digest struct {
-	GitCommit string `json:"gitCommit,omitempty"`
-	SHA256    string `json:"sha256,omitempty"`
+// signature is one key's, over an envelope's payload.
+type signature struct {
+	keyID string
+	bytes []byte
 }
 
 type signer struct {
 	out   io.Writer
-	key   ed25519.PrivateKey
-	keyID string
+	key   *record.Key
 	lines hash.Hash
 }
 
 // Signed writes one DSSE envelope a line, each holding an in-toto statement. A closing statement signs
 // the digest of all the lines before it, so that none can be removed, added or moved unnoticed.
-func Signed(w io.Writer, key ed25519.PrivateKey) Format {
-	public, _ := key.Public().(ed25519.PublicKey)
-	return &signer{out: w, key: key, keyID: Fingerprint(public), lines: sha256.New()}
+func Signed(w io.Writer, key *record.Key) Format {
+	return &signer{out: w, key: key, lines: sha256.New()}
 }
 
-func (s *signer) write(record *fact.MergeRecord) error {
-	subjects := []subject{{fmt.Sprintf("%s#%d", record.Repository, record.PullRequest), digest{GitCommit: string(record.Head)}}}
-	if record.MergeCommit != "" {
-		subjects = append(subjects, subject{record.Repository + "@" + record.Base, digest{GitCommit: string(record.MergeCommit)}})
+// write keeps the signature that a record was made with. Signing it afresh would hide an edit of the database.
+func (s *signer) write(sealed *record.Sealed) error {
+	payload := sealed.Statement()
+	var signatures []signature
+	if sealed.Link.Key != s.key.ID {
+		signatures = append(signatures, signature{s.key.ID, s.key.Sign(payload)})
 	}
-	return sign(s, statement[*fact.MergeRecord]{statementType, subjects, mergePredicate, record})
+	if sealed.Link.Key != "" {
+		signatures = append(signatures, signature{sealed.Link.Key, sealed.Signature})
+	}
+	_, err := io.MultiWriter(s.out, s.lines).Write(envelopeLine(payload, signatures))
+	return err
 }
 
 func (s *signer) finish(summary Summary) error {
-	return sign(s, statement[Summary]{statementType, []subject{linesSubject(s.lines)}, closingPredicate, summary})
-}
-
-func linesSubject(lines hash.Hash) subject {
-	return subject{"the lines before this one", digest{SHA256: hex.EncodeToString(lines.Sum(nil))}}
-}
-
-func sign[Predicate any](s *signer, said statement[Predicate]) error {
-	payload, err := json.Marshal(said)
-	if err != nil {
-		return err
+	payload, err := json.Marshal(statement[Summary]{record.StatementType, linesSubject(s.lines), closingPredicate, summary})
+	if err == nil {
+		_, err = s.out.Write(envelopeLine(payload, []signature{{s.key.ID, s.key.Sign(payload)}}))
 	}
-	_, err = io.MultiWriter(s.out, s.lines).Write(envelopeLine(payload, ed25519.Sign(s.key, dsse.PAE(payloadType, payload)), s.keyID))
 	return err
+}
+
+func linesSubject(lines hash.Hash) []record.Subject {
+	return []record.Subject{{Name: "the lines before this one", Digest: record.Digest{SHA256: hex.EncodeToString(lines.Sum(nil))}}}
+}
+
+func envelope(payload []byte, signatures []signature) dsse.Envelope {
+	sealed := dsse.Envelope{PayloadType: record.PayloadType, Payload: base64.StdEncoding.EncodeToString(payload)}
+	for _, each := range signatures {
+		sealed.Signatures = append(sealed.Signatures, dsse.Signature{KeyID: each.keyID, Sig: base64.StdEncoding.EncodeToString(each.bytes)})
+	}
+	return sealed
 }
 
 // envelopeLine is the one way in which an envelope is written. A signature covers only the
 // payload, so verifying compares each line with this to cover the rest.
-func envelopeLine(payload, signature []byte, keyID string) []byte {
-	line, _ := json.Marshal(dsse.Envelope{ // Strings always encode.
-		PayloadType: payloadType, Payload: base64.StdEncoding.EncodeToString(payload),
-		Signatures: []dsse.Signature{{KeyID: keyID, Sig: base64.StdEncoding.EncodeToString(signature)}},
-	})
+func envelopeLine(payload []byte, signatures []signature) []byte {
+	line, _ := json.Marshal(envelope(payload, signatures)) // Strings always encode.
 	return append(line, '\n')
 }

@@ -4,22 +4,30 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	"github.com/segmentio/encoding/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 )
 
 // mostLineBytes is far above the record of a pull request with 10,000 checks.
 const mostLineBytes = 64 << 20
 
-// Fault is why a file is not what the key's holder exported.
+// Fault is why a file does not verify.
 type Fault struct {
 	// Line counts from 1; it is 0 for a fault of the whole file.
 	Line   int    `json:"line,omitempty"`
@@ -33,61 +41,168 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("line %d: %s", f.Line, f.Reason)
 }
 
-// Verify checks that a signed export is, byte for byte, what the key's holder wrote.
-// The error is a *Fault where it is not, and any other where the file could not be read.
-func Verify(ctx context.Context, file io.Reader, key ed25519.PublicKey) (Summary, error) {
-	scanner := bufio.NewScanner(file)
-	scanner.Buffer(nil, mostLineBytes)
-	scanner.Split(wholeLines)
-	keyID, lines := Fingerprint(key), sha256.New()
-	var closing *statement[Summary]
-	number := 0
-	for ctx.Err() == nil && scanner.Scan() {
-		number++
-		if closing != nil {
-			return Summary{}, &Fault{number, "something was added after the closing statement"}
-		}
-		payload, err := open(scanner.Bytes(), key, keyID)
-		if err != nil {
-			return Summary{}, &Fault{number, err.Error()}
-		}
-		var ours bool
-		if closing, ours = readStatement(payload); !ours {
-			return Summary{}, &Fault{number, "the key signed it, but it is not a statement of a Madebook export"}
-		}
-		if closing == nil {
-			lines.Write(scanner.Bytes())
+// Verified is what a file that verifies holds. One of Export and Single is set.
+type Verified struct {
+	// Key is the fingerprint of the key that signed the export, or the single envelope.
+	Key    string
+	Export *Summary
+	Single *Single
+	Signing
+	// OtherKeys counts the records that were made with a key which was not given.
+	OtherKeys int
+}
+
+// Single is one envelope on its own, which says nothing of any other.
+type Single struct {
+	Subject []record.Subject `json:"subject"`
+	// Result is PASSED or FAILED for a verification summary, and empty for a record.
+	Result string `json:"verification_result,omitempty"`
+}
+
+// said is all that verifying reads of a statement, of any of the types.
+type said = statement[struct {
+	Link   fact.Link `json:"chain"`
+	Result string    `json:"verificationResult"`
+}]
+
+// Verify checks that a file is a whole export, byte for byte as a key's holder wrote it, or else one envelope.
+// The error is a *Fault where it is neither, and any other where the file could not be read.
+func Verify(ctx context.Context, file io.Reader, keys Keys) (Verified, error) {
+	var read bytes.Buffer
+	if only, isAlone := loneEnvelope(io.TeeReader(file, &read)); isAlone {
+		if verified, err := verifySingle(only, keys); verified.Single != nil || err != nil {
+			return verified, err
 		}
 	}
-	switch err := errors.Join(scanner.Err(), ctx.Err()); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return Summary{}, &Fault{number + 1, "it is longer than any record"}
+	scanner := bufio.NewScanner(io.MultiReader(&read, file))
+	scanner.Buffer(nil, mostLineBytes)
+	scanner.Split(wholeLines)
+	v := &verifier{keys: keys, lines: sha256.New()}
+	for ctx.Err() == nil && scanner.Scan() {
+		v.number++
+		if err := v.line(scanner.Bytes()); err != nil {
+			return Verified{}, &Fault{v.number, err.Error()}
+		}
+	}
+	if err := errors.Join(scanner.Err(), ctx.Err()); errors.Is(err, bufio.ErrTooLong) {
+		return Verified{}, &Fault{v.number + 1, "it is longer than any record"}
+	} else if err != nil {
+		return Verified{}, err
+	}
+	if reason := v.wholeFault(); reason != "" {
+		return Verified{}, &Fault{Reason: reason}
+	}
+	v.Export = &v.closing.Predicate
+	return v.Verified, nil
+}
+
+// loneEnvelope reads a file that holds one JSON object, laid out in any way, as after jq.
+func loneEnvelope(file io.Reader) (only dsse.Envelope, isAlone bool) {
+	text := transform.NewReader(io.LimitReader(file, mostLineBytes), unicode.BOMOverride(transform.Nop))
+	decoder := stdjson.NewDecoder(text)
+	if decoder.Decode(&only) != nil || len(only.Signatures) == 0 {
+		return only, false
+	}
+	_, err := decoder.Token()
+	return only, errors.Is(err, io.EOF)
+}
+
+// verifySingle leaves a closing statement, which is an export of no records, to be verified as one.
+func verifySingle(only dsse.Envelope, keys Keys) (Verified, error) {
+	opened, err := open(only, keys)
+	switch {
 	case err != nil:
-		return Summary{}, err
-	case number == 0:
-		return Summary{}, &Fault{Reason: "the file is empty"}
-	case closing == nil:
-		return Summary{}, &Fault{Reason: "the closing statement is missing, so the file was cut short"}
-	case closing.Predicate.Records != number-1:
-		return Summary{}, &Fault{Reason: fmt.Sprintf("records were removed or added: the export had %d, and the file has %d", closing.Predicate.Records, number-1)}
-	case !slices.Equal(closing.Subject, []subject{linesSubject(lines)}):
-		return Summary{}, &Fault{Reason: "records were reordered, or replaced by those of another export"}
+		return Verified{}, &Fault{Line: 1, Reason: err.Error()}
+	case opened.PredicateType == closingPredicate:
+		return Verified{}, nil
+	}
+	verified := Verified{Key: opened.signedBy, Single: &Single{opened.Subject, opened.Predicate.Result}}
+	if opened.PredicateType == record.PredicateType {
+		verified.count(opened.Predicate.Link)
+	}
+	return verified, nil
+}
+
+// verifier checks an export line by line.
+type verifier struct {
+	Verified
+	keys    Keys
+	number  int
+	lines   hash.Hash
+	closing *statement[Summary]
+	// last and lastHash are of the record on the line before.
+	last     fact.Link
+	lastHash string
+	// skipped is the first record that the chain passes over, which only the ends of a period can explain.
+	skipped string
+}
+
+func (v *verifier) line(line []byte) error {
+	if v.closing != nil {
+		return errors.New("something was added after the closing statement")
+	}
+	opened, err := openLine(line, v.keys)
+	if err != nil {
+		return err
+	}
+	switch opened.PredicateType {
+	case closingPredicate:
+		v.Key = opened.signedBy
+		return json.Unmarshal(opened.payload, &v.closing)
+	case record.PredicateType:
+		v.lines.Write(line)
+		return v.record(opened)
 	default:
-		return closing.Predicate, nil
+		return errors.New("the key signed it, but it is not a statement of a Madebook export")
 	}
 }
 
-// readStatement reports whether a payload is a statement of an export, and returns it if it is the closing one.
-func readStatement(payload []byte) (closing *statement[Summary], ours bool) {
-	var kind statement[struct{}]
-	if json.Unmarshal(payload, &kind) != nil {
-		return nil, false
+// record holds a record against the one before it. Those of the first release are in no chain.
+func (v *verifier) record(opened opened) error {
+	link := opened.Predicate.Link
+	v.count(link)
+	if _, given := v.keys[link.Key]; link.Key != "" && !given {
+		v.OtherKeys++
 	}
-	if kind.PredicateType != closingPredicate {
-		return nil, kind.PredicateType == mergePredicate
+	var whole statement[json.RawMessage]
+	if err := json.Unmarshal(opened.payload, &whole); err != nil {
+		return err
 	}
-	err := json.Unmarshal(payload, &closing)
-	return closing, err == nil
+	last, lastHash := v.last, v.lastHash
+	v.last, v.lastHash = link, record.Hash(whole.Predicate)
+	switch {
+	case link.Sequence == 0 || link.Repository != last.Repository:
+	case link.Sequence <= last.Sequence:
+		return errors.New("records were reordered or repeated")
+	case link.Sequence == last.Sequence+1 && link.Previous != lastHash:
+		return fmt.Errorf("the chain is broken: record %d is not what record %d says it was", last.Sequence, link.Sequence)
+	case link.Sequence > last.Sequence+1 && v.skipped == "":
+		v.skipped = fmt.Sprintf("record %d is missing before line %d", last.Sequence+1, v.number)
+	}
+	return nil
+}
+
+func (v *verifier) wholeFault() string {
+	switch {
+	case v.number == 0:
+		return "the file is empty"
+	case v.closing == nil:
+		return "the closing statement is missing, so the file was cut short"
+	}
+	summary := &v.closing.Predicate
+	switch {
+	case summary.Records != v.number-1:
+		return fmt.Sprintf("records were removed or added: the export had %d, and the file has %d", summary.Records, v.number-1)
+	case !slices.Equal(v.closing.Subject, linesSubject(v.lines)):
+		return "records were reordered, or replaced by those of another export"
+	case len(summary.Gaps) > 0:
+		gap := summary.Gaps[0]
+		return fmt.Sprintf("the chain of %s was broken in the database: %s", gap.Repository, strings.TrimSuffix(gap.Reason, "."))
+	case summary.Since.IsZero() && summary.Before.IsZero():
+		return v.skipped
+	default:
+		return ""
+	}
 }
 
 // wholeLines splits like bufio.ScanLines, but keeps every byte.
@@ -102,28 +217,67 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
-// open returns the payload of a line that the key signed.
-func open(line []byte, key ed25519.PublicKey, keyID string) ([]byte, error) {
-	var envelope dsse.Envelope
+// opened is an envelope that one of the keys signed.
+type opened struct {
+	said
+	payload    []byte
+	signatures []signature
+	signedBy   string
+}
+
+// openLine opens an envelope that must be exactly as it was written.
+func openLine(line []byte, keys Keys) (opened, error) {
+	var sealed dsse.Envelope
+	reencoded := bytes.HasPrefix(line, []byte("\uFEFF")) || bytes.HasPrefix(line, []byte("\xff\xfe"))
 	switch {
-	case bytes.HasSuffix(line, []byte("\r\n")) || bytes.HasPrefix(line, []byte("\uFEFF")) || bytes.HasPrefix(line, []byte("\xff\xfe")):
-		return nil, errors.New("an editor, a shell or Git has changed the file's line endings or encoding; verify the original")
-	case json.Unmarshal(line, &envelope) != nil || len(envelope.Signatures) != 1:
-		return nil, errors.New("it is not a signed envelope (a CSV export cannot be verified)")
+	case reencoded || bytes.HasSuffix(line, []byte("\r\n")):
+		return opened{}, errors.New("an editor, a shell or Git has changed the file's line endings or encoding; verify the original")
+	case json.Unmarshal(line, &sealed) != nil || len(sealed.Signatures) == 0:
+		return opened{}, errors.New("it is not a signed envelope (a CSV export cannot be verified)")
 	case !bytes.HasSuffix(line, []byte("\n")):
-		return nil, errors.New("the file's last line break is gone, as after copying and pasting; verify the original")
+		return opened{}, errors.New("the file's last line break is gone, as after copying and pasting; verify the original")
 	}
-	payload, payloadErr := envelope.DecodeB64Payload()
-	signature, signatureErr := base64.StdEncoding.DecodeString(envelope.Signatures[0].Sig)
-	signed := payloadErr == nil && signatureErr == nil && ed25519.Verify(key, dsse.PAE(payloadType, payload), signature)
-	switch claimed := envelope.Signatures[0].KeyID; {
-	case !signed && claimed != keyID:
-		return nil, fmt.Errorf("it names another key, %.60q, and the one given is %q", claimed, keyID)
-	case !signed:
-		return nil, errors.New("the signature does not match, so the record was changed")
-	case !bytes.Equal(line, envelopeLine(payload, signature, keyID)):
-		return nil, errors.New("the envelope was changed")
-	default:
-		return payload, nil
+	found, err := open(sealed, keys)
+	if err == nil && !bytes.Equal(line, envelopeLine(found.payload, found.signatures)) {
+		err = errors.New("the envelope was changed")
 	}
+	return found, err
+}
+
+var errChanged = errors.New("the signature does not match, so the record was changed")
+
+// open checks each signature that is by one of the keys. There must be one, and one by the key that the record
+// says it was made with, if that was given.
+func open(sealed dsse.Envelope, keys Keys) (found opened, err error) {
+	if found.payload, err = sealed.DecodeB64Payload(); err != nil || sealed.PayloadType != record.PayloadType {
+		return found, errChanged
+	}
+	var checked []string
+	for _, each := range sealed.Signatures {
+		decoded, err := base64.StdEncoding.DecodeString(each.Sig)
+		key, given := keys[each.KeyID]
+		if given && !record.Verifies(key, found.payload, decoded) {
+			err = errChanged
+		}
+		if err != nil {
+			return found, errChanged
+		}
+		if found.signatures = append(found.signatures, signature{each.KeyID, decoded}); given {
+			checked = append(checked, each.KeyID)
+		}
+	}
+	if len(checked) == 0 {
+		given := strings.Join(slices.Sorted(maps.Keys(keys)), " and ")
+		return found, fmt.Errorf("it names another key, %.60q, and you gave %s", sealed.Signatures[0].KeyID, given)
+	}
+	found.signedBy = checked[0]
+	known := []string{record.PredicateType, closingPredicate, summaryPredicate}
+	if json.Unmarshal(found.payload, &found.said) != nil || !slices.Contains(known, found.PredicateType) {
+		return found, errors.New("the key signed it, but it is not a statement of Madebook's")
+	}
+	madeWith := found.Predicate.Link.Key
+	if _, given := keys[madeWith]; given && !slices.Contains(checked, madeWith) {
+		return found, errors.New("the signature that the record was made with is gone")
+	}
+	return found, nil
 }

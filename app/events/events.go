@@ -126,6 +126,9 @@ type Push struct {
 	Branch string
 	Before gate.SHA
 	Forced bool
+	// LooksLikeMerge is set where GitHub seems to have made the commit. Anyone can make it seem so, which only
+	// leaves the push for the next sweep to record.
+	LooksLikeMerge bool
 	// Paths are the files that it changed, unless Uncertain.
 	Paths     []string
 	Uncertain bool
@@ -135,7 +138,7 @@ func (p Push) touches(paths []string) bool {
 	return p.Forced || p.Uncertain || slices.ContainsFunc(p.Paths, func(path string) bool { return slices.Contains(paths, path) })
 }
 
-// RecordPush follows a push to a policy, to CODEOWNERS, or to the branch of a mission that has no pull request.
+// RecordPush follows a push to a gated branch, to a policy, to CODEOWNERS, or to the branch of a mission that has no pull request.
 func (s *Service) RecordPush(ctx context.Context, push Push) error {
 	var failures []error
 	onDefault := push.Branch == push.Repo.DefaultBranch
@@ -151,6 +154,9 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
 		gates := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
 		failures = append(failures, s.store.RefreshAfterLag(ctx, gates))
+	}
+	if !push.LooksLikeMerge {
+		failures = append(failures, s.store.FollowBranch(ctx, push.Repo, push.Branch))
 	}
 	return errors.Join(append(failures, s.store.BranchPushed(ctx, push.Repo, push.Branch))...)
 }

@@ -117,21 +117,3 @@ type PolicyUsed struct {
 	Commit gate.SHA   `json:"commit"`
 	File
 }
-
-// MergeRecord is what was known at the moment of a merge. It never changes.
-type MergeRecord struct {
-	Mission     MissionID    `json:"mission"`
-	Repository  string       `json:"repository"`
-	PullRequest int          `json:"pull_request"`
-	Title       string       `json:"title"`
-	Author      gate.Account `json:"author"`
-	Base        string       `json:"base"`
-	Head        gate.SHA     `json:"head"`
-	MergeCommit gate.SHA     `json:"merge_commit,omitempty"`
-	MergedBy    gate.Account `json:"merged_by,omitzero"`
-	MergedAt    time.Time    `json:"merged_at"`
-	// PastShutGate is set when the check had not passed on Head.
-	PastShutGate bool `json:"past_shut_gate"`
-	// Decided is nil where Madebook had published nothing on Head.
-	Decided *Decided `json:"decided,omitempty"`
-}

@@ -18,9 +18,10 @@ type RepoID int64
 
 // Installation is the app's installation on one account.
 type Installation struct {
-	ID        InstallationID
-	Account   string
-	Suspended bool
+	ID          InstallationID
+	Account     string
+	Suspended   bool
+	InstalledAt time.Time
 	// Permissions and Events are what the account has granted; they are not stored.
 	Permissions map[string]string
 	Events      []string

@@ -14,6 +14,8 @@ import (
 // Survey is what the sweep sees of one repository: its policies, and the first page of its open pull requests.
 type Survey struct {
 	Policies fact.Policies
+	// Tips are of the default branch, and of the others that were asked for.
+	Tips []fact.BranchTip
 	PullsPage
 }
 
@@ -32,6 +34,7 @@ func openPulls(arguments string) string {
 
 type openPullsNode struct {
 	Open connection[glimpse] `json:"open"`
+	Tip  *tipNode            `json:"tip"`
 }
 
 func (n *openPullsNode) page(appID int64) (page PullsPage) {
@@ -46,7 +49,9 @@ func (n *openPullsNode) page(appID int64) (page PullsPage) {
 
 // Survey lists up to each open pull requests in every one of some repositories of one account.
 // A repository that GitHub no longer shows under its name is left out.
-func (c *Client) Survey(ctx context.Context, repos []fact.Repo, each int) (map[fact.RepoID]Survey, error) {
+func (c *Client) Survey(
+	ctx context.Context, repos []fact.Repo, each int, branches map[fact.RepoID][]string,
+) (map[fact.RepoID]Survey, error) {
 	readAt := c.host.options.Now()
 	ids := make([]string, len(repos))
 	for i, repo := range repos {
@@ -54,11 +59,15 @@ func (c *Client) Survey(ctx context.Context, repos []fact.Repo, each int) (map[f
 	}
 	var q query
 	q.ask("repos", "nodes(ids:"+q.with("ids", "[ID!]!", ids)+"){... on Repository{"+repositoryPolicyFields(&q)+
-		openPulls("first:"+q.with("each", "Int!", each))+"}}")
+		" tip:defaultBranchRef"+tipFields+openPulls("first:"+q.with("each", "Int!", each))+"}}")
 	c.askOrganisationPolicy(&q, repos[0].Owner)
+	for i, repo := range repos {
+		askTips(&q, i, repo, branches[repo.ID])
+	}
 	result, err := c.graphQL(ctx, &q, func(failure *queryError) bool {
 		repoGone := failure.Type == "NOT_FOUND" && failure.at(0) == "repos" && len(failure.Path) == 2
-		return repoGone || bearable(failure)
+		tipsGone := failure.Type == "NOT_FOUND" && strings.HasPrefix(failure.at(0), tipsPrefix) && len(failure.Path) == 1
+		return repoGone || tipsGone || bearable(failure)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("listing open pull requests: %w", err)
@@ -71,12 +80,12 @@ func (c *Client) Survey(ctx context.Context, repos []fact.Repo, each int) (map[f
 	surveys := make(map[fact.RepoID]Survey, len(repos))
 	for i, repo := range repos {
 		if lists[i] != nil && sources[i].named(repo.FullName()) {
-			surveys[repo.ID] = Survey{PullsPage: lists[i].page(c.host.AppID()), Policies: fact.Policies{
+			surveys[repo.ID] = Survey{PullsPage: lists[i].page(c.host.AppID()), Tips: tipsOf(result, i, lists[i].Tip), Policies: fact.Policies{
 				Organisation: c.organisationPolicy(result, repo.Owner, readAt), Repository: sources[i].repositoryPolicy(readAt),
 			}}
 		}
 	}
-	return surveys, nil
+	return surveys, result.failure
 }
 
 // NextPulls continues a repository's survey from a cursor.

@@ -39,6 +39,7 @@ func (u User) Fact() gate.Account {
 type Installation struct {
 	ID          fact.InstallationID `json:"id"`
 	Account     User                `json:"account"`
+	CreatedAt   time.Time           `json:"created_at"`
 	SuspendedAt time.Time           `json:"suspended_at"`
 	Permissions map[string]string   `json:"permissions"`
 	Events      []string            `json:"events"`
@@ -46,7 +47,10 @@ type Installation struct {
 
 // Fact converts it.
 func (i Installation) Fact() fact.Installation {
-	return fact.Installation{ID: i.ID, Account: i.Account.Login, Suspended: !i.SuspendedAt.IsZero(), Permissions: i.Permissions, Events: i.Events}
+	return fact.Installation{
+		ID: i.ID, Account: i.Account.Login, Suspended: !i.SuspendedAt.IsZero(), InstalledAt: i.CreatedAt,
+		Permissions: i.Permissions, Events: i.Events,
+	}
 }
 
 // Repository is a repository.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
+	"github.com/madebook/madebook/app/history"
 	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/app/timing"
@@ -44,6 +45,7 @@ func (r *Reconciler) builtInJobs() map[queue.Kind]Job {
 		store.DiscoverJob: {Run: r.discover, Backoff: untilNextSweep},
 		store.SweepJob:    {Run: r.sweep, Backoff: untilNextSweep},
 		store.PolicyJob:   {Run: r.followPolicy},
+		store.HistoryJob:  {Run: r.followBranch, Background: true},
 		store.AccessJob:   {Run: r.followAccess},
 		// A purge that has failed starts over from the first repository.
 		store.PurgeJob: {Run: r.purge, Background: true, Backoff: queue.Backoff{First: timing.SlowRetry, Limit: timing.PurgeInterval}},
@@ -110,6 +112,15 @@ func (r *Reconciler) followPolicy(ctx context.Context, task Task) (never time.Ti
 		gates.Repo = 0
 	}
 	return never, errors.Join(err, r.store.RefreshAll(ctx, gates))
+}
+
+// followBranch brings the record of a gated branch up to date.
+func (r *Reconciler) followBranch(ctx context.Context, task Task) (never time.Time, err error) {
+	repo, err := r.store.Repo(ctx, task.Repo)
+	if err != nil || !repo.Active {
+		return never, err
+	}
+	return never, history.Follow(githost.WithPriority(ctx, task.Priority), r.store, r.loader.Client(repo), repo.Repo, task.Subject)
 }
 
 // followAccess has the gates that rest on a person read a second time, shortly after their access changed.

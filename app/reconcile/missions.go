@@ -21,7 +21,7 @@ func (c *run) missionResults(ctx context.Context) ([]store.MissionResult, error)
 		result := c.resultOf(mission, open.Summary(c.checks))
 		changed := result.Summary != mission.Summary
 		if wrote || changed {
-			result.Decided = c.decided(open)
+			result.Decided, result.GatedBranch = c.decided(open), open.GatedBranch()
 		}
 		worthSaving := changed || result.Decided != nil
 		if worthSaving && mission.ID != "" {
@@ -35,9 +35,16 @@ func (c *run) missionResults(ctx context.Context) ([]store.MissionResult, error)
 		} else if err != nil {
 			return results, err
 		}
-		if result, ready := c.endedResult(mission, pull); ready {
-			results = append(results, result)
+		result, ready := c.endedResult(mission, pull)
+		if !ready {
+			continue
 		}
+		if pull.State == fact.Merged {
+			if result.Merge, err = c.loader.Merge(ctx, c.view, pull); err != nil {
+				return results, err
+			}
+		}
+		results = append(results, result)
 	}
 	return results, nil
 }
@@ -58,11 +65,6 @@ func (c *run) endedResult(mission fact.Mission, pull fact.Pull) (store.MissionRe
 		return result, false
 	} else if passing != nil && c.checks.Enforced.Outcome == gate.Success {
 		result.Decided = c.decided(passing)
-	}
-	result.Merge = &fact.MergeRecord{
-		Mission: mission.ID, Repository: c.view.Repo.FullName(), PullRequest: pull.Number, Title: pull.Title,
-		Author: pull.Author, Base: pull.BaseRef, Head: pull.Head,
-		MergeCommit: pull.MergeCommit, MergedBy: pull.MergedBy, MergedAt: pull.MergedAt.Time(),
 	}
 	return result, true
 }

@@ -96,6 +96,7 @@ type Installation struct {
 
 	account     *Account
 	permissions map[string]string
+	createdAt   time.Time
 	suspendedAt time.Time
 	quotas      map[API]*quota
 }
@@ -109,6 +110,7 @@ func (a *Account) Install() *Installation {
 func (a *Account) install() *Installation {
 	if a.installation == nil {
 		a.installation = &Installation{ID: a.github.nextID(), account: a, permissions: map[string]string{"metadata": "read"}, quotas: map[API]*quota{}}
+		a.installation.createdAt = a.github.now()
 		maps.Copy(a.installation.permissions, a.github.app.Manifest.Permissions)
 		a.installation.announce("created")
 	}
@@ -173,6 +175,6 @@ func (i *Installation) rest() object {
 	app := i.account.github.app
 	return object{
 		"id": i.ID, "app_id": app.Credentials.AppID, "app_slug": app.Slug, "account": i.account.rest(), "repository_selection": "all",
-		"suspended_at": orNull(i.suspendedAt), "permissions": i.permissions, "events": where(app.Manifest.Events, i.subscribed),
+		"created_at": i.createdAt, "suspended_at": orNull(i.suspendedAt), "permissions": i.permissions, "events": where(app.Manifest.Events, i.subscribed),
 	}
 }

@@ -14,12 +14,14 @@ import (
 // Files are contents by path. In a change, an empty content deletes the file.
 type Files map[string]string
 
-// Commit is a commit. History is linear, and merges squash.
+// Commit is a commit. Only its first parent bears on a diff.
 type Commit struct {
 	SHA string
 
 	repo   *Repo
 	parent *Commit
+	// merged are the commits that a merge commit brought in through its second parent.
+	merged []*Commit
 	author *Account
 	tree   Files
 	at     time.Time
@@ -66,11 +68,26 @@ func (r *Repo) Push(branch string, by *Account, change Files) *Commit {
 
 // move points a branch, and the open pull requests from it, at a commit.
 func (r *Repo) move(branch string, to *Commit, by *Account) {
-	before, forced := strings.Repeat("0", 40), false
-	if was := r.branches[branch]; was != nil {
-		before, forced = was.SHA, !to.contains(was)
+	switch was := r.branches[branch]; {
+	case was == nil:
+		r.moveAs(byCreation, branch, to, by)
+	case to.contains(was):
+		r.moveAs(byPush, branch, to, by)
+	default:
+		r.moveAs(byForce, branch, to, by)
 	}
-	pushed := push{branch, r.branches[branch], to, by}
+}
+
+func (r *Repo) moveAs(kind moveKind, branch string, to *Commit, by *Account) {
+	before := strings.Repeat("0", 40)
+	if was := r.branches[branch]; was != nil {
+		before = was.SHA
+	}
+	committer := object{}
+	if kind == byPullMerge || kind == byQueue {
+		committer["username"] = "web-flow"
+	}
+	pushed := push{len(r.pushes) + 1, kind, branch, r.branches[branch], to, by, r.github.now()}
 	r.branches[branch], r.pushes = to, append(r.pushes, pushed)
 	if own := r.suite(to, r.github.ownApp()); own != nil {
 		own.push = cmp.Or(own.push, &pushed)
@@ -79,7 +96,10 @@ func (r *Repo) move(branch string, to *Commit, by *Account) {
 	for _, file := range compare(to.parent, to).files {
 		touched[file.status] = append(touched[file.status], file.path)
 	}
-	r.emit("push", object{"ref": "refs/heads/" + branch, "before": before, "after": to.SHA, "forced": forced, "commits": []any{touched}, "sender": by.rest()})
+	r.emit("push", object{
+		"ref": "refs/heads/" + branch, "before": before, "after": to.SHA, "forced": kind == byForce,
+		"commits": []any{touched}, "head_commit": object{"committer": committer}, "sender": by.rest(),
+	})
 	for _, pull := range r.pulls {
 		if pull.state == open && !pull.fork && pull.branch == branch {
 			pull.follow(to, by)

@@ -37,12 +37,14 @@ type Pull struct {
 
 	repo *Repo
 	writing
-	title, branch, base                           string
-	labels                                        []string
-	labelledBy                                    map[string]*Account
-	fork, draft                                   bool
-	state                                         pullState
-	head, mergeCommit                             *Commit
+	title, branch, base string
+	labels              []string
+	labelledBy          map[string]*Account
+	fork, draft         bool
+	state               pullState
+	head, mergeCommit   *Commit
+	// landed are the commits that its merge put on the base branch.
+	landed                                        []*Commit
 	mergedBy                                      *Account
 	createdAt, updatedAt, mergedAt, forcePushedAt time.Time
 	reopenedAt                                    time.Time
@@ -228,17 +230,6 @@ func (p *Pull) Reopen() {
 	defer p.repo.github.act()()
 	p.state, p.reopenedAt = open, p.repo.github.now()
 	p.announce("reopened", p.author, nil)
-}
-
-// Merge merges it whatever its checks say, as an admin can.
-func (p *Pull) Merge(by *Account) {
-	r := p.repo
-	defer r.github.act()()
-	p.state, p.mergedBy, p.mergedAt = merged, by, r.github.now()
-	p.mergeCommit = r.commit(r.branches[p.base], p.author, p.diff().change())
-	p.dequeue(landed)
-	r.move(p.base, p.mergeCommit, by)
-	p.announce("closed", by, nil)
 }
 
 func (p *Pull) url() string { return fmt.Sprintf("%s/pull/%d", p.repo.url(), p.Number) }

@@ -3,13 +3,17 @@ package sandbox
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // push is an entry in a branch's activity log.
 type push struct {
+	id            int
+	kind          moveKind
 	branch        string
 	before, after *Commit
 	by            *Account
+	at            time.Time
 }
 
 func (p push) beforeSHA() string {
@@ -20,14 +24,10 @@ func (p push) beforeSHA() string {
 }
 
 func (p push) rest() object {
-	kind := "push"
-	switch {
-	case p.before == nil:
-		kind = "branch_creation"
-	case !p.after.contains(p.before):
-		kind = "force_push"
+	return object{
+		"id": p.id, "activity_type": p.kind, "ref": "refs/heads/" + p.branch, "before": p.beforeSHA(), "after": p.after.SHA,
+		"actor": p.by.rest(), "timestamp": p.at,
 	}
-	return object{"before": p.beforeSHA(), "after": p.after.SHA, "activity_type": kind, "actor": p.by.rest()}
 }
 
 // node is null for a suite that no push opened.
@@ -50,11 +50,11 @@ func (p *Pull) PushAs(pusher *Account, to *Commit) {
 	p.moveTo(to, pusher)
 }
 
-// history lists a commit and its ancestors, newest first.
+// history lists a commit and its ancestors, newest first, each merge followed by what it brought in.
 func (c *Commit) history() []*Commit {
 	var commits []*Commit
 	for ; c != nil; c = c.parent {
-		commits = append(commits, c)
+		commits = append(append(commits, c), c.merged...)
 	}
 	return commits
 }

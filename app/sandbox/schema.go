@@ -183,6 +183,10 @@ func (s schema) commit(r *Repo, c *Commit) object {
 	if c == nil {
 		return nil
 	}
+	parents := []object{}
+	if c.parent != nil {
+		parents = append(parents, object{"oid": c.parent.SHA})
+	}
 	identity := object{"email": "nobody@example.com", "user": actor(c.author)}
 	if c.author != nil {
 		identity["email"] = c.author.Login + "@example.com"
@@ -190,7 +194,7 @@ func (s schema) commit(r *Repo, c *Commit) object {
 	}
 	return object{
 		"__typename": "Commit", "id": r.nodeID("Commit", c.SHA), "oid": c.SHA, "committedDate": c.at, "messageHeadline": "Change files",
-		"parents": object{"totalCount": 1}, "signature": nil, "committer": identity, "authors": paged([]object{identity}, itself),
+		"parents": object{"totalCount": len(parents), "nodes": parents}, "signature": nil, "committer": identity, "authors": paged([]object{identity}, itself),
 		"checkSuites": s.needs("checks", func(a arguments) any {
 			suites := where(r.suites, func(each *suite) bool { return each.commit == c })
 			if app := int64(a.nested("filterBy").number("appId")); app != 0 {
@@ -210,9 +214,8 @@ func (s schema) commit(r *Repo, c *Commit) object {
 			}
 			return nil
 		}),
-		// GitHub does not associate a fork's pull request with its commit.
 		"associatedPullRequests": func(a arguments) any {
-			return connection(a, where(r.pulls, func(p *Pull) bool { return !p.fork && slices.Contains(p.diff().commits, c) }), s.pull)
+			return connection(a, where(r.pulls, func(p *Pull) bool { return p.holds(c) }), s.pull)
 		},
 	}
 }

@@ -102,7 +102,12 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 	wholeIn(t, rows, must(s.Clauses(ctx, open.ID))...)
 	wholeIn(t, rows, must(s.Entries(ctx, open.ID, open.Commit))...)
 	wholeIn(t, rows, must(s.Progress(ctx, store.MissionKey(open))).Checks)
-	wholeIn(t, rows, must(s.MergeRecord(ctx, shipped.ID)))
+	merge := must(s.MergeRecord(ctx, shipped.ID))
+	if chain := must(s.Chain(ctx, repo.ID)); merge.Made != fact.Migrated || merge.Link.Sequence != 1 || chain.Last != 1 {
+		t.Errorf("the record joined the chain %+v as %+v", chain, merge.Chained)
+	}
+	merge.Chained = fact.Chained{}
+	wholeIn(t, rows, merge)
 }
 
 func TestANewerDatabaseIsRefused(t *testing.T) {

@@ -15,22 +15,28 @@ type InstallationState struct {
 	Account string
 	Active  bool
 	Pause   fact.Pause
+	// InstalledAt is zero until GitHub has said.
+	InstalledAt time.Time
 }
 
 func (s session) installations(where string, args ...any) ([]InstallationState, error) {
 	var rows []struct {
-		ID      fact.InstallationID `db:"id"`
-		Account string              `db:"account"`
-		Active  int64               `db:"active"`
-		REST    int64               `db:"rest_paused_until"`
-		GraphQL int64               `db:"graphql_paused_until"`
+		ID          fact.InstallationID `db:"id"`
+		Account     string              `db:"account"`
+		Active      int64               `db:"active"`
+		REST        int64               `db:"rest_paused_until"`
+		GraphQL     int64               `db:"graphql_paused_until"`
+		InstalledAt int64               `db:"installed_at"`
 	}
-	if err := s.list(&rows, `SELECT id, account, active, rest_paused_until, graphql_paused_until FROM installations`+where, args...); err != nil {
+	if err := s.list(&rows, `SELECT id, account, active, rest_paused_until, graphql_paused_until, installed_at FROM installations`+where, args...); err != nil {
 		return nil, err
 	}
 	states := make([]InstallationState, len(rows))
 	for i, row := range rows {
-		states[i] = InstallationState{row.ID, row.Account, row.Active == 1, fact.Pause{REST: fromMillis(row.REST), GraphQL: fromMillis(row.GraphQL)}}
+		states[i] = InstallationState{
+			ID: row.ID, Account: row.Account, Active: row.Active == 1, InstalledAt: fromMillis(row.InstalledAt),
+			Pause: fact.Pause{REST: fromMillis(row.REST), GraphQL: fromMillis(row.GraphQL)},
+		}
 	}
 	return states, nil
 }
@@ -49,9 +55,11 @@ func (s *Store) Installations(ctx context.Context) ([]InstallationState, error) 
 // verified; a suspended or deleted one is left alone until GitHub lists it as active again.
 func (s *Store) SaveInstallation(ctx context.Context, installation fact.Installation) error {
 	return s.write(ctx, 0, func(t *tx) error {
-		if err := t.do(`INSERT INTO installations (id, account, active, seen_at) VALUES (?, ?, ?, ?)
-			ON CONFLICT (id) DO UPDATE SET account = excluded.account, active = excluded.active, seen_at = excluded.seen_at`,
-			installation.ID, installation.Account, flag(!installation.Suspended), t.millis()); err != nil || installation.Suspended {
+		if err := t.do(`INSERT INTO installations (id, account, active, seen_at, installed_at) VALUES (?, ?, ?, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET account = excluded.account, active = excluded.active, seen_at = excluded.seen_at,
+				installed_at = excluded.installed_at`,
+			installation.ID, installation.Account, flag(!installation.Suspended), t.millis(), toMillis(installation.InstalledAt),
+		); err != nil || installation.Suspended {
 			return err
 		}
 		if err := t.fanOut(WorkSelector{Installation: installation.ID}, queue.Pending{Refresh: 1}); err != nil {

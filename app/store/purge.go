@@ -206,6 +206,9 @@ func (p *purge) installation(ctx context.Context, plan AccountPlan) error {
 
 // repo goes from what keeps rows to the rows kept, so that one pass is enough.
 func (p *purge) repo(ctx context.Context, b bounds) error {
+	if err := p.records(ctx, b); err != nil {
+		return fmt.Errorf("records: %w", err)
+	}
 	if err := p.missions(ctx, b); err != nil {
 		return err
 	}
@@ -217,7 +220,9 @@ func (p *purge) repo(ctx context.Context, b bounds) error {
 	if b.Retired == 0 {
 		return nil
 	}
-	return p.run(ctx, b, `DELETE FROM repos WHERE id = :repo AND `+retired+` AND NOT EXISTS (SELECT 1 FROM work WHERE repo_id = :repo)`)
+	return p.run(ctx, b,
+		`DELETE FROM chains WHERE repo_id = :repo AND first_sequence > last_sequence AND `+retired,
+		`DELETE FROM repos WHERE id = :repo AND `+retired+` AND NOT EXISTS (SELECT 1 FROM work WHERE repo_id = :repo)`)
 }
 
 // unknownRepos clears the CI of repositories that are not stored: a webhook about CI does not record its repository.

@@ -66,15 +66,11 @@ func (t *tx) purgeMission(b bounds, id fact.MissionID) (did Purged, err error) {
 	}
 	switch now[0] {
 	case deleted:
-		if _, err := b.exec(t, `UPDATE repos SET purged_through = (SELECT merged_at FROM merge_records WHERE mission_id = :key)
-			WHERE id = :repo AND purged_through < (SELECT merged_at FROM merge_records WHERE mission_id = :key)`); err != nil {
-			return did, err
-		}
 		did.Missions = 1
 		did.Rows, err = b.exec(t,
 			`DELETE FROM impacts WHERE mission_id = :key`,
 			`DELETE FROM entries WHERE mission_id = :key`, `DELETE FROM clauses WHERE mission_id = :key`, `DELETE FROM mission_commits WHERE mission_id = :key`,
-			`DELETE FROM decisions WHERE mission_id = :key`, `DELETE FROM merge_records WHERE mission_id = :key`, `DELETE FROM missions WHERE id = :key`)
+			`DELETE FROM decisions WHERE mission_id = :key`, `DELETE FROM missions WHERE id = :key`)
 	case abandoned:
 		did.Abandoned, err = 1, t.abandon(b.Repo, id)
 	case trimmed:
@@ -130,11 +126,4 @@ func (t *tx) trim(b bounds, id fact.MissionID) (int64, error) {
 		replaced[slot] = true
 	}
 	return rows, nil
-}
-
-// recordPurged reports whether a merge is so old that its record may have been purged.
-func (t *tx) recordPurged(repo fact.RepoID, record fact.MergeRecord) (bool, error) {
-	var through int64
-	err := t.get(&through, `SELECT COALESCE(MAX(purged_through), 0) FROM repos WHERE id = ?`, repo)
-	return record.Decided == nil && through != 0 && record.MergedAt.UnixMilli() <= through, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/madebook/madebook/app/apperr"
+	"github.com/madebook/madebook/app/record"
 )
 
 // ErrNotFound is returned for a repository, mission or other row that does not exist.
@@ -27,7 +28,9 @@ type Store struct {
 	// SQLite has one writer. PostgreSQL has a batcher for each repository that has been written to.
 	sqlite   *sqliteWriter
 	batchers sync.Map
-	runner   Runner
+	// key signs new records; nil if there is none.
+	key    *record.Key
+	runner Runner
 }
 
 // Open connects to "sqlite:PATH" or "postgres://…", and brings the schema up to date.
@@ -61,6 +64,9 @@ func Open(ctx context.Context, address string, now func() time.Time) (*Store, er
 		return nil, err
 	}
 	s.pool = newStatements(s.db, s.db.Rebind)
+	if err := s.AdoptRecords(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	return s, nil
 }
 

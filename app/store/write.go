@@ -9,12 +9,14 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/queue"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/safe"
 )
 
 // tx is a session inside a transaction, with what must happen once that commits.
 type tx struct {
 	session
+	key     *record.Key
 	runner  Runner
 	moved   []movedCI
 	claimed []queue.Job

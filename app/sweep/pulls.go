@@ -27,6 +27,7 @@ type pass struct {
 	// pageSize halves after each time-out.
 	pageSize int
 	stored   map[fact.RepoID][]store.OpenPull
+	gated    branches
 }
 
 // ask makes a query of at most pageSize pull requests.
@@ -61,6 +62,7 @@ func (p *pass) comparePulls(ctx context.Context, repos []store.RepoState) error 
 			}
 			c := newComparison(repo.Repo, p.stored[repo.ID])
 			failures = append(failures, p.savePolicies(ctx, repo, survey.Policies), p.compare(ctx, c, survey.PullsPage))
+			failures = append(failures, p.follow(ctx, repo.Repo, survey.Tips, p.gated))
 			if c.cursor != "" {
 				unfinished = append(unfinished, c)
 			}
@@ -83,7 +85,7 @@ func (p *pass) survey(ctx context.Context, repos []store.RepoState) (batch []sto
 		for i, repo := range batch {
 			plain[i] = repo.Repo
 		}
-		surveys, err = p.client.Survey(ctx, plain, each)
+		surveys, err = p.client.Survey(ctx, plain, each, p.gated.others(plain))
 		return err
 	})
 	return batch, surveys, err

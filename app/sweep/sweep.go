@@ -68,6 +68,9 @@ func (s *Sweeper) Sweep(ctx context.Context, installation store.InstallationStat
 	if err != nil {
 		return err
 	}
+	if p.gated, err = s.branches(ctx, installation); err != nil {
+		return err
+	}
 	p.stored = map[fact.RepoID][]store.OpenPull{}
 	for _, pull := range open {
 		p.stored[pull.Repo] = append(p.stored[pull.Repo], pull)

@@ -30,7 +30,9 @@ type commands struct {
 	Completion completionCommand `cmd:"" help:"Work with RFC-0001a completion events."`
 
 	// Audit.
-	Export exportCommand `cmd:"" help:"Write merge records for an auditor, as CSV, as JSON or signed."`
-	Verify verifyCommand `cmd:"" help:"Check a signed export offline."`
-	Keygen keygenCommand `cmd:"" help:"Make the key pair that exports are signed with."`
+	Audit  auditCommand  `cmd:"" help:"Say whether every change had independent review and passing tests, and list the exceptions."`
+	Gated  gatedCommand  `cmd:"" help:"Ask whether the commits that a deployment ships went through the gate."`
+	Export exportCommand `cmd:"" help:"Write the records of merges and pushes for an auditor, as CSV, as JSON or signed."`
+	Verify verifyCommand `cmd:"" help:"Check a signed export, or one envelope, offline."`
+	Keygen keygenCommand `cmd:"" help:"Make the key pair that records and exports are signed with."`
 }

@@ -7,20 +7,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/madebook/madebook/app/audit"
+	"github.com/madebook/madebook/app/record"
+	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/config"
 )
 
+// periodFlags choose records by the time of their change.
+type periodFlags struct {
+	Since string `placeholder:"DATE" help:"The first day to include, in UTC, as 2026-01-31; or an RFC 3339 time."`
+	Until string `placeholder:"DATE" help:"The last day to include; or an RFC 3339 time, which is left out."`
+}
+
 type exportCommand struct {
-	Scope  string `arg:"" optional:"" help:"OWNER or OWNER/REPO. The default is every repository."`
-	Since  string `placeholder:"DATE" help:"The first day to include, in UTC, as 2026-01-31; or an RFC 3339 time."`
-	Until  string `placeholder:"DATE" help:"The last day to include; or an RFC 3339 time, which is left out."`
-	Format string `enum:"auto,csv,json,dsse" default:"auto" help:"csv, json, or dsse for signed in-toto statements. With auto, it is dsse where a key is given."`
-	Key    string `env:"MADEBOOK_SIGNING_KEY_FILE" placeholder:"FILE" help:"The private key to sign with, from madebook keygen."`
+	Scope string `arg:"" optional:"" help:"OWNER or OWNER/REPO. The default is every repository."`
+	periodFlags
+	Format string `enum:"auto,csv,json,dsse" default:"auto" help:"csv, json, or dsse for signed in-toto statements. With auto, it is dsse where --key is given, or there is a key and the file is named .jsonl."`
+	Key    string `placeholder:"FILE" help:"The private key to sign with. The default is the server's."`
 	Output string `short:"o" placeholder:"FILE" help:"The file to write, which appears only once it is whole. The default is standard output."`
 	Force  bool   `help:"Replace that file if it exists."`
 	JSON   bool   `help:"Print JSON: the records, or with --output what was exported."`
@@ -29,11 +37,15 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(ctx context.Context, term *terminal) error {
-	selection, err := c.selection()
+	selection, err := c.selection(c.Scope)
 	if err != nil {
 		return err
 	}
-	format, err := c.format()
+	key, err := c.key()
+	if err != nil {
+		return err
+	}
+	format, err := c.format(key)
 	if err != nil {
 		return err
 	}
@@ -43,10 +55,14 @@ func (c *exportCommand) Run(ctx context.Context, term *terminal) error {
 	}
 	defer func() { _ = facts.Close() }()
 
+	keys := audit.Keys{}
+	if key != nil {
+		keys = audit.NewKeys(key.Public())
+	}
 	var summary audit.Summary
 	write := func(w io.Writer) (err error) {
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		if summary, err = audit.Export(ctx, facts, selection, format(buffered)); err != nil {
+		if summary, err = audit.Export(ctx, facts, selection, keys, format(buffered)); err != nil {
 			return err
 		}
 		return buffered.Flush()
@@ -59,6 +75,9 @@ func (c *exportCommand) Run(ctx context.Context, term *terminal) error {
 	if err != nil {
 		return err
 	}
+	for _, gap := range summary.Gaps {
+		_, _ = fmt.Fprintf(term.err, "GAP in %s: %s\n", report.Plain(gap.Repository), gap.Reason)
+	}
 	if c.JSON && !c.toStdout() {
 		return printJSON(term, summary)
 	}
@@ -68,8 +87,8 @@ func (c *exportCommand) Run(ctx context.Context, term *terminal) error {
 
 func (c *exportCommand) toStdout() bool { return c.Output == "" || c.Output == "-" }
 
-func (c *exportCommand) selection() (selection audit.Selection, err error) {
-	selection.Scope = strings.Trim(c.Scope, "@/ ")
+func (c *periodFlags) selection(scope string) (selection audit.Selection, err error) {
+	selection.Scope = strings.Trim(scope, "@/ ")
 	if selection.Since, err = parseMoment("--since", c.Since, 0); err != nil {
 		return selection, err
 	}
@@ -97,24 +116,43 @@ func parseMoment(flag, text string, daysOn int) (time.Time, error) {
 	return moment.UTC(), nil
 }
 
-func (c *exportCommand) format() (func(io.Writer) audit.Format, error) {
-	extension, printsRecords := strings.ToLower(filepath.Ext(c.Output)), c.JSON && c.toStdout()
-	guessed := c.Format == "auto" && c.Key == ""
-	looksLikeJSON := printsRecords || extension == ".json"
-	switch {
-	case c.Format == "csv" && printsRecords:
-		return nil, errors.New("--json and --format csv cannot share standard output: add --output")
-	case c.Format == "json", guessed && looksLikeJSON:
-		return audit.JSON, nil
-	case c.Format == "csv", guessed:
-		return audit.CSV, nil
-	case c.Key == "":
-		return nil, errors.New("a signed export needs --key; madebook keygen makes one")
-	case c.Format == "auto" && extension == ".csv":
-		return nil, errors.New("a key is given, but CSV is never signed: add --format csv, or name the file .jsonl")
+// key is the one to sign with; nil if there is none.
+func (c *exportCommand) key() (*record.Key, error) {
+	if c.Key != "" {
+		return readKey(c.Key, record.ParsePrivateKey)
 	}
-	key, err := readKey(c.Key, audit.ParsePrivateKey)
-	return func(w io.Writer) audit.Format { return audit.Signed(w, key) }, err
+	if err := c.Resolve(); err != nil {
+		return nil, err
+	}
+	return serversKey(&c.Database)
+}
+
+func (c *exportCommand) format(key *record.Key) (func(io.Writer) audit.Format, error) {
+	extension, printsRecords := strings.ToLower(filepath.Ext(c.Output)), c.JSON && c.toStdout()
+	name := c.Format
+	switch {
+	case name == "csv" && printsRecords:
+		return nil, errors.New("--json and --format csv cannot share standard output: add --output")
+	case name != "auto":
+	case c.Key != "" && extension == ".csv":
+		return nil, errors.New("a key is given, but CSV is never signed: add --format csv, or name the file .jsonl")
+	case c.Key != "", key != nil && extension == ".jsonl":
+		name = "dsse"
+	case printsRecords || extension == ".json":
+		name = "json"
+	case extension != ".csv" && os.Getenv(config.SigningKeyVariable) != "":
+		name = "dsse"
+	}
+	switch {
+	case name == "json":
+		return audit.JSON, nil
+	case name != "dsse":
+		return audit.CSV, nil
+	case key == nil:
+		return nil, errors.New("a signed export needs --key; madebook keygen makes one")
+	default:
+		return func(w io.Writer) audit.Format { return audit.Signed(w, key) }, nil
+	}
 }
 
 func describeExport(summary audit.Summary) string {

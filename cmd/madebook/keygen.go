@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
+	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/audit"
+	"github.com/madebook/madebook/app/record"
+	"github.com/madebook/madebook/config"
 )
 
 // mostKeyBytes is far above any key, and keeps an export given in a key's place out of memory.
@@ -26,37 +27,38 @@ type keyPair struct {
 }
 
 func (c *keygenCommand) Run(_ context.Context, term *terminal) error {
-	private, public, err := audit.NewKeyPair()
+	key, err := admin.CreateKeyPair(c.File)
 	if err != nil {
 		return err
 	}
-	key, err := audit.ParsePublicKey(public)
-	if err != nil {
-		return err
-	}
-	pair := keyPair{c.File, c.File + ".pub", audit.Fingerprint(key)}
-	if err := createKey(pair.Private, private, 0o600); err != nil {
-		return err
-	}
-	if err := createKey(pair.Public, public, 0o644); err != nil {
-		return errors.Join(err, os.Remove(pair.Private))
-	}
+	pair := keyPair{c.File, c.File + ".pub", key.ID}
 	return printResult(term, c.JSON, pair, fmt.Sprintf(
-		"Private key: %s (keep it; it signs exports)\nPublic key:  %s (give it to the auditor)\nFingerprint: %s\n", pair.Private, pair.Public, pair.Fingerprint))
+		"Private key: %s (keep it; it signs records and exports)\nPublic key:  %s (give it to the auditor)\nFingerprint: %s\n", pair.Private, pair.Public, pair.Fingerprint))
 }
 
-func createKey(path string, text []byte, mode fs.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already exists, and a key is never overwritten: name another file", path)
-	} else if err != nil {
-		return err
+// serversKey is the key that the server signs with, as its environment or data folder has it; nil if there is none.
+func serversKey(data *config.Database) (*record.Key, error) {
+	settings := config.Signing{SigningKey: os.Getenv("MADEBOOK_SIGNING_KEY"), SigningKeyFile: os.Getenv(config.SigningKeyVariable)}
+	if err := settings.Resolve(data); err != nil || settings.SigningKey == "" {
+		return nil, err
 	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	key, err := record.ParsePrivateKey([]byte(settings.SigningKey))
+	if err != nil {
+		return nil, fmt.Errorf("the server's signing key: %w", err)
 	}
-	return nil
+	return key, nil
+}
+
+func readPublicKeys(paths []string) (audit.Keys, error) {
+	keys := audit.Keys{}
+	for _, path := range paths {
+		key, err := readKey(path, record.ParsePublicKey)
+		if err != nil {
+			return nil, err
+		}
+		keys[record.Fingerprint(key)] = key
+	}
+	return keys, nil
 }
 
 func readKey[Key any](path string, parse func([]byte) (Key, error)) (key Key, err error) {

@@ -56,6 +56,9 @@ func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
 		if settings.WebhookSecret == "" {
 			log.Warn().Msg("GITHUB_APP_WEBHOOK_SECRET is not set: the hook is closed, and the sweep is the only feed")
 		}
+		if settings.SigningKey == "" {
+			log.Warn().Msg("MADEBOOK_SIGNING_KEY_FILE is not set: records are chained, but not signed. madebook keygen makes a key")
+		}
 		log.Info().Str("address", listener.Addr().String()).Str("public_url", settings.PublicURL).Msg("serving")
 		return madebook, handlers.Routes(madebook, log), nil
 	}
@@ -89,7 +92,8 @@ func (c *serveCommand) setUp(ctx context.Context, term *terminal, listener net.L
 		case <-ctx.Done():
 			return nil
 		case madebook := <-created:
-			_, _ = fmt.Fprintf(term.out, "The App is created, and its credentials are in %s. Back that file up: GitHub does not show them again.\n", c.CredentialsFile())
+			_, _ = fmt.Fprintf(term.out, "The App is created, and its credentials are in %s. Back that file up: GitHub does not show them again.\n"+
+				"Back up the key that signs the audit records with it. Unless you gave one, it is %s.\n", c.CredentialsFile(), c.SavedSigningKey())
 			return madebook.Run(ctx)
 		}
 	})

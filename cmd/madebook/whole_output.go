@@ -31,9 +31,17 @@ func writeWhole(path string, replace bool, write func(io.Writer) error) error {
 
 // spooled sends nothing until write has finished, so that a redirection never keeps the first half of an export that failed.
 func spooled(out io.Writer, write func(io.Writer) error) error {
+	return throughSpool(write, func(whole io.Reader) error {
+		_, err := io.Copy(out, whole)
+		return err
+	})
+}
+
+// throughSpool has write fill a temporary file, and then has read read it.
+func throughSpool(write func(io.Writer) error, read func(io.Reader) error) error {
 	spool, err := os.CreateTemp("", "madebook-export-")
 	if err != nil {
-		return fmt.Errorf("%w; write the export with --output instead", err)
+		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	// Where the system allows it, the name goes at once, so that a process that is killed leaves nothing.
 	_ = os.Remove(spool.Name())
@@ -44,6 +52,5 @@ func spooled(out io.Writer, write func(io.Writer) error) error {
 	if _, err := spool.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, err = io.Copy(out, spool)
-	return err
+	return read(spool)
 }

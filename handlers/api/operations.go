@@ -52,6 +52,7 @@ func (e endpoints) register(api huma.API) {
 	}, e.completion)
 	api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody.Content["application/json"].Schema = wire.Event{}.Schema(nil)
 	route(api, huma.Operation{OperationID: "list-attention", Method: http.MethodGet, Path: "/attention", Summary: "List the attention queue, most urgent first"}, e.attention)
+	e.registerGated(api)
 }
 
 // InMission is the path of a mission. It is exported only because huma skips embedded types that are not.

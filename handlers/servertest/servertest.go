@@ -114,6 +114,7 @@ func Start(tb testing.TB, options ...Option) *Server {
 	for _, option := range options {
 		option(s.World, &s.settings)
 	}
+	s.Installation.Redate()
 	s.Restart()
 	tb.Cleanup(s.Stop)
 	s.Settle()

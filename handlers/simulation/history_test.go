@@ -84,6 +84,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 	h.roots = []*sandbox.Commit{h.repo.Commit(sandbox.Files{"VERSION": "1\n"}), h.repo.Push(protectedBranch, nil, sandbox.Files{"VERSION": "2\n"})}
 	h.repo.Protect(protectedBranch)
 	h.repo.Push(unprotectedBranch, nil, sandbox.Files{"VERSION": "3\n"})
+	// GitHub dates pushes in whole seconds, and these come before the record begins.
+	time.Sleep(time.Second)
 	h.installation = acme.Install()
 	h.floorRepo = acme.Repo(".github")
 	h.changeFloor()

@@ -117,7 +117,7 @@ func (h *history) meddle(p *sandbox.Pull) {
 
 func (h *history) merge(p *sandbox.Pull) {
 	h.mergedAt[p] = time.Now()
-	p.Merge(h.author)
+	p.MergeWith([]sandbox.MergeMethod{sandbox.Squash, sandbox.MergeCommit, sandbox.Rebase}[p.Number%3], h.author)
 	h.note("#%d merges", p.Number)
 }
 

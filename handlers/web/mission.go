@@ -95,6 +95,8 @@ func (p *missionPage) banner() banner {
 	switch {
 	case p.Merge != nil && p.Unknown != "":
 		return banner{"bad", "alert", "Merged past a shut gate", "Nothing had been verified"}
+	case p.Merge != nil && p.Merge.PastShutGate && len(p.Merge.Withdrawn) > 0:
+		return banner{"bad", "alert", "Merged on an outdated check", "A signature had been taken back, and GitHub did not show that yet"}
 	case p.Merge != nil && p.Merge.PastShutGate:
 		return banner{"bad", "alert", "Merged past a shut gate", "At the merge: " + report.Title(p.Verdict)}
 	case p.Merge != nil && p.Verdict.Waiver != nil:

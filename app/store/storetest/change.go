@@ -154,9 +154,9 @@ func (c *change) store(rows *loader) fact.Mission {
 		rows.add("decisions mission_id green data", mission.ID, green, encode(decided))
 		return mission
 	}
-	rows.add("merge_records mission_id repo_id merged_at data", mission.ID, repo, pull.MergedAt.Time().UnixMilli(), encode(fact.MergeRecord{
+	rows.addRecord(repo, fact.MergeRecord{
 		Mission: mission.ID, Repository: c.Repo.FullName(), PullRequest: pull.Number, Title: pull.Title, Author: author, Base: pull.BaseRef, Head: c.SHA,
 		MergeCommit: pull.MergeCommit, MergedBy: pull.MergedBy, MergedAt: pull.MergedAt.Time(), PastShutGate: !verdict.Passes(), Decided: decided,
-	}))
+	})
 	return mission
 }

@@ -1,7 +1,9 @@
 package storetest
 
 import (
+	"crypto/ed25519"
 	"database/sql"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/store"
 )
 
@@ -92,10 +95,12 @@ type loader struct {
 	postgres bool
 	// held is keyed by a table's name followed by its columns.
 	held map[string][][]any
+	// chains has the last record of each repository.
+	chains map[fact.RepoID]record.Sealed
 }
 
 func newLoader(tb testing.TB, address string) *loader {
-	l := &loader{tb: tb, postgres: true, held: map[string][][]any{}}
+	l := &loader{tb: tb, postgres: true, held: map[string][][]any{}, chains: map[fact.RepoID]record.Sealed{}}
 	driver := "postgres"
 	if path, isSQLite := strings.CutPrefix(address, "sqlite:"); isSQLite {
 		driver, address, l.postgres = "sqlite", "file:"+path+"?_pragma=synchronous(OFF)&_pragma=cache_size(-262144)", false
@@ -117,6 +122,23 @@ func (l *loader) add(into string, row ...any) {
 	if l.held[into] = append(l.held[into], row); len(l.held[into]) == batch {
 		l.flush(into)
 	}
+}
+
+// Key signs the records that Fill makes.
+var Key = record.NewKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+
+func (l *loader) addRecord(repo fact.RepoID, merge fact.MergeRecord) {
+	link := fact.Link{Repository: repo, Sequence: 1, At: merge.MergedAt}
+	if last, begun := l.chains[repo]; begun {
+		link.Sequence, link.Previous = last.Link.Sequence+1, record.Hash(last.JSON)
+	}
+	merge.Chained = fact.Chained{Type: fact.MergeType, Made: fact.Frozen, Link: link}
+	sealed, err := record.Seal(merge, Key)
+	l.must(err)
+	l.chains[repo] = sealed
+	l.add("merge_records mission_id repo_id merged_at data sequence commit_sha signature", merge.Mission, repo,
+		merge.MergedAt.UnixMilli(), string(sealed.JSON), link.Sequence, merge.MergeCommit,
+		base64.StdEncoding.EncodeToString(sealed.Signature))
 }
 
 func (l *loader) flush(into string) {
@@ -144,6 +166,10 @@ func (l *loader) flush(into string) {
 }
 
 func (l *loader) close() {
+	for repo, last := range l.chains {
+		l.add("chains repo_id first_sequence last_sequence last_hash last_at",
+			repo, 1, last.Link.Sequence, record.Hash(last.JSON), last.Link.At.UnixMilli())
+	}
 	for into := range l.held {
 		l.flush(into)
 	}

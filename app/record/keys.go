@@ -1,6 +1,6 @@
-// Package audit writes merge records for an auditor, as CSV or as signed
-// in-toto statements, and verifies the signed form offline.
-package audit
+// Package record is what is pure about the records of changes: completing one at a merge, hashing and signing it,
+// and holding it against an audit's fixed controls.
+package record
 
 import (
 	"crypto/ed25519"
@@ -33,9 +33,35 @@ func NewKeyPair() (private, public []byte, err error) {
 	return pem.EncodeToMemory(&pem.Block{Type: privateLabel, Bytes: private}), pem.EncodeToMemory(&pem.Block{Type: publicLabel, Bytes: public}), nil
 }
 
+// Key signs records, exports and summaries.
+type Key struct {
+	// ID is its Fingerprint.
+	ID      string
+	private ed25519.PrivateKey
+}
+
+// NewKey wraps a private key.
+func NewKey(private ed25519.PrivateKey) *Key {
+	key := &Key{private: private}
+	key.ID = Fingerprint(key.Public())
+	return key
+}
+
+// Public is the half that verifies.
+func (k *Key) Public() ed25519.PublicKey { return k.private.Public().(ed25519.PublicKey) }
+
+// Sign signs an in-toto statement for a DSSE envelope.
+func (k *Key) Sign(statement []byte) []byte {
+	return ed25519.Sign(k.private, dsse.PAE(PayloadType, statement))
+}
+
 // ParsePrivateKey reads the half that signs.
-func ParsePrivateKey(text []byte) (ed25519.PrivateKey, error) {
-	return parseKey[ed25519.PrivateKey](text, privateLabel, x509.ParsePKCS8PrivateKey)
+func ParsePrivateKey(text []byte) (*Key, error) {
+	private, err := parseKey[ed25519.PrivateKey](text, privateLabel, x509.ParsePKCS8PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	return NewKey(private), nil
 }
 
 // ParsePublicKey reads the half that verifies.

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"database/sql"
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+
+	"github.com/madebook/madebook/app/admin"
+	"github.com/madebook/madebook/app/audit"
+	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
+	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/config"
+	"github.com/madebook/madebook/handlers/servertest"
+)
+
+// signingServer has a key in its data folder, as set-up leaves it. The test runs in that folder.
+func signingServer(t *testing.T) *servertest.Server {
+	t.Helper()
+	return serverBeside(t, func(_ *servertest.World, settings *config.Server) {
+		t.Chdir(settings.DataDir)
+		if _, err := admin.CreateKeyPair(settings.SavedSigningKey()); err != nil {
+			t.Fatal(err)
+		}
+		if err := settings.Signing.Resolve(&settings.Database); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+const publicKeyFlag = " --key madebook-audit.key.pub"
+
+func mergeGreen(server *servertest.Server, count int) {
+	for range count {
+		pull, _ := server.Green()
+		pull.Merge(server.Author)
+		server.Settle()
+	}
+}
+
+func editDatabase(t *testing.T, query string, args ...any) {
+	t.Helper()
+	driver, source := "postgres", os.Getenv("MADEBOOK_DATABASE_URL")
+	if path, isSQLite := strings.CutPrefix(source, "sqlite:"); isSQLite {
+		driver, source = "sqlite", path+"?_pragma=busy_timeout(10000)"
+	}
+	db, err := sql.Open(driver, source)
+	if err == nil {
+		defer func() { _ = db.Close() }()
+		_, err = db.ExecContext(t.Context(), query, args...)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAuditAnswersForAPeriod(t *testing.T) {
+	server := signingServer(t)
+	mergeGreen(server, 1)
+	firstDay := server.Clock.Now().UTC().Format(time.DateOnly)
+	server.Clock.Advance(48 * time.Hour)
+	server.Repo.Open(sandbox.Proposal{Author: server.Author, Title: "<script>\x1b[2J"}).Merge(server.Admin)
+	server.Repo.Push("idea", server.Author, sandbox.Files{"idea.go": "idea"})
+	server.Repo.Open(sandbox.Proposal{Author: server.Author, Base: "idea"}).Merge(server.Author)
+	server.SetPolicy("policies: []")
+	server.Sweep()
+
+	expectOutput(t, "audit acme --until "+firstDay, exitHolds, "Every change had an independent review and passing tests: 1 of 1.")
+	text := expectOutput(t, "audit acme/shop", exitDoesNotHold, "Changes with an exception: 2 of 3.", "acme/shop#2", "by admin",
+		"Merged past a shut gate 1", "Direct push 1", "No independent review 2", "It changed .github/madebook.yml.")
+	expectOutput(t, "audit acme -o q1.html", exitDoesNotHold)
+	page, err := os.ReadFile("q1.html")
+	if err != nil || strings.Contains(text, "\x1b") || strings.Contains(string(page), "<script") || !strings.Contains(string(page), "&lt;script&gt;") {
+		t.Errorf("a title did not stay text: %v\n%s\n%s", err, text, page)
+	}
+	var parsed struct {
+		audit.Report
+		Exceptions []audit.Exception
+	}
+	if err := json.Unmarshal([]byte(expectOutput(t, "audit acme --json", exitDoesNotHold)), &parsed); err != nil ||
+		parsed.Changes != 3 || parsed.Unsigned != 0 || len(parsed.Exceptions) != 7 || parsed.Counts[record.Bypass] != 1 {
+		t.Errorf("the JSON is %+v: %v", parsed, err)
+	}
+	expectOutput(t, "audit acme/none", exitCouldNotTell, "knows no repository")
+
+	server.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: func(call sandbox.Call) bool { return !call.IsQuery() && strings.HasSuffix(call.Path, "/activity") }})
+	server.Repo.Commit(sandbox.Files{"hotfix.go": "fix"})
+	server.Until("the push is seen", func() bool {
+		_ = server.Store.RequestSweep(t.Context())
+		branch, _ := server.Store.Branch(t.Context(), fact.RepoID(server.Repo.ID), sandbox.DefaultBranch)
+		return branch.Seen != branch.Tip
+	})
+	expectOutput(t, "audit acme", exitCouldNotTell, "Cannot tell", "the record has not caught up")
+}
+
+func TestEditingTheDatabaseIsNoticed(t *testing.T) {
+	const retitle = `UPDATE merge_records SET data = REPLACE(data, '"past_shut_gate":false', '"past_shut_gate":true') WHERE sequence = `
+	rehash := func(t *testing.T, server *servertest.Server) {
+		editDatabase(t, retitle+"3")
+		last, _ := server.Store.Record(t.Context(), fact.RepoID(server.Repo.ID), 3)
+		editDatabase(t, `UPDATE chains SET last_hash = $1`, record.Hash(last.JSON))
+	}
+	query := func(text string) func(*testing.T, *servertest.Server) {
+		return func(t *testing.T, _ *servertest.Server) { editDatabase(t, text) }
+	}
+	for name, each := range map[string]struct {
+		tamper func(*testing.T, *servertest.Server)
+		want   string
+	}{
+		"the first is deleted":  {query(`DELETE FROM merge_records WHERE sequence = 1`), "Record 1 is missing"},
+		"the second is deleted": {query(`DELETE FROM merge_records WHERE sequence = 2`), "Record 2 is missing"},
+		"all are deleted":       {query(`DELETE FROM merge_records`), "Records 1 to 3 are missing"},
+		"one is edited":         {query(retitle + "2"), "Record 2 is not what record 3 says"},
+		"one is damaged":        {query(`UPDATE merge_records SET data = '{' WHERE sequence = 2`), "Record 2 is damaged"},
+		"the end is rehashed":   {rehash, "signature of record 3"},
+		"and then built on":     {func(t *testing.T, s *servertest.Server) { rehash(t, s); mergeGreen(s, 1) }, "Record 3 is not what record 4 says"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := signingServer(t)
+			start := server.Repo.Tip(sandbox.DefaultBranch)
+			mergeGreen(server, 3)
+			server.Sweep()
+			each.tamper(t, server)
+			expectOutput(t, "audit acme --since 2001-01-01", exitCouldNotTell, each.want)
+			expectOutput(t, "export -o all.jsonl", exitHolds, each.want)
+			expectOutput(t, "verify all.jsonl"+publicKeyFlag, exitDoesNotHold, "NOT VERIFIED")
+			route := "GET /repos/acme/shop/commits/" + server.Repo.Tip(sandbox.DefaultBranch).SHA + "/gated?since=" + start.SHA
+			if answer := servertest.Ask[audit.Answer](server.Agent(), route, ""); answer.Gated {
+				t.Errorf("the deploy gate says %+v", answer)
+			}
+		})
+	}
+}
+
+func TestMovingARecordOutOfThePeriodDoesNotHideIt(t *testing.T) {
+	server := signingServer(t)
+	mergeGreen(server, 3)
+	editDatabase(t, `UPDATE merge_records SET merged_at = sequence`)
+	expectOutput(t, "audit acme --since 2001-01-01", exitHolds, "3 of 3")
+}
+
+func TestRecordsMadeWithAnEarlierKeyStillVerify(t *testing.T) {
+	mergeGreen(signingServer(t), 2)
+	expectOutput(t, "keygen new", exitHolds)
+	expectOutput(t, "export --key new -o all.jsonl", exitHolds)
+	expectOutput(t, "verify all.jsonl --key new.pub", exitHolds, "a key that you did not give: 2")
+	if out := expectOutput(t, "verify all.jsonl --key new.pub"+publicKeyFlag, exitHolds); strings.Contains(out, "did not give") {
+		t.Error(out)
+	}
+	t.Setenv(config.SigningKeyVariable, "new")
+	expectOutput(t, "audit acme", exitCouldNotTell, "Give that public key")
+	expectOutput(t, "audit acme"+publicKeyFlag, exitHolds)
+	expectOutput(t, "export --json", exitHolds, `"signed":true`)
+}
+
+func TestGatedExitsByTheAnswerAndSignsASummary(t *testing.T) {
+	server := signingServer(t)
+	t.Setenv("MADEBOOK_URL", server.URL)
+	t.Setenv("MADEBOOK_TOKEN", server.Agent().Secret)
+	start := server.Repo.Tip(sandbox.DefaultBranch).SHA
+	mergeGreen(server, 2)
+	good := server.Repo.Tip(sandbox.DefaultBranch).SHA
+	pushed := server.Repo.Push(sandbox.DefaultBranch, server.Colleague, sandbox.Files{"hotfix.go": "fix"}).SHA
+
+	expectOutput(t, "gated acme/shop@"+strings.ToUpper(good[:8])+" --summary good.json --since "+start[:7], exitHolds, "Gated: 2 changes")
+	expectOutput(t, "gated acme/shop@"+good, exitHolds, "Gated: 2 changes")
+	expectOutput(t, "gated acme/shop@"+pushed+" --summary bad.json --since "+start, exitDoesNotHold, "NOT GATED", "by colleague", "Direct push")
+	expectOutput(t, "gated acme/shop@main", exitCouldNotTell, "a commit's hash")
+	expectOutput(t, "gated acme/shop@"+good+" --since=", exitCouldNotTell, "--since is empty")
+	expectOutput(t, "verify good.json"+publicKeyFlag, exitHolds, "one envelope, about "+good)
+	expectOutput(t, "verify bad.json"+publicKeyFlag, exitDoesNotHold, "was not gated")
+
+	for file, wanted := range map[string][]string{
+		"good.json": {`"gitCommit":"` + good, `?since=` + start, `"verificationResult":"PASSED"`, `"verifiedLevels":["SLSA_SOURCE_LEVEL_1"]`},
+		"bad.json":  {`"resourceUri":"git+` + server.GitHub.URL() + `/acme/shop"`, `"verificationResult":"FAILED"`, `"verifiedLevels":["FAILED"]`},
+	} {
+		var sealed dsse.Envelope
+		text, _ := os.ReadFile(filepath.Clean(file))
+		_ = json.Unmarshal(text, &sealed)
+		payload, _ := sealed.DecodeB64Payload()
+		for _, want := range wanted {
+			if !strings.Contains(string(payload), want) {
+				t.Errorf("%s lacks %s: %s", file, want, payload)
+			}
+		}
+	}
+}
