@@ -64,6 +64,13 @@ type Team struct {
 	Large bool     `json:"large,omitempty"`
 }
 
+// Lacks reports whether the team was read well enough to show that someone is not in it.
+func (t Team) Lacks(login string) bool {
+	login = strings.ToLower(login)
+	asked := !t.Large || slices.Contains(t.Only, login)
+	return asked && !slices.Contains(t.Members, login)
+}
+
 // Roster answers who is in which team, and remembers which teams it was asked
 // about, so that the caller can read exactly those. It is not safe for concurrent use.
 type Roster struct {

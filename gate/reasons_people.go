@@ -54,3 +54,6 @@ const (
 	ChangesRequestedHere    ReasonCode = "changes_requested_here"
 	ChangesRequestedEarlier ReasonCode = "changes_requested_before_push"
 )
+
+// StillListedInTeam is the note on a removal from a team that GitHub announced, and that its reads do not show.
+const StillListedInTeam ReasonCode = "still_listed_in_team"

@@ -149,7 +149,7 @@ func Pull(facts *Facts) Decision {
 	decision.Verdict.Notes = append(decision.Verdict.Notes, edit.notes...)
 	facts.addAgentTrail(&decision.Verdict)
 
-	decision.Unconfirmable = people.mayLag(decision.Verdict.Evidence)
+	people.allowForRevocations(&decision, decision.Verdict.Evidence)
 	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked
 	// The first release stored neither deleted files nor a digest for each file.
 	needsDetail := facts.Policy.usesDeleted || facts.Policy.keepsApprovals

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
@@ -53,6 +54,10 @@ func (r *reviewers) reviews() ([]gate.Evidence, []gate.Blocker) {
 
 func (r *reviewers) reviewer(review fact.Review) (fact.Permission, bool) {
 	permission, known := r.reading.Reviewers[review.ID]
+	if !known && review.State == fact.ChangesRequested && fact.Believed(fact.Missing, review.SubmittedAt.Time(), r.Now) {
+		// It stands though reads do not show it, so its author's access is asked for by name.
+		return r.permission(review.Author), r.Reading != nil && r.Reading.Access[strings.ToLower(review.Author.Login)] != ""
+	}
 	r.incomplete = r.incomplete || !known
 	return permission, known
 }

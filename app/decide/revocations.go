@@ -3,12 +3,13 @@ package decide
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
 )
 
-// teams are those that were read, without the people who have just been announced to have left.
+// teams are those that were read, without the people whose removal GitHub has announced.
 func (c *Commit) teams() map[gate.Principal]gate.Team {
 	if c.Reading == nil {
 		return nil
@@ -18,9 +19,11 @@ func (c *Commit) teams() map[gate.Principal]gate.Team {
 	}
 	teams := maps.Clone(c.Reading.Teams)
 	for _, revocation := range c.Revocations {
-		if team, known := teams[revocation.Team]; known {
-			team.Members = slices.DeleteFunc(slices.Clone(team.Members), revocation.Reaches)
-			teams[revocation.Team] = team
+		for name, team := range teams {
+			if revocation.RemovesFrom(name) {
+				team.Members = slices.DeleteFunc(slices.Clone(team.Members), revocation.Reaches)
+				teams[name] = team
+			}
 		}
 	}
 	return teams
@@ -31,17 +34,40 @@ func (c *Commit) shows(revocation fact.AccessRevocation) bool {
 	if c.Reading == nil {
 		return false
 	}
+	if permission, known := c.Reading.Access[strings.ToLower(revocation.Login)]; known && !permission.CanWrite() {
+		return true
+	}
 	team, known := c.Reading.Teams[revocation.Team]
-	return known && !slices.ContainsFunc(team.Members, revocation.Reaches)
+	return known && team.Lacks(revocation.Login)
 }
 
-// mayLag reports whether the read may have missed a revocation of someone whose word counts.
-func (r *reviewers) mayLag(signatures []gate.Evidence) bool {
-	return slices.ContainsFunc(r.Revocations, func(revocation fact.AccessRevocation) bool {
+// allowForRevocations holds an opening back while the read may have missed that someone whose word counts lost
+// access: leaving one team can take them out of its parents, or take a repository away. It asks the read about that
+// team, which shows whether reads have caught up.
+func (r *reviewers) allowForRevocations(decision *Decision, signatures []gate.Evidence) {
+	for _, revocation := range r.Revocations {
 		signed := slices.ContainsFunc(signatures, func(record gate.Evidence) bool {
 			return record.Source == gate.Attested && record.Counted() && revocation.Reaches(record.Issuer)
 		})
 		matters := signed || slices.ContainsFunc(r.access, revocation.Reaches)
-		return matters && !r.shows(revocation)
-	})
+		if matters && revocation.Recent(r.Now) {
+			decision.Unconfirmable = decision.Unconfirmable || !r.shows(revocation)
+			if revocation.Team != "" {
+				decision.Questions.Add(fact.Questions{Teams: []gate.Principal{revocation.Team}})
+			}
+		}
+		if r.disputes(revocation, decision) {
+			decision.Verdict.Notes = append(decision.Verdict.Notes,
+				&gate.Reason{Code: gate.StillListedInTeam, Name: revocation.Login, People: []gate.Principal{revocation.Team}})
+		}
+	}
+}
+
+// disputes reports whether an old removal, which reads still contradict, may be what holds the gate.
+func (r *reviewers) disputes(revocation fact.AccessRevocation, decision *Decision) bool {
+	if r.Reading == nil || revocation.Recent(r.Now) || decision.Verdict.Passes() {
+		return false
+	}
+	listed := slices.ContainsFunc(r.Reading.Teams[revocation.Team].Members, revocation.Reaches)
+	return listed && slices.ContainsFunc(decision.Questions.People, revocation.Reaches)
 }

@@ -90,10 +90,7 @@ func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate
 
 // Recheck has a commit read afresh and a new check run published.
 func (s *Service) Recheck(ctx context.Context, repo fact.Repo, sha gate.SHA) error {
-	if err := s.store.RecordRepo(ctx, repo); err != nil {
-		return err
-	}
-	return s.store.Request(ctx, store.CommitKey(repo.ID, sha), repo.Installation, queue.Pending{Refresh: 1, Republish: 1})
+	return s.store.Recheck(ctx, repo, sha)
 }
 
 // ButtonPress is someone's press of a button on the check.

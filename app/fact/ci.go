@@ -49,6 +49,12 @@ func (c Conclusion) Failed() bool { return c == Failure || c == TimedOut || c ==
 // Benign reports whether the work ended without anything going wrong.
 func (c Conclusion) Benign() bool { return c == Success || c == Neutral || c == Skipped }
 
+// wentWrong leaves out a run that only waits for someone's approval, which GitHub deletes once that is given.
+func (c Conclusion) wentWrong() bool { return c != Unfinished && c != ActionRequired && !c.Benign() }
+
+// progressBits is how many of a rank's lowest bits hold its progress.
+const progressBits = 2
+
 // progress breaks a tie within one second: ended beats running, and bad news beats good.
 func (c Conclusion) progress() int64 {
 	switch {
@@ -83,8 +89,8 @@ type Version struct {
 	Rank int64
 	// State is the part that a confirming read must agree with.
 	State string
-	// Permanent is set where a read that lacks the item can never remove it.
-	Permanent bool
+	// BadNews is set where it counts against the change. Only something later ends that, and never time alone.
+	BadNews bool
 }
 
 // Item is a fact that arrives by webhook and by read, in any order.
@@ -126,8 +132,8 @@ func (r Run) MovedAt() Second { return max(r.StartedAt, r.CompletedAt) }
 
 // Version implements Item.
 func (r Run) Version() Version {
-	rank := int64(r.MovedAt())<<2 | r.Conclusion.progress()
-	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion)}
+	rank := int64(r.MovedAt())<<progressBits | r.Conclusion.progress()
+	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion), BadNews: r.Conclusion.wentWrong()}
 }
 
 // Workflow is one run of an Actions workflow, in its latest attempt.
@@ -159,8 +165,8 @@ const AwaitedState = "awaited"
 
 // Version implements Item.
 func (w Workflow) Version() Version {
-	rank := int64(w.Attempt)<<40 | int64(w.UpdatedAt)<<2 | w.Conclusion.progress()
-	version := Version{Type: WorkflowType, ID: w.ID, Rank: rank, State: string(w.Conclusion)}
+	rank := int64(w.Attempt)<<40 | int64(w.UpdatedAt)<<progressBits | w.Conclusion.progress()
+	version := Version{Type: WorkflowType, ID: w.ID, Rank: rank, State: string(w.Conclusion), BadNews: w.Conclusion.wentWrong()}
 	if w.Awaited() {
 		version.State = AwaitedState
 	}
@@ -178,7 +184,9 @@ type Status struct {
 }
 
 // Version implements Item.
-func (s Status) Version() Version { return Version{Type: StatusType, ID: s.ID} }
+func (s Status) Version() Version {
+	return Version{Type: StatusType, ID: s.ID, BadNews: s.State == "failure" || s.State == "error"}
+}
 
 // CI is everything that has run on one commit.
 type CI struct {

@@ -4,14 +4,13 @@ package fact
 // can write can delete a workflow run, and that must not clear its failure. The rest of such a run stays with the
 // failure: its workflow run, by which a newer run replaces it, and any re-run that already has.
 func Outliving(vanished []Item) []Item {
-	wentWrong := func(c Conclusion) bool { return c != Unfinished && c != ActionRequired && !c.Benign() }
 	failedSuites := map[int64]bool{}
 	for _, item := range vanished {
 		switch item := item.(type) {
 		case Run:
-			failedSuites[item.Suite] = failedSuites[item.Suite] || wentWrong(item.Conclusion)
+			failedSuites[item.Suite] = failedSuites[item.Suite] || item.Version().BadNews
 		case Workflow:
-			failedSuites[item.Suite] = failedSuites[item.Suite] || wentWrong(item.Conclusion)
+			failedSuites[item.Suite] = failedSuites[item.Suite] || item.Version().BadNews
 		}
 	}
 	var kept []Item

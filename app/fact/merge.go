@@ -39,7 +39,7 @@ func overrule(ruling Ruling, order Order, heardAt, readAt time.Time) Ruling {
 // MergeItem sets a read's account of an item against a different, stored one. read is nil where the read lacks it.
 func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 	was := stored.Version()
-	if read == nil && was.Permanent {
+	if read == nil && was.BadNews {
 		return overrule(Drop, Outranked, heardAt, readAt)
 	} else if read == nil {
 		return overrule(Drop, Missing, heardAt, readAt)
@@ -52,7 +52,7 @@ func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 		return Replace
 	case now.State == was.State:
 		return Keep
-	case !correctable:
+	case !correctable, was.BadNews && !endedTogether(was, now):
 		return overrule(Replace, Outranked, heardAt, readAt)
 	case now.Type == RunType && was.State == string(Unfinished):
 		// An app whose clock is behind GitHub's can end a run before it began.
@@ -60,6 +60,13 @@ func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 	default:
 		return overrule(Replace, Missing, heardAt, readAt)
 	}
+}
+
+// endedTogether reports whether two accounts of a run both ended, at one time. An app may change a conclusion and
+// leave the time alone, and then only a read can say which came last.
+func endedTogether(a, b Version) bool {
+	const progress = 1<<progressBits - 1
+	return a.Rank>>progressBits == b.Rank>>progressBits && a.Rank&progress != 0 && b.Rank&progress != 0
 }
 
 // StoredPull is a pull request with what later accounts of it are judged by. The zero value is one not yet seen.
@@ -122,11 +129,10 @@ func (s StoredPull) MergeRead(pull Pull, readAt time.Time) Ruling {
 		return Keep
 	case s.State == Merged && pull.State != Merged:
 		return Dispute
-	case pull.UpdatedAt > s.UpdatedAt,
-		pull.UpdatedAt == s.UpdatedAt && !readAt.Before(s.SettledAt),
-		Believed(Missing, s.SettledAt, readAt):
+	case pull.UpdatedAt > s.UpdatedAt, pull.UpdatedAt == s.UpdatedAt && !readAt.Before(s.SettledAt):
 		return Replace
 	default:
+		// By GitHub's own clock the read is the older, so it must not take a blocking label off, however late it is.
 		return Dispute
 	}
 }

@@ -118,10 +118,10 @@ type Review struct {
 
 // Version implements Item. A dismissal is permanent.
 func (r Review) Version() Version {
-	version := Version{Type: ReviewType, ID: r.ID, State: string(r.State)}
+	version := Version{Type: ReviewType, ID: r.ID, State: string(r.State), BadNews: r.State != Approved}
 	switch {
 	case r.State == Dismissed:
-		version.Rank, version.Permanent = 2, true
+		version.Rank = 2
 	case r.Witnessed:
 		version.Rank = 1
 	}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -265,7 +266,9 @@ func (c *run) nextRun() (next time.Time, nextPriority queue.Priority) {
 		consider(decision.Verdict.RecheckAt, queue.Live)
 	}
 	for _, revocation := range c.view.Commit.Revocations {
-		consider(revocation.Until, queue.Live)
+		if slices.ContainsFunc(c.view.Questions().People, revocation.Reaches) {
+			consider(revocation.NextChange(c.view.Commit.Now), queue.Live)
+		}
 	}
 	return next, nextPriority
 }

@@ -5,6 +5,10 @@ import "github.com/madebook/madebook/gate"
 const askObjector = "Ask <name> to approve, or have the review dismissed."
 
 var peopleWordings = wordings{
+	gate.StillListedInTeam: {
+		text: "GitHub announced that <name> left <people>, so they do not count as a member, though it still listed them afterwards. " +
+			"If they are one, for example through a child team, press Re-check.",
+	},
 	gate.AccountDeleted: {text: "The account no longer exists."},
 	gate.AccountIsBot:   {text: "A bot cannot attest."},
 	gate.AccountIsAgent: {

@@ -20,6 +20,7 @@ const (
 )
 
 // comparePeople has the green gates read again whose teams or access have changed. No fingerprint shows those.
+// The same read shows which removals from teams GitHub has caught up with.
 func (p *pass) comparePeople(ctx context.Context, installation fact.InstallationID, repos []store.RepoState) error {
 	gates, err := p.Store.GreenGates(ctx, installation)
 	if err != nil {
@@ -31,11 +32,22 @@ func (p *pass) comparePeople(ctx context.Context, installation fact.Installation
 		byRepo[each.Repo] = append(byRepo[each.Repo], each)
 		all.Teams, all.People = slices.AppendSeq(all.Teams, maps.Keys(each.Teams)), append(all.People, each.People...)
 	}
+	removals, err := p.Store.StandingRemovals(ctx, installation)
+	if err != nil {
+		return err
+	}
+	for _, removal := range removals {
+		all.Teams, all.People = append(all.Teams, removal.Team), append(all.People, removal.Login)
+	}
 	teams, err := p.readTeams(ctx, all)
 	if err != nil {
 		return err
 	}
 	var failures []error
+	stillListed := func(removal fact.AccessRevocation) bool { return !teams[removal.Team].Lacks(removal.Login) }
+	if shown := slices.DeleteFunc(removals, stillListed); len(shown) > 0 {
+		failures = append(failures, p.Store.LapseRemovals(ctx, installation, shown))
+	}
 	for _, repo := range repos {
 		fresh, err := p.readAccess(ctx, repo.Repo, byRepo[repo.ID])
 		if err != nil {
