@@ -56,8 +56,8 @@ type Outlook struct {
 	Undefined []ExpectedJob
 }
 
-// bearsOn reports whether the job's result could count towards a CI requirement, or against it.
-func (j *ExpectedJob) bearsOn(r *Requirement) bool {
+// BearsOn reports whether the job's result could count towards a CI requirement, or against it.
+func (j *ExpectedJob) BearsOn(r *Requirement) bool {
 	switch r.Need {
 	case NeedKind:
 		return slices.Contains(j.Kinds, r.Kind)
@@ -71,7 +71,7 @@ func (j *ExpectedJob) bearsOn(r *Requirement) bool {
 }
 
 func (r *Requirement) concernsAny(jobs []ExpectedJob) bool {
-	return slices.ContainsFunc(jobs, func(job ExpectedJob) bool { return job.bearsOn(r) })
+	return slices.ContainsFunc(jobs, func(job ExpectedJob) bool { return job.BearsOn(r) })
 }
 
 // BearsOn reports whether a result that is still to come from the workflow could decide a CI requirement.

@@ -88,6 +88,8 @@ type Decision struct {
 	Unconfirmable bool
 	// LapsedOverrides no longer hold, and have yet to be recorded as ended.
 	LapsedOverrides []fact.Entry
+	// Unwatched names the jobs whose start or pass cannot change the verdict.
+	Unwatched []string
 	// Questions are what a read must ask to complete or confirm the verdict.
 	Questions fact.Questions
 }
@@ -168,6 +170,7 @@ func Pull(facts *Facts) Decision {
 	decision.Incomplete = opened && unread
 	if opened {
 		ci.ask(&decision)
+		decision.Unwatched = ci.unwatched(&decision.Verdict)
 	}
 	mayBeBlocked := people.objectorUnknown || edit.unread
 	if mayBeBlocked && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {

@@ -44,5 +44,6 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 	}, nil)
 	decision.Verdict = gate.EvaluateGroup(decision.Rules.MergeQueue, verdicts, &record)
 	ci.ask(&decision)
+	decision.Unwatched = ci.unwatched(&decision.Verdict)
 	return decision
 }

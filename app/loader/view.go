@@ -150,6 +150,18 @@ func waitsOnlyForKnownJobs(verdict *gate.Verdict) bool {
 	return len(verdict.Workflows) > 0 && !needsMoreThanCI && !needsWholeRun
 }
 
+// Unwatched names the jobs whose start or pass can change none of the verdicts.
+func (v *View) Unwatched() fact.JobNames {
+	var names []string
+	for i, decision := range v.Decisions() {
+		if i == 0 {
+			names = slices.Clone(decision.Unwatched)
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(decision.Unwatched, name) })
+	}
+	return fact.NewJobNames(names)
+}
+
 // MayBeLive reports whether anything may stand behind the commit. What is stored as closed may have been reopened within the same second.
 func (v *View) MayBeLive() bool {
 	return len(v.Decisions()) > 0 || slices.ContainsFunc(v.Ended, func(pull fact.Pull) bool { return pull.State == fact.Closed })

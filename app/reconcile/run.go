@@ -207,7 +207,7 @@ func (c *run) outcome(ctx context.Context, failure error) (outcome, error) {
 	missions, err := c.missionResults(ctx)
 	failure = errors.Join(failure, err, c.requestImpacts(ctx))
 	out := outcome{Result: queue.Result{Failures: c.progress.Failures}, found: &store.GateResult{
-		Checks: c.checks, Shown: c.shown(), Watch: c.view.Watch(), Missions: missions,
+		Checks: c.checks, Shown: c.shown(), Unwatched: c.view.Unwatched(), Watch: c.view.Watch(), Missions: missions,
 		Live: len(c.view.Decisions()) > 0 || failure != nil,
 	}}
 	if failure != nil {

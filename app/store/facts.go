@@ -30,8 +30,8 @@ func (t *tx) offer(repo fact.RepoID, subject string, item fact.Item) (bool, erro
 func (s *Store) SaveCI(ctx context.Context, repo fact.RepoID, sha gate.SHA, item fact.Item, debounce fact.Debounce) error {
 	return s.write(ctx, repo, func(t *tx) error {
 		isNew, err := t.offer(repo, string(sha), item)
-		if moved := (movedCI{repo, sha, debounce}); isNew && !slices.Contains(t.moved, moved) {
-			t.moved = append(t.moved, moved)
+		if isNew {
+			t.noteMoved(movedCI{repo: repo, sha: sha, debounce: debounce}, item)
 		}
 		return err
 	})
@@ -42,6 +42,22 @@ type movedCI struct {
 	repo     fact.RepoID
 	sha      gate.SHA
 	debounce fact.Debounce
+	// jobs names the check runs that moved, with an empty name for anything else.
+	jobs []string
+}
+
+func (t *tx) noteMoved(moved movedCI, item fact.Item) {
+	at := slices.IndexFunc(t.moved, func(other movedCI) bool {
+		return other.repo == moved.repo && other.sha == moved.sha && other.debounce == moved.debounce
+	})
+	if at < 0 {
+		at, t.moved = len(t.moved), append(t.moved, moved)
+	}
+	job := ""
+	if run, isRun := item.(fact.Run); isRun && run.App == fact.ActionsApp {
+		job = run.Name
+	}
+	t.moved[at].jobs = append(t.moved[at].jobs, job)
 }
 
 func (t *tx) markMoved(moved movedCI) error {
@@ -55,7 +71,7 @@ func (t *tx) markMoved(moved movedCI) error {
 		}
 	}
 	request := markAt(queue.Live, queue.Pending{})
-	request.debounce = moved.debounce
+	request.debounce, request.jobs = moved.debounce, moved.jobs
 	return t.markCommit(moved.repo, moved.sha, request)
 }
 

@@ -149,6 +149,8 @@ type GateResult struct {
 	Checks fact.Checks
 	// Shown is the outcome by which later events are debounced or hurried.
 	Shown gate.Outcome
+	// Unwatched are the jobs whose progress is debounced whatever is shown.
+	Unwatched fact.JobNames
 	// Live is set while an open pull request, merge group or mission is behind it.
 	Live     bool
 	Watch    []Watch
@@ -194,8 +196,8 @@ func (t *tx) saveGate(key queue.Key, result *GateResult, stillAsked bool) error 
 	for _, each := range result.Watch {
 		watch.WriteString(" " + string(each) + " ")
 	}
-	if err := t.do(`UPDATE work SET state = ?, shown = ?, watch = ? WHERE repo_id = ? AND name = ?`,
-		encode(result.Checks), result.Shown, text(watch.String()), key.Repo, key.Name); err != nil {
+	if err := t.do(`UPDATE work SET state = ?, shown = ?, unwatched = ?, watch = ? WHERE repo_id = ? AND name = ?`,
+		encode(result.Checks), result.Shown, result.Unwatched, text(watch.String()), key.Repo, key.Name); err != nil {
 		return err
 	}
 	if !result.Live && !stillAsked {

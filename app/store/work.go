@@ -51,6 +51,8 @@ func MissionKey(mission fact.Mission) queue.Key {
 type mark struct {
 	queue.Request
 	debounce fact.Debounce
+	// jobs are those that the event is about.
+	jobs []string
 	// installation is set to create the row where there is none; otherwise only a live row is marked.
 	installation *fact.InstallationID
 }
@@ -69,12 +71,13 @@ func liveMark(installation fact.InstallationID, pending queue.Pending) mark {
 
 type workRow struct {
 	queue.Row
-	Live  int64        `db:"live"`
-	Shown gate.Outcome `db:"shown"`
+	Live      int64         `db:"live"`
+	Shown     gate.Outcome  `db:"shown"`
+	Unwatched fact.JobNames `db:"unwatched"`
 }
 
 const workColumns = `installation_id, live, wanted, reread, audit, republish, unsure,
-	priority, due, marked_at, lease, ready_at, shown`
+	priority, due, marked_at, lease, ready_at, shown, unwatched`
 
 func (t *tx) lockWork(key queue.Key) (workRow, error) {
 	const query = `SELECT ` + workColumns + ` FROM work WHERE repo_id = ? AND name = ?`
@@ -120,7 +123,7 @@ func (t *tx) mark(key queue.Key, request mark) error {
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	request.Delay = request.debounce.Delay(row.Shown)
+	request.Delay = request.debounce.Delay(row.Shown, row.Unwatched.HasAll(request.jobs))
 	if fact.AtRisk(row.Shown) && request.Priority == queue.Live {
 		request.Priority = queue.Urgent
 	}
