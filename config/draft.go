@@ -1,100 +1,14 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
-	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
-
-// Reach is which pull requests a job runs on.
-type Reach string
-
-// The reaches.
-const (
-	EveryPullRequest Reach = "every pull request"
-	SomePullRequests Reach = "some pull requests"
-	OtherEvents      Reach = "other events"
-)
-
-// Job is a job of a GitHub Actions workflow, with what its check would prove.
-type Job struct {
-	// Label is "workflow / job", with "*" for what is only known at run time.
-	Label string    `json:"label"`
-	Kind  gate.Kind `json:"kind"`
-	Rule  string    `json:"rule"`
-	Runs  Reach     `json:"runs"`
-}
-
-var workflowExpression = regexp.MustCompile(`\$\{\{.*?\}\}`)
-
-// WorkflowJobs lists the jobs of the workflow at path, in order of their ids.
-func WorkflowJobs(path string, text []byte) ([]Job, error) {
-	var workflow struct {
-		Name string    `yaml:"name"`
-		On   yaml.Node `yaml:"on"`
-		Jobs map[string]struct {
-			Name string `yaml:"name"`
-		} `yaml:"jobs"`
-	}
-	if len(text) > MaxFileBytes {
-		return nil, fmt.Errorf("%s: it is larger than %d MiB", path, MaxFileBytes>>20)
-	}
-	if err := yaml.Unmarshal(text, &workflow); err != nil {
-		return nil, fmt.Errorf("%s: it is not a valid workflow: %w", path, err)
-	}
-	var jobs []Job
-	title := cmp.Or(workflow.Name, path)
-	for _, id := range slices.Sorted(maps.Keys(workflow.Jobs)) {
-		name := cmp.Or(workflowExpression.ReplaceAllString(workflow.Jobs[id].Name, "*"), id)
-		match := classify.Name(title, name, nil)
-		jobs = append(jobs, Job{Label: classify.Label(title, name), Kind: match.Kinds[0], Rule: match.Rule, Runs: reach(&workflow.On)})
-	}
-	return jobs, nil
-}
-
-// reach reads a workflow's "on", which is an event, a list of events, or events with their filters.
-func reach(on *yaml.Node) Reach {
-	found := OtherEvents
-	for event, filters := range namedValues(on) {
-		filter := namedValues(filters)
-		has := func(key string) bool { _, set := filter[key]; return set }
-		onPulls := event == "pull_request" || event == "pull_request_target"
-		onEveryPush := event == "push" && !has("branches") && !has("tags")
-		skipsNewCommits := has("types") && namedValues(filter["types"])["synchronize"] == nil
-		switch {
-		case !onPulls && !onEveryPush:
-		case has("paths") || has("paths-ignore") || skipsNewCommits:
-			found = SomePullRequests
-		default:
-			return EveryPullRequest
-		}
-	}
-	return found
-}
-
-// namedValues reads a name, a list of names or a mapping. A bare name has an empty value.
-func namedValues(node *yaml.Node) map[string]*yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	values := map[string]*yaml.Node{node.Value: {}}
-	for i, item := range node.Content {
-		if node.Kind == yaml.SequenceNode {
-			values[item.Value] = &yaml.Node{}
-		} else if i%2 == 1 {
-			values[node.Content[i-1].Value] = item
-		}
-	}
-	return values
-}
 
 const (
 	draftStart = `# What a pull request must show before it merges. Madebook reads this file from
@@ -116,37 +30,92 @@ policies:
   #   preview: true
 `
 	draftUnrecognised = `
-# These jobs count as "build", which meets no require_<kind>. For each that runs
-# tests or a linter, remove the comment marks and give its kind: unit_test,
-# integration_test, browser, lint, type_check or security_scan.
+# These jobs run something that could not be followed, and count as "build",
+# which meets no require_<kind>. For each that runs tests or a linter, remove the
+# comment marks and give its kind: unit_test, integration_test, browser, lint,
+# type_check or security_scan.
 # checks:
 #   kinds:
 `
 )
 
-// Draft writes a commented, valid policy for a repository with these jobs. It
-// requires a kind only if every pull request gets it, since others would wait for ever.
-func Draft(jobs []Job) string {
-	var draft strings.Builder
-	draft.WriteString(draftStart)
-	first := func(kind gate.Kind, runs Reach) int {
-		return slices.IndexFunc(jobs, func(job Job) bool { return job.Kind == kind && job.Runs == runs })
-	}
+// Draft writes a commented, valid policy for a repository with these jobs and other CI services. It requires each
+// kind of the changes on which CI is sure to give it, since others would wait for ever.
+func Draft(jobs []pipeline.JobSummary, services []pipeline.Service) string {
+	var always, narrower strings.Builder
 	for _, kind := range provableKinds {
-		if always := first(kind, EveryPullRequest); always >= 0 {
-			fmt.Fprintf(&draft, "    require_%s: true   # %s\n", kind, printable(jobs[always].Label))
-		} else if some := first(kind, SomePullRequests); some >= 0 {
-			fmt.Fprintf(&draft, "    # require_%s: true   # %s runs on only some pull requests\n", kind, printable(jobs[some].Label))
+		reliable := jobsWhere(jobs, func(job pipeline.JobSummary) bool { return slices.Contains(job.Reliable, kind) })
+		possible := jobsWhere(jobs, func(job pipeline.JobSummary) bool { return slices.Contains(job.Kinds, kind) })
+		switch {
+		case len(reliable) > 0:
+			draftRequirement(&always, &narrower, kind, reliable, "")
+		case len(possible) > 0 && kind == gate.UnitTest:
+			// A gate that never asks for tests is no gate, so these are asked for even in doubt.
+			draftRequirement(&always, &narrower, kind, possible, `, which may skip them: list those changes under "unless"`)
+		case len(possible) > 0:
+			fmt.Fprintf(&always, "    # require_%s: true   # %s may be skipped\n", kind, printable(possible[0].Label))
+		case len(services) > 0 && kind == gate.UnitTest:
+			fmt.Fprintf(&always, "    require_%s: true   # from %s; madebook classify NAME says what a check counts as\n", kind, services[0].Name)
 		}
 	}
-	draft.WriteString(draftExamples)
+	draft := draftStart + always.String() + narrower.String() + draftExamples
 	heading := draftUnrecognised
+	for _, job := range jobsWhere(jobs, func(job pipeline.JobSummary) bool { return job.Kind == gate.Build && job.Unfollowed }) {
+		draft += fmt.Sprintf("%s#     - {name: %q, kind: build}\n", heading, job.Label)
+		heading = ""
+	}
+	return draft
+}
+
+// jobsWhere leaves out the jobs that can prove nothing on a pull request.
+func jobsWhere(jobs []pipeline.JobSummary, wanted func(pipeline.JobSummary) bool) []pipeline.JobSummary {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job pipeline.JobSummary) bool {
+		return job.Runs == pipeline.OtherEvents || job.AllowedToFail || !wanted(job)
+	})
+}
+
+// draftRequirement adds a line to the policy for all code, or else a policy for the paths that start these jobs.
+func draftRequirement(always, narrower *strings.Builder, kind gate.Kind, jobs []pipeline.JobSummary, caveat string) {
+	if at := slices.IndexFunc(jobs, func(job pipeline.JobSummary) bool { return startsOnAllCode(job.Paths) }); at >= 0 {
+		fmt.Fprintf(always, "    require_%s: true   # %s%s\n", kind, printable(jobs[at].Label), caveat)
+		return
+	}
+	phrase := strings.TrimPrefix(kind.Phrase(), "a ")
+	fmt.Fprintf(narrower, "\n  - name: %s\n    when:   # the files that start these jobs\n", strings.ToUpper(phrase[:1])+phrase[1:])
+	var written [][]string
 	for _, job := range jobs {
-		if job.Kind == gate.Build && job.Runs != OtherEvents {
-			// The star takes in the values of a matrix, and the jobs of a called workflow.
-			fmt.Fprintf(&draft, "%s#     - {name: %q, kind: build}\n", heading, strings.TrimRight(job.Label, "*")+"*")
-			heading = ""
+		if !slices.ContainsFunc(written, func(paths []string) bool { return slices.Equal(paths, job.Paths) }) {
+			written = append(written, job.Paths)
+			fmt.Fprintf(narrower, "      # %s%s\n      - paths: %s\n", printable(job.Label), caveat, flowList(job.Paths))
 		}
 	}
-	return draft.String()
+	fmt.Fprintf(narrower, "    require_%s: true\n", kind)
+}
+
+// startsOnAllCode reports whether the paths leave out no more than the Markdown that the draft exempts anyway.
+// It also does for paths that a policy would refuse, which cannot narrow anything.
+func startsOnAllCode(paths []string) bool {
+	refused := slices.ContainsFunc(paths, func(pattern string) bool {
+		_, trapped := findTrap(pattern, pathTraps)
+		return trapped
+	})
+	if len(paths) == 0 || refused {
+		return true
+	}
+	return paths[0] == "*" && !slices.ContainsFunc(paths[1:], func(pattern string) bool { return !strings.HasSuffix(pattern, ".md") })
+}
+
+// flowList writes a YAML list in brackets, on as many lines as it needs.
+func flowList(items []string) string {
+	const width, indent = 80, "                "
+	var lines []string
+	for _, item := range items {
+		quoted, last := strconv.Quote(item), len(lines)-1
+		if last >= 0 && len(lines[last])+len(quoted) < width {
+			lines[last] += ", " + quoted
+		} else {
+			lines = append(lines, quoted)
+		}
+	}
+	return "[" + strings.Join(lines, ",\n"+indent) + "]"
 }

@@ -61,3 +61,20 @@ func githubContext(event string, change Change, fork, draft expr.Truth) expr.Val
 		object("event", pull, expr.Field{Key: "inputs"}, object("repository", text("full_name", change.Repository))),
 	)
 }
+
+// ordinaryContext fills in what an ordinary pull request has: no labels, and nothing special in its title.
+func ordinaryContext(event string, change Change) expr.Value {
+	with := func(object expr.Value, fields ...expr.Field) expr.Value {
+		return expr.OpenObject(append(object.Fields(), fields...)...)
+	}
+	github := changeContext(event, change)
+	payload := with(github.Get("event"), object("head_commit", text("message", "A change")), object("sender", text("login", change.Author)))
+	if event != Push {
+		pull := github.Get("event", "pull_request")
+		isFork := expr.Field{Key: "fork", Value: expr.Bool(expr.Is(change.Fork))}
+		head := with(pull.Get("head"), object("repo", append(pull.Get("head", "repo").Fields(), isFork)...))
+		pull = with(pull, expr.Field{Key: "head", Value: head}, expr.Field{Key: "labels", Value: expr.List()}, text("title", "A change"))
+		payload = with(payload, text("action", "synchronize"), expr.Field{Key: "pull_request", Value: pull})
+	}
+	return with(github, text("actor", change.Author), text("ref_name", change.Head), expr.Field{Key: "event", Value: payload})
+}

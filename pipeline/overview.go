@@ -2,7 +2,7 @@ package pipeline
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/madebook/madebook/classify"
@@ -31,7 +31,7 @@ type JobSummary struct {
 	Runs  Reach       `json:"runs"`
 	// Paths, as a policy writes them, are the files that start it. Nil stands for any.
 	Paths []string `json:"paths,omitempty"`
-	// Reliable are the kinds that it gives on every ordinary pull request that changes one of those files.
+	// Reliable are the kinds that it gives on every pull request that changes one of those files, drafts aside.
 	Reliable []gate.Kind `json:"-"`
 	// Unfollowed is set when it runs something that could not be followed, and so may do more than Kinds says.
 	Unfollowed    bool `json:"unfollowed,omitempty"`
@@ -55,15 +55,12 @@ func (a *Analysis) Overview(repository, defaultBranch string, own []gate.KindRul
 		if list == nil {
 			continue
 		}
-		reaches := newReaches(workflow.triggers[event], starts, ordinaryContext(event, change), list)
-		first := len(summaries)
+		reaches := newReaches(workflow.triggers[event], starts, event, change, list)
+		listed := map[string]bool{}
 		for _, job := range list.all {
 			summary := job.summary(workflow, reaches, own)
-			same := func(other JobSummary) bool {
-				return other.Label == summary.Label && other.AllowedToFail == summary.AllowedToFail && slices.Equal(other.Kinds, summary.Kinds)
-			}
-			if !slices.ContainsFunc(summaries[first:], same) {
-				summaries = append(summaries, summary)
+			if key := fmt.Sprint(job.ID, summary.Kinds, summary.AllowedToFail); !listed[key] {
+				summaries, listed[key] = append(summaries, summary), true
 			}
 		}
 	}
@@ -72,12 +69,16 @@ func (a *Analysis) Overview(repository, defaultBranch string, own []gate.KindRul
 
 func (j *Job) summary(workflow *Workflow, reaches *reaches, own []gate.KindRule) JobSummary {
 	result := classifyJobs([]*Job{j}, Check{Workflow: workflow.Name, Name: j.Name.String()}, own)
-	summary := JobSummary{
-		Label: classify.Label(workflow.Name, j.outline.String()), Kind: result.Kinds[0], Kinds: result.Kinds, Rule: result.Rule,
-		Runs: OtherEvents, Unfollowed: j.unfollowed(), AllowedToFail: j.AllowedToFail,
+	name := j.outline.String()
+	for strings.Contains(name, "**") {
+		name = strings.ReplaceAll(name, "**", "*")
 	}
-	if strings.Trim(string(j.outline), expr.Hole+" /()") == "" {
-		summary.Label = classify.Label(workflow.Name, j.Name.String())
+	if strings.Trim(name, "* /()") == "" {
+		name = j.Name.String()
+	}
+	summary := JobSummary{
+		Label: classify.Label(workflow.Name, name), Kind: result.Kinds[0], Kinds: result.Kinds, Rule: result.Rule,
+		Runs: OtherEvents, Unfollowed: j.unfollowed(), AllowedToFail: j.AllowedToFail,
 	}
 	runs, patterns := reaches.of(j.node)
 	if runs == expr.No {
@@ -91,29 +92,33 @@ func (j *Job) summary(workflow *Workflow, reaches *reaches, own []gate.KindRule)
 	} else if runs == expr.Yes {
 		summary.Runs = EveryPullRequest
 	}
-	if runs == expr.Yes && !j.AllowedToFail {
+	if runs == expr.Yes && !j.AllowedToFail && !reaches.skippedForSome(j.node) {
 		summary.Reliable = result.Sure
 	}
 	return summary
 }
 
-// likeliestBase is the branch that most pull request filters name.
+// likeliestBase is the branch that most filters name.
 func (a *Analysis) likeliestBase() string {
 	best, votes := "main", map[string]int{}
 	for _, workflow := range a.Workflows {
 		for _, event := range []string{PullRequest, Push} {
 			branches := workflow.triggers[event].branches
 			for _, branch := range branches.patterns {
-				if branches.ignore || strings.ContainsAny(branch, "*!?+[") {
+				if branches.ignore || strings.Trim(branch, "*") == "" || strings.ContainsAny(branch, "!?+[") {
 					continue
 				}
-				if votes[branch]++; votes[branch] > votes[best] {
+				// A name beats a pattern, which is more often for releases.
+				if votes[branch]++; !strings.Contains(branch, "*") {
+					votes[branch]++
+				}
+				if votes[branch] > votes[best] {
 					best = branch
 				}
 			}
 		}
 	}
-	return best
+	return strings.ReplaceAll(best, "*", "1")
 }
 
 // ordinaryEvent is the event by which a pull request is surest to start the workflow, whatever files it changes.
@@ -126,128 +131,6 @@ func (w *Workflow) ordinaryEvent(change Change) (event string, starts expr.Truth
 		}
 	}
 	return event, starts
-}
-
-func ordinaryContext(event string, change Change) expr.Value {
-	with := func(object expr.Value, fields ...expr.Field) expr.Value {
-		return expr.OpenObject(append(object.Fields(), fields...)...)
-	}
-	github := changeContext(event, change)
-	payload := with(github.Get("event"), object("head_commit", text("message", "A change")), object("sender", text("login", change.Author)))
-	if event != Push {
-		pull := github.Get("event", "pull_request")
-		head := with(pull.Get("head"), object("repo", text("full_name", change.Repository), expr.Field{Key: "fork", Value: expr.Bool(expr.No)}))
-		pull = with(pull, expr.Field{Key: "head", Value: head}, expr.Field{Key: "labels", Value: expr.List()}, text("title", "A change"))
-		payload = with(payload, text("action", "synchronize"), expr.Field{Key: "pull_request", Value: pull})
-	}
-	return with(github, text("actor", change.Author), text("ref_name", change.Head), expr.Field{Key: "event", Value: payload})
-}
-
-// reaches works out which files start the jobs of one workflow.
-type reaches struct {
-	starts expr.Truth
-	paths  filter
-	// unmatched is the plan when no path filter in a job matches, and alone has one for each that may.
-	unmatched *jobPlan
-	outputs   []*pathOutput
-	alone     []*jobPlan
-}
-
-func newReaches(trigger trigger, starts expr.Truth, github expr.Value, list *jobList) *reaches {
-	const mostFilters = 100
-	planWith := func(matching *pathOutput) *jobPlan {
-		return newPlan(github, func(output *pathOutput) expr.Truth { return expr.Is(output == matching) })
-	}
-	r := &reaches{starts: starts, paths: trigger.paths, unmatched: planWith(nil)}
-	for _, job := range list.all {
-		for _, output := range job.node.pathOutputs {
-			if len(r.outputs) < mostFilters && !slices.Contains(r.outputs, output) {
-				r.outputs, r.alone = append(r.outputs, output), append(r.alone, planWith(output))
-			}
-		}
-	}
-	return r
-}
-
-// of says whether a job runs when a file changes that the patterns take in. They are as in "paths", and nil for any file.
-func (r *reaches) of(node *jobNode) (runs expr.Truth, patterns []string) {
-	unmatched := r.unmatched.state(node).runs
-	runs = unmatched
-	for i, plan := range r.alone {
-		if own := plan.state(node).runs; own > unmatched {
-			runs, patterns = max(runs, own), append(patterns, r.outputs[i].paths.patterns...)
-		}
-	}
-	switch {
-	case r.paths.patterns == nil:
-	case r.paths.ignore:
-		if patterns == nil {
-			patterns = []string{"**"}
-		}
-		for _, pattern := range r.paths.patterns {
-			patterns = append(patterns, strings.TrimPrefix("!"+pattern, "!!"))
-		}
-	case patterns == nil:
-		patterns = r.paths.patterns
-	}
-	return min(runs, r.starts), patterns
-}
-
-// policyPatterns translates a workflow's path patterns into a policy's. It gives nil if they cannot be.
-func policyPatterns(patterns []string) []string {
-	var translated []string
-	hasNegation := slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		// GitHub takes these as they stand, so they match no file.
-		matchesNothing := strings.ContainsAny(pattern, "{}") || strings.HasSuffix(pattern, "/") ||
-			strings.HasPrefix(strings.TrimPrefix(pattern, "."), "/")
-		if matchesNothing {
-			continue
-		}
-		if strings.ContainsAny(pattern, "?+") {
-			return nil
-		}
-		own := policyPattern(pattern)
-		switch {
-		case negated:
-			translated = append(translated, "!"+own)
-		case pattern == "*", strings.HasSuffix(pattern, "/*") && !strings.Contains(pattern, "**"):
-			// In a policy, a pattern that matches a folder takes its files with it.
-			translated = slices.Insert(translated, 0, own, "!"+own+"/")
-		case !slices.Contains(translated, own) || hasNegation:
-			translated = append(translated, own)
-		}
-	}
-	if _, err := gate.NewPathSet(translated); err != nil {
-		return nil
-	}
-	return translated
-}
-
-func policyPattern(pattern string) string {
-	parts := strings.Split(pattern, "/")
-	for i, part := range parts {
-		if rest, starts := strings.CutPrefix(part, "**"); starts && rest != "" {
-			parts[i] = "**/*" + rest
-		} else if start, ends := strings.CutSuffix(part, "**"); ends && start != "" {
-			parts[i] = start + "*"
-		}
-	}
-	pattern = strings.Join(parts, "/")
-	name, anywhere := strings.CutPrefix(pattern, "**/")
-	switch {
-	case pattern == "**":
-		return "*"
-	case anywhere && !strings.Contains(name, "/"):
-		return name
-	case !anywhere:
-		pattern = "/" + pattern
-	}
-	if folder, whole := strings.CutSuffix(pattern, "/**"); whole {
-		return folder + "/"
-	}
-	return pattern
 }
 
 // noteRepository keeps what a job's condition calls the repository, as those do that must not run in a fork.

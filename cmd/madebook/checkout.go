@@ -25,3 +25,11 @@ func analyseCheckout(root string, warnings io.Writer) (*pipeline.Analysis, error
 	}
 	return analysis, nil
 }
+
+// definitionsRoot is the folder itself if it has workflows, and otherwise the top of the checkout around it.
+func definitionsRoot(folder string) string {
+	if len(existingFiles(folder, []string{pipeline.WorkflowFolder})) > 0 {
+		return folder
+	}
+	return checkoutRoot(folder)
+}

@@ -36,7 +36,7 @@ func (c *classifyCommand) Run(_ context.Context, term *terminal) error {
 	}
 	var definitions *pipeline.Analysis
 	if c.Checkout != "" {
-		if definitions, err = analyseCheckout(checkoutRoot(c.Checkout), term.err); err != nil {
+		if definitions, err = analyseCheckout(definitionsRoot(c.Checkout), term.err); err != nil {
 			return err
 		}
 	}
@@ -84,16 +84,24 @@ func (c *classifyCommand) print(term *terminal, line string, definitions *pipeli
 	}
 	workflow, name = strings.TrimSpace(workflow), strings.TrimSpace(name)
 	match := definitions.Classify(pipeline.Check{Workflow: workflow, Name: name}, own)
-	if match.AllowedToFail {
-		match.Rule += "; it is allowed to fail, so it neither proves nor blocks"
-	}
 	if c.JSON {
 		return json.NewEncoder(term.out).Encode(classification{workflow, name, match.Kinds, match.Rule, match.AllowedToFail})
 	}
-	kinds := make([]string, len(match.Kinds))
-	for i, kind := range match.Kinds {
-		kinds[i] = string(kind)
-	}
-	_, err := fmt.Fprintf(term.out, "%s\t%s\n", strings.Join(kinds, ","), match.Rule)
+	_, err := fmt.Fprintf(term.out, "%s\t%s\n", joinKinds(match.Kinds), ruleOf(match.Rule, match.AllowedToFail))
 	return err
+}
+
+func joinKinds(kinds []gate.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, ",")
+}
+
+func ruleOf(rule string, allowedToFail bool) string {
+	if allowedToFail {
+		return rule + "; it is allowed to fail, so it neither proves nor blocks"
+	}
+	return rule
 }

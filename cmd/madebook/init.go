@@ -11,6 +11,7 @@ import (
 
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/config"
+	"github.com/madebook/madebook/pipeline"
 )
 
 type initCommand struct {
@@ -22,18 +23,19 @@ type initCommand struct {
 
 type drafted struct {
 	// File is empty when nothing was written.
-	File   string       `json:"file,omitempty"`
-	Jobs   []config.Job `json:"jobs"`
-	Policy string       `json:"policy"`
+	File   string                `json:"file,omitempty"`
+	Jobs   []pipeline.JobSummary `json:"jobs"`
+	Policy string                `json:"policy"`
 }
 
 func (c *initCommand) Run(_ context.Context, term *terminal) error {
 	root := checkoutRoot(cmp.Or(c.Folder, "."))
-	jobs, err := checkoutJobs(root, term.err)
+	definitions, err := analyseCheckout(root, term.err)
 	if err != nil {
 		return err
 	}
-	result := drafted{Jobs: jobs, Policy: config.Draft(jobs)}
+	jobs := append([]pipeline.JobSummary{}, definitions.Overview("", "", nil)...)
+	result := drafted{Jobs: jobs, Policy: config.Draft(jobs, definitions.Services)}
 	if !c.Stdout {
 		if result.File, err = c.write(root, result.Policy); err != nil {
 			return err
@@ -51,7 +53,7 @@ func (c *initCommand) Run(_ context.Context, term *terminal) error {
 	if err := printJobs(term.out, jobs); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(term.out, "\nWrote %s. Edit it, check it with madebook validate, and merge it into the default branch.\n", report.Plain(result.File))
+	_, err = fmt.Fprintf(term.out, "\nWrote %s. Read it over, and merge it into the default branch.\n", report.Plain(result.File))
 	return err
 }
 
@@ -75,32 +77,7 @@ func (c *initCommand) write(root, policy string) (string, error) {
 	return filepath.Join(root, name), checkout.WriteFile(name, []byte(policy), 0o644)
 }
 
-// checkoutJobs lists the jobs of a checkout's workflows, and warns of each that it cannot read.
-func checkoutJobs(root string, warnings io.Writer) ([]config.Job, error) {
-	const folder = ".github/workflows"
-	files, err := os.ReadDir(filepath.Join(root, folder))
-	if err != nil && !os.IsNotExist(err) {
-		return nil, err
-	}
-	jobs := []config.Job{}
-	for _, file := range files {
-		if extension := filepath.Ext(file.Name()); file.IsDir() || extension != ".yml" && extension != ".yaml" {
-			continue
-		}
-		text, err := readYAML(filepath.Join(root, folder, file.Name()), nil)
-		if err != nil {
-			return nil, err
-		}
-		found, err := config.WorkflowJobs(folder+"/"+file.Name(), text)
-		if err != nil {
-			_, _ = fmt.Fprintln(warnings, "Skipped", report.Plain(err.Error()))
-		}
-		jobs = append(jobs, found...)
-	}
-	return jobs, nil
-}
-
-func printJobs(out io.Writer, jobs []config.Job) error {
+func printJobs(out io.Writer, jobs []pipeline.JobSummary) error {
 	if len(jobs) == 0 {
 		_, err := fmt.Fprintln(out, "Found no jobs in .github/workflows. For other CI, see what its checks count as with madebook classify.")
 		return err
@@ -108,7 +85,8 @@ func printJobs(out io.Writer, jobs []config.Job) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "JOB\tKIND\tRUNS ON\tRULE")
 	for _, job := range jobs {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Plain(job.Label), job.Kind, job.Runs, report.Plain(job.Rule))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Plain(job.Label), joinKinds(job.Kinds), job.Runs,
+			report.Plain(ruleOf(job.Rule, job.AllowedToFail)))
 	}
 	return table.Flush()
 }

@@ -68,7 +68,7 @@ func layersToTry(path string, asked gate.Layer) []gate.Layer {
 	}
 }
 
-// readYAML reads a policy or a workflow just far enough for its parser to see that it is too large.
+// readYAML reads a policy just far enough for its parser to see that it is too large.
 func readYAML(path string, stdin io.Reader) ([]byte, error) {
 	source, err := openInput(path, stdin)
 	if err != nil {

@@ -60,16 +60,16 @@ func TestValidateFindsTheFileAndItsLayer(t *testing.T) {
 
 func TestInitDraftsAValidPolicyAndKeepsAnExistingOne(t *testing.T) {
 	enterCheckout(t, map[string]string{
-		".github/workflows/ci.yml":      "name: CI\non: [push, pull_request]\njobs:\n  test: {}\n  verify: {name: \"verify\\n${{ matrix.os }}\"}\n",
-		".github/workflows/web.yaml":    "name: Web\non: {pull_request: {paths: [web/**]}}\njobs: {eslint: {}}\n",
-		".github/workflows/nightly.yml": "name: Nightly\non: {schedule: [], push: {branches: [main]}}\njobs: {codeql: {}}\n",
+		".github/workflows/ci.yml":      "name: CI\non: [push, pull_request]\njobs:\n  all: {steps: [{run: go test ./...}]}\n  verify: {name: \"verify\\n${{ matrix.os }}\", steps: [{run: ./verify}]}\n",
+		".github/workflows/web.yaml":    "name: Web\non: {pull_request: {paths: [web/**]}}\njobs: {eslint: {steps: [{run: npx eslint .}]}}\n",
+		".github/workflows/nightly.yml": "name: Nightly\non: {schedule: [], push: {branches: [main]}}\njobs: {codeql: {steps: [{uses: github/codeql-action/analyze@v4}]}}\n",
 		".github/workflows/broken.yml":  "jobs: [",
 	})
 	expectOutput(t, "validate", exitCouldNotTell, "madebook init")
-	expectOutput(t, "init", exitHolds, "CI / test unit_test every pull request", "Web / eslint lint some pull requests",
+	expectOutput(t, "init", exitHolds, "CI / all unit_test every pull request", "Web / eslint lint some pull requests",
 		"Nightly / codeql security_scan other events", "Skipped .github/workflows/broken.yml")
 	expectOutput(t, "validate", exitHolds, "valid repository policy")
-	draft := expectOutput(t, "init --stdout", exitHolds, "# require_lint: true", `{name: "CI / verify\n*", kind: build}`)
+	draft := expectOutput(t, "init --stdout", exitHolds, `- paths: ["/web/"] require_lint: true`, `{name: "CI / verify *", kind: build}`)
 	if !strings.Contains(draft, "\n    require_unit_test: true") || strings.Contains(draft, "require_security_scan") {
 		t.Errorf("the draft does not require exactly what every pull request runs:\n%s", draft)
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,11 +45,13 @@ func parseBuildProgram(text string) *programTasks {
 
 // dotnetBuild follows Cake and NUKE.
 func (r *Reader) dotnetBuild(f *frame, args []string) bool {
-	words := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg == "cake" })
+	words := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool {
+		return slices.Contains([]string{"cake", "make", "cake.cs", "build.cs"}, path.Base(arg))
+	})
 	if programName(args[0]) == "dotnet" && len(words) == len(args)-1 {
 		return false
 	}
-	parsed := load(r, "build program", f.dir, []string{"build.cake", "cake.cs", "build/Build.cs"}, parseBuildProgram)
+	parsed := load(r, "build program", f.dir, []string{"build.cake", "cake.cs", "build.cs", "build/Build.cs"}, parseBuildProgram)
 	if parsed == nil {
 		return false
 	}
