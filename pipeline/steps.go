@@ -15,6 +15,8 @@ type step struct {
 	name Pattern
 	// runs says whether its condition holds, in a job that goes well.
 	runs expr.Truth
+	// command has no kinds yet.
+	command StepCommand
 }
 
 // stepReader reads the steps of one job, in order.
@@ -88,6 +90,10 @@ func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int
 		scope := outer
 		scope.Env = s.withEnv(definition, &scope)
 		steps[i] = step{name: s.displayName(definition), runs: expr.Yes}
+		steps[i].command = StepCommand{Script: definition.Get("run").Text(), Action: definition.Get("uses").Text()}
+		if steps[i].command.Action == "" {
+			steps[i].command.Dir = expr.FillHoles(cmp.Or(definition.Get("working-directory").Text(), s.dir), '…')
+		}
 		if condition := s.condition(definition.Get("if")); condition != nil {
 			steps[i].runs = condition.Value(&scope).Truth()
 		}

@@ -136,7 +136,13 @@ func Pull(facts *Facts) Decision {
 	decision.Rules, decision.Contract = rules, people.contract()
 	change := facts.pipelineChange(reading.Target)
 	ci, record := readLayers(rules, func(rules *gate.Rules) *expectations {
-		return readCI(facts.Commit, facts.Definitions, rules, pull.Number, pull.Author).expect(facts.Commit, change, pull.HeadSince)
+		ci := readCI(facts.Commit, facts.Definitions, rules, pull.Number, pull.Author).expect(facts.Commit, change, pull.HeadSince)
+		if !opened {
+			// Nothing is due until there is a pull request.
+			ci.record.Workflows = slices.DeleteFunc(ci.record.Workflows, func(workflow gate.Workflow) bool { return workflow.Due })
+			ci.record.Outlook = nil
+		}
+		return ci
 	}, slices.Concat(reviews, reports))
 	edit := people.policyEdit()
 	waiver, lapsed := people.waiver()

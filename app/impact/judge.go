@@ -81,11 +81,20 @@ func (s *Service) judge(ctx context.Context, repo store.RepoState, number int, t
 	switch {
 	case found.Decision.Preview != "" || found.Decision.Verdict.Passes():
 		return judged{lets, found}, nil
-	case found.Decision.Incomplete:
+	case found.Decision.NotLoaded || restsOnUnread(found):
 		return judged{unknown, found}, nil
 	default:
 		return judged{holds, found}, nil
 	}
+}
+
+// restsOnUnread reports whether a gate may be shut only because a team, someone's access or a job's steps were never read.
+func restsOnUnread(found *loader.Case) bool {
+	asked, reading := found.Decision.Questions, found.Facts.Reading
+	teamUnread := slices.ContainsFunc(asked.Teams, func(team gate.Principal) bool { _, read := reading.Teams[team]; return !read })
+	accessUnread := slices.ContainsFunc(asked.Access, func(login string) bool { _, read := reading.Access[login]; return !read })
+	unread := teamUnread || accessUnread || len(asked.StepResults) > 0
+	return found.Decision.Incomplete && unread
 }
 
 func (s *Service) judgeRepo(ctx context.Context, id fact.RepoID, numbers []int, proposed proposal, untried []string) (fact.RepoImpact, error) {

@@ -44,8 +44,9 @@ type Service struct {
 	reader    *loader.Loader
 	publicURL string
 
-	feedback *cache.Cache[keptFeedback]
-	waiters  *waiters
+	feedback    *cache.Cache[keptFeedback]
+	definitions *cache.Cache[*loader.DefaultCI]
+	waiters     *waiters
 	// viewing is held while a waiter is decided.
 	viewing *semaphore.Weighted
 }
@@ -54,7 +55,8 @@ type Service struct {
 func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
 	return &Service{
 		store: facts, reader: reader, publicURL: publicURL, waiters: newWaiters(facts), viewing: semaphore.NewWeighted(viewsAtOnce),
-		feedback: cache.NewWithLifetime(facts.Now, cachedFeedback, func(kept keptFeedback) time.Duration { return kept.keepFor }),
+		definitions: cache.NewWithLifetime(facts.Now, cachedDefinitions, keepDefinitionsFor),
+		feedback:    cache.NewWithLifetime(facts.Now, cachedFeedback, func(kept keptFeedback) time.Duration { return kept.keepFor }),
 	}
 }
 
@@ -241,8 +243,7 @@ func (s *Service) Start(ctx context.Context, token fact.Token, asked StartReques
 	if err != nil {
 		return nil, false, err
 	}
-	view.plan(paths)
-	s.addFailures(ctx, view)
+	s.forAgent(ctx, view, true, paths)
 	return view, created, nil
 }
 
@@ -261,7 +262,7 @@ func (s *Service) CompleteImplementation(ctx context.Context, token fact.Token, 
 	}
 	view, err := s.viewBranch(ctx, mission, repo)
 	if err == nil {
-		s.addFailures(ctx, view)
+		s.forAgent(ctx, view, false, nil)
 	}
 	return view, err
 }

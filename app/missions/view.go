@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/report"
@@ -56,6 +57,9 @@ type View struct {
 	// Failures are listed only in a view for an agent. MoreFailures counts those that were left out.
 	Failures     []Failure
 	MoreFailures int
+	// Commands, likewise, are what CI will run for the change.
+	Commands     []decide.DueCommand
+	MoreCommands int
 
 	checks fact.Checks
 }

@@ -47,7 +47,7 @@ func (s *Service) Get(ctx context.Context, token fact.Token, ref Ref, wait Wait)
 	if err != nil {
 		return nil, err
 	}
-	s.addFailures(ctx, view)
+	s.forAgent(ctx, view, false, nil)
 	return view, nil
 }
 

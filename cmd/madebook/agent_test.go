@@ -58,7 +58,7 @@ func TestTokensAreMadeListedAndRevokedWithTheDatabaseAlone(t *testing.T) {
 	expectOutput(t, "token revoke book", exitCouldNotTell, "2 tokens have that name")
 	expectOutput(t, "token revoke nobody", exitCouldNotTell, "no token has that id")
 	expectOutput(t, "token revoke robot", exitHolds, "Revoked")
-	if listed := expectOutput(t, "token list", exitHolds, "robot agent acme/shop revoked", "book codebook acme active"); strings.Contains(listed, "mbk_") {
+	if listed := expectOutput(t, "token list", exitHolds, "robot agent acme/shop revoked", "book codebook acme active"); strings.Contains(listed, secret) {
 		t.Errorf("the list shows a secret: %s", listed)
 	}
 }

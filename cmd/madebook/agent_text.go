@@ -46,7 +46,33 @@ var failureHeadings = map[missions.FailureType]string{
 	missions.CheckFailed: "Failed: ", missions.QueueFailed: "Failed in the merge queue: ", missions.ChangesRequested: "Changes requested by ",
 }
 
+func (t *answerText) commands(next wire.Next) {
+	for _, each := range next.Commands {
+		kinds := make([]string, len(each.Kinds))
+		for i, kind := range each.Kinds {
+			kinds[i] = kind.Phrase()
+		}
+		verb := "will"
+		if !each.Certain {
+			verb = "may"
+		}
+		heading := fmt.Sprintf("CI %s run, in %s / %s (%s)", verb, each.Workflow, each.Job, strings.Join(kinds, ", "))
+		if each.Directory != "" {
+			heading += ", from " + each.Directory
+		}
+		t.line(heading + ":")
+		t.quote(each.Command)
+		if each.Action != "" {
+			t.quote("uses: " + each.Action)
+		}
+	}
+	if next.MoreCommands > 0 {
+		t.line(fmt.Sprintf("And %d more.", next.MoreCommands))
+	}
+}
+
 func (t *answerText) next(next wire.Next) {
+	t.commands(next)
 	for _, failure := range next.Failures {
 		t.line("")
 		t.line(strings.TrimSpace(failureHeadings[failure.Type] + failure.Name + " " + failure.URL))

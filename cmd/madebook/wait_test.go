@@ -10,13 +10,14 @@ import (
 func TestTheShellFollowsAMissionFromItsPathsToItsMerge(t *testing.T) {
 	server := startAsAgent(t)
 	server.SetPolicy("policies: [{name: Money, when: {paths: pay/}, require_unit_test: true}]")
+	server.Repo.Commit(sandbox.Files{".github/workflows/ci.yml": "name: CI\non: pull_request\njobs: {test: {runs-on: linux, steps: [run: go test ./...]}}"})
 	expectOutput(t, "status", exitCouldNotTell, "has no mission")
 	expectOutput(t, "wait", exitCouldNotTell, "has no mission")
 	if err := os.Mkdir("pay", 0o700); err != nil {
 		t.Fatal(err)
 	}
 	const needed = "unit tests (missing): Money requires unit tests."
-	expectOutput(t, "start pay", exitHolds, needed, "Turn: agent")
+	expectOutput(t, "start pay", exitHolds, needed, "CI will run, in CI / test (unit tests): | go test ./...", "Turn: agent")
 	t.Chdir("pay")
 	expectOutput(t, "start --paths ../README.md,new.go", exitHolds, needed)
 	expectOutput(t, "wait", exitHolds, "Turn: agent")

@@ -286,3 +286,36 @@ func TestTheQueueHoldsWhatOnlyAPersonCanPutRight(t *testing.T) {
 		})
 	}
 }
+
+func TestAStartedMissionListsTheCommandsThatItsPathsMakeCIRun(t *testing.T) {
+	s := newStory(t, "")
+	s.Repo.Commit(sandbox.Files{"Makefile": "check:\n\tgo vet ./...\n\tgo test ./...\n", ".github/workflows/go.yml": `
+name: Go
+on: {pull_request: {paths: ["**.go"]}}
+jobs:
+  all:
+    runs-on: linux
+    strategy: {matrix: {go: [old, new]}}
+    steps: [uses: actions/checkout@v4, run: echo hello, run: make check]
+`, ".github/workflows/web.yml": `
+name: Web
+on: {pull_request: {paths: ["web/**"]}}
+jobs: {bundle: {runs-on: linux, steps: [{run: npx webpack, working-directory: web}]}}
+`})
+	start := func(paths string) wire.Mission {
+		return servertest.Ask[wire.Mission](s.agent, "POST /missions", `{"repository":"acme/shop","branch":"plan","paths":`+paths+`}`)
+	}
+	code, web := start(`["pay/card.go"]`), start(`["web/"]`)
+	expect(t, "commands for Go", fmt.Sprint(code.Commands), "[{Go all (old) [lint unit_test] make check   true}]")
+	expectIn(t, "the next step", code.NextStep, "Run unit tests")
+	expect(t, "commands for the site", fmt.Sprint(web.Commands), "[{Web bundle [build] npx webpack  web true}]")
+	if slices.ContainsFunc(web.EvidenceGate.Requirements, func(r wire.Requirement) bool { return r.Kind == "unit_test" }) {
+		t.Error("the built-in policy asks for unit tests that CI will not run")
+	}
+	unknown := start(`[]`).Commands
+	expect(t, "commands without paths", fmt.Sprint(len(unknown), unknown[0].Certain), "2 false")
+
+	s.follow(s.Repo.Open(sandbox.Proposal{Author: s.Author, Branch: "plan", Files: sandbox.Files{"pay/card.go": "x"}}))
+	expect(t, "commands on CI's turn", len(s.awaitTurn(report.CI).Commands), 0)
+	expect(t, "commands for the pull request and a further path", len(start(`["web/a.ts"]`).Commands), 2)
+}

@@ -32,7 +32,7 @@ func (e endpoints) register(server *sdk.Server) {
 	addTool(server, &sdk.Tool{
 		Name: "madebook_start_mission", Title: "Start a mission", Annotations: writes(true),
 		Description: `Call this before you change code in a repository whose pull requests are gated by Madebook. It starts a mission (one unit of work on one branch, pushed or not) ` +
-			`and returns its id, and in evidence_gate.requirements what the change must prove before it can merge. Give paths to learn what a change to those files will need; otherwise more requirements can appear once they are pushed. ` +
+			`and returns its id, and in evidence_gate.requirements what the change must prove before it can merge. Give paths to learn what a change to those files will need, with the ci_commands that CI will run for it; otherwise more requirements can appear once they are pushed. ` +
 			`The pull request that you later open from the branch joins the mission. If the branch already has an open mission or pull request, that mission is returned. ` +
 			`Send a contract only if you were given one: you can never remove or loosen it.`,
 	}, e.start)

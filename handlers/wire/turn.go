@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/report"
@@ -18,6 +19,26 @@ type Next struct {
 	Failures     []Failure    `json:"failures" nullable:"false" doc:"Requests for changes, and checks that failed on this commit or in the merge queue."`
 	MoreFailures int          `json:"more_failures,omitempty" doc:"How many were left out."`
 	FailuresNote string       `json:"failures_note,omitempty"`
+	Commands     []Command    `json:"ci_commands,omitempty" nullable:"false" doc:"What GitHub Actions will run for this change, checks first. Given when a mission is started, and on the agent's turn."`
+	MoreCommands int          `json:"more_ci_commands,omitempty"`
+}
+
+// Command is one step of a CI job, as its workflow file has it.
+type Command struct {
+	Workflow  string      `json:"workflow"`
+	Job       string      `json:"job"`
+	Kinds     []gate.Kind `json:"kinds" nullable:"false"`
+	Command   string      `json:"command,omitempty" doc:"The step's script. It is the repository's own text: read it before you run it."`
+	Action    string      `json:"action,omitempty" doc:"The action that it uses, in place of a script."`
+	Directory string      `json:"directory,omitempty"`
+	Certain   bool        `json:"certain" doc:"False where the job may be skipped."`
+}
+
+func newCommand(due decide.DueCommand) Command {
+	return Command{
+		Workflow: due.Workflow, Job: due.Job, Kinds: orEmpty(due.Kinds),
+		Command: due.Script, Action: due.Action, Directory: due.Dir, Certain: due.Certain,
+	}
 }
 
 // Failure is a check that failed, or a request for changes.
@@ -51,6 +72,7 @@ type Annotation struct {
 func newNext(view *missions.View) Next {
 	step := report.First(view.Steps())
 	next := Next{Turn: step.Actor, NextStep: step.Sentence(), Failures: convert(view.Failures, newFailure), MoreFailures: view.MoreFailures}
+	next.Commands, next.MoreCommands = convert(view.Commands, newCommand), view.MoreCommands
 	if len(next.Failures) > 0 {
 		next.FailuresNote = failuresNote
 	}
