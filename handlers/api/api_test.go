@@ -138,7 +138,7 @@ func TestTheOpenAPIDocumentNeedsNoTokenAndHasEveryKind(t *testing.T) {
 	if err := json.Unmarshal([]byte(text), &document); err != nil || status != http.StatusOK {
 		t.Fatalf("answered %d: %v", status, err)
 	}
-	expect(t, "the number of paths", len(document.Paths), 9)
+	expect(t, "the number of paths", len(document.Paths), 10)
 	report := document.Components.Schemas["Report"].Properties
 	expect(t, "the kinds", fmt.Sprint(report["kind"].Enum), fmt.Sprint(gate.Kinds()))
 	expect(t, "the statuses", fmt.Sprint(report["status"].Enum), fmt.Sprint(gate.Statuses()))
