@@ -223,11 +223,15 @@ func (s *Service) Start(ctx context.Context, token fact.Token, asked StartReques
 		return nil, false, apperr.ErrNotFound
 	}
 	asked.Branch, asked.Title = branchName(asked.Branch), strings.TrimSpace(asked.Title)
-	clauses, err := asked.clauses()
+	paths, err := cleanPaths(asked.Paths)
 	if err != nil {
 		return nil, false, err
 	}
-	paths, err := cleanPaths(asked.Paths)
+	if view = s.forkMission(ctx, token, asked); view != nil {
+		s.forAgent(ctx, view, true, paths)
+		return view, false, nil
+	}
+	clauses, err := asked.clauses()
 	if err != nil {
 		return nil, false, err
 	}
@@ -245,6 +249,20 @@ func (s *Service) Start(ctx context.Context, token fact.Token, asked StartReques
 	}
 	s.forAgent(ctx, view, true, paths)
 	return view, created, nil
+}
+
+// forkMission views the open pull request from a fork that a request names as AUTHOR:BRANCH; nil if there is none.
+// No mission can be started on a fork's branch, or given a contract there.
+func (s *Service) forkMission(ctx context.Context, token fact.Token, asked StartRequest) *View {
+	hasContract := len(asked.Proof)+len(asked.Scope) > 0 || asked.Risk != ""
+	if hasContract || !strings.Contains(asked.Branch, ":") {
+		return nil
+	}
+	view, err := s.ViewFor(ctx, token, Ref{Repository: asked.Repository, Branch: asked.Branch})
+	if err != nil || view.Summary.State.Ended() {
+		return nil
+	}
+	return view
 }
 
 // CompleteImplementation takes an agent's word that it has finished, and views the mission.

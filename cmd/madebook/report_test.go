@@ -93,6 +93,7 @@ func TestReportFindsThePullRequestThatTheCheckoutIsFor(t *testing.T) {
 	expectPull("--repository acme/shop", forked)
 	runGit(t, "remote add upstream https://github.example/acme/shop")
 	expectPull("", forked)
+	expectOutput(t, "start cart.go", exitHolds, fmt.Sprint("acme/shop#", forked.Number))
 
 	// Actions checks out a merge of the pull request into its base, on no branch.
 	runGit(t, "checkout -q -b change")
