@@ -123,7 +123,9 @@ func (p *parser) call(i int, statement span, outermost bool, in place) bool {
 	}
 	called := direct || bare
 	isMethodDefinition := p.at(end-1).text == "}" && p.regexLiterals && !p.bareCalls
-	isHelperMember := following.text == "." && listed(helperMembers, p.at(i+2).text)
+	// As in expect.any(Number) and Assert.Ignore(), the member may be no assertion.
+	memberDecides := listed(helperMembers, p.at(i+2).text) || p.roleAt(i+2)&(skips|fails) != 0
+	isHelperMember := following.text == "." && memberDecides
 	switch {
 	case roles&(skips|focuses|expectsFailure|exits) != 0:
 		p.markCall(i, roles, statement, called && !isMethodDefinition, in)
@@ -158,7 +160,7 @@ func (p *parser) needsNoParentheses(i int, statement span) bool {
 	case strings.HasPrefix(t.text, "should"):
 		return p.stringTests && i > statement.from && p.at(i-1).kind != punctuation && following.kind != punctuation
 	default:
-		return listed(rethrowKeywords, p.at(i-1).text)
+		return listed(rethrowKeywords, p.at(p.chainStart(i, statement.from)-1).text)
 	}
 }
 

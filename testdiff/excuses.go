@@ -34,7 +34,9 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 			helpers[each.helper] = true
 			gained = append(gained, each.helper.ownFeatures()...)
 		}
-		e.delegates = e.delegates || after.file.isCustom(each)
+		if custom := after.file.customHelper(each); custom != nil && !before.ownFeatures().has(nameFeature(custom)) {
+			e.delegates = true
+		}
 		e.comparesWhole = e.comparesWhole || located{each, after}.matcher().strictness() == acceptsOne
 	}
 	e.edited, e.gained = newFeatureSet(edited), newFeatureSet(gained)
@@ -168,7 +170,7 @@ func (s *scope) lines() map[uint64]int {
 func (o *outline) mentions(s span, words string) bool {
 	const longest = 40
 	for i := s.from; i < min(s.to, s.from+longest); i++ {
-		if hasWord(o.at(i).text, words) {
+		if t := o.at(i); t.kind == word && hasWord(t.text, words) {
 			return true
 		}
 	}

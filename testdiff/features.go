@@ -71,7 +71,7 @@ func (o *outline) appendFeatures(features []feature, s span) []feature {
 		switch t := &o.tokens[i]; t.kind {
 		case word:
 			if _, vocabulary := t.means(); !vocabulary && t.keyword == 0 {
-				features = append(features, feature(t.id&^1))
+				features = append(features, nameFeature(t))
 			}
 		case number:
 			id := t.id
@@ -85,6 +85,8 @@ func (o *outline) appendFeatures(features []feature, s span) []feature {
 	}
 	return features
 }
+
+func nameFeature(t *token) feature { return feature(t.id &^ 1) }
 
 func appendTextFeatures(features []feature, t *token) []feature {
 	before := len(features)

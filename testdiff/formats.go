@@ -82,7 +82,8 @@ func (r *codeReader) read(s span, outerContext, outerKey string) {
 			}
 			// A variable among a list's values is no key.
 			isAssigned := continues && last.text != "," && following.text == "."
-			if following.text == "," || following.kind == closing || isAssigned {
+			inList := r.at(s.from-1).text == "[" && !r.isKey(i)
+			if following.text == "," || following.kind == closing || isAssigned || inList {
 				continue
 			}
 			context, key, names = within(outerContext+section, outerKey+names), name, within(names, name)

@@ -71,7 +71,7 @@ var languages = []*language{
 		calls: map[role]string{
 			asserts:        "pytest.raises|warns|deprecated_call raises failUnless*|failIf*",
 			fails:          "pytest.fail",
-			skips:          "pytest.skip|importorskip|exit unittest.SkipTest mark.skip|skipif",
+			skips:          "pytest.skip|importorskip|exit SkipTest unittest.SkipTest mark.skip|skipif",
 			expectsFailure: "pytest|mark.xfail",
 		},
 	},

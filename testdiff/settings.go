@@ -58,7 +58,7 @@ var settingRules = []struct {
 		"default-filter", "", ""},
 	{excludes, "exclude excludes", "test vitest karma mocha mocharc surefire failsafe testng testsuite groups",
 		"coverage jacoco kover deps optimize typecheck mypy ruff black dependencies dependency configurations implementation " +
-			"packaging resources lint fmt build benchmark"},
+			"packaging resources lint fmt benchmark"},
 	{excludes, "ignore grep fgrep", "mocha mocharc playwright", ""},
 	{excludes, "Remove", "compile", ""},
 	{excludes, "Identifier", "skipped", ""},

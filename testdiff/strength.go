@@ -6,114 +6,29 @@ import (
 	"strings"
 )
 
-// longestTrivial bounds, in tokens, the assertions that are looked at for being trivial.
-const longestTrivial = 120
-
-// isTrivial knows an assertion that cannot fail: a constant one, x equals x, or anything "or true".
-func (o *outline) isTrivial(c *check) bool {
-	if c.helper != nil || c.to-c.from > longestTrivial {
-		return false
-	}
-	return o.isConstant(c) || o.hasTrueAlternative(c) || o.comparesWithItself(c)
-}
-
-// isConstant knows an assertion about nothing but literals, such as assert(true) or expect(1).toBe(1).
-func (o *outline) isConstant(c *check) bool {
-	// RSpec's `should eq 3` has a subject that it does not name.
-	implicitSubject := o.bareCalls && strings.HasPrefix(o.at(c.from).text, "should")
-	if c.helper != nil || c.guard || implicitSubject || c.to-c.from > longestTrivial {
-		return false
-	}
-	var constants []uint64
-	for i := c.from; i < c.to; i++ {
-		t := o.at(i)
-		_, vocabulary := t.means()
-		isName := t.kind == word && !vocabulary
-		interpolates := t.kind == text && strings.Contains(t.text, "{")
-		if isName || interpolates || o.isSubject(i) {
-			return false
-		}
-		if t.isLiteral() || listed(constantWords, t.text) {
-			constants = append(constants, t.id)
-		}
-	}
-	alwaysFails := len(constants) == 2 && constants[0] != constants[1] && o.has(c.span, "==")
-	return len(constants) > 0 && !alwaysFails
-}
-
-const constantWords = "true True TRUE false False FALSE nil null None undefined nullptr NULL"
-
-func (o *outline) hasTrueAlternative(c *check) bool {
-	for i := c.from + 1; i < c.to && !c.inverted; i++ {
-		hasOr := listed("or ||", o.at(i-1).text) || listed("or ||", o.at(i+1).text)
-		isCompared := listed("== === != !== is", o.at(i-1).text)
-		if hasOr && !isCompared && listed("true True", o.at(i).text) {
-			return true
-		}
-	}
-	return false
-}
-
-// isSubject knows a word of the vocabulary that is used as a variable, as in assert(ok) or assert(value).
-func (o *outline) isSubject(i int) bool {
-	t, following := o.at(i), o.at(i+1)
-	if t.kind != word || t.calls != nil || o.isMember(i) || t.is(selfKeyword|operatorKeyword) {
-		return false
-	}
-	isLibrary := o.isMember(i+2) && isUpper(t.text[0])
-	isMatcher := listed("t be be_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
-	return !isLibrary && !isMatcher && following.text != "(" && !listed(constantWords, t.text)
-}
-
-// comparesWithItself reports whether both sides of an equality are the same code.
-func (o *outline) comparesWithItself(c *check) bool {
-	m := located{c, &scope{file: o}}.matcher()
-	if m.means&exact == 0 || m.means&negation != 0 {
-		return false
-	}
-	// The operands are what stands between brackets, commas and the operator.
-	var operands []uint64
-	var collect func(s span, depth int)
-	collect = func(s span, depth int) {
-		start := s.from
-		for i := s.from; i <= s.to; i = o.next(i) {
-			t := o.at(i)
-			divides := i == s.to || listed(", == === != assert assert_equal if eq shouldBe", t.text)
-			if depth == 0 && t.text == "(" && o.isMatcherWord(i-1) {
-				collect(o.inside(i), 1)
-				start = o.next(i)
-			} else if divides {
-				if start < i && !o.isMember(start+1) {
-					operands = append(operands, o.fingerprint(span{start, i}))
-				}
-				start = i + 1
-			}
-		}
-	}
-	collect(c.span, 0)
-	return len(slices.Compact(slices.Clone(operands))) < len(operands)
-}
-
-func (o *outline) isMatcherWord(i int) bool {
-	_, vocabulary := o.at(i).means()
-	return vocabulary || o.at(i).calls != nil || o.at(i).text == "!"
-}
-
-// isCustom reports whether a check is a project's own helper, which may check any number of things.
-func (o *outline) isCustom(c *check) bool {
+// customHelper is the name of the project's own helper that a check calls, which may check any number of things.
+// It is nil for a framework's assertion, and for a helper that the file declares.
+func (o *outline) customHelper(c *check) *token {
 	if c.helper != nil || c.inverted {
-		return false
+		return nil
 	}
-	for i := c.from; i < c.to && o.at(i).kind != opening; i++ {
-		t := o.at(i)
-		isBareCall := o.bareCalls && i == c.from
-		called := o.at(i+1).text == "(" || isBareCall
-		if _, vocabulary := t.means(); t.kind == word && called && !vocabulary {
-			isOwn := !o.isMember(i) || o.receiver(i).is(selfKeyword)
-			return c.possible || isOwn || hasWord(t.text, "assert expect verify check")
+	var callee *token
+	for i := c.from; i < c.to; i = o.next(i) {
+		if o.roleAt(i)&(asserts|mayAssert) != 0 {
+			callee = o.at(i)
+			break
+		}
+		if callee == nil && o.at(i).kind == word && o.at(i+1).text == "(" {
+			callee = o.at(i)
 		}
 	}
-	return false
+	if callee == nil {
+		return nil
+	}
+	if _, vocabulary := callee.means(); vocabulary {
+		return nil
+	}
+	return callee
 }
 
 // strictness is how few values an assertion accepts.
@@ -209,19 +124,37 @@ func isLooser(before, after located) bool {
 	switch {
 	case addsAlternative(before, after), widensTolerance(before, after), dropsLink(before, after):
 		return true
+	case was.means&negation == is.means&negation && ignoresArguments(before, after):
+		return true
 	case was.means&is.means&throws != 0:
 		sameSense := was.means&negation == is.means&negation
 		return sameSense && len(has.without(had)) == 0 && expectsLessOfError(before, after)
 	case was.means&(absent|falsehood|truth) != 0 && was.means&partial == 0 && len(had.values()) == 0:
 		// The opposite of nil, empty, true or false is a changed expectation.
 		return false
-	case is.strictness() == unknownStrictness || after.in.file.isCustom(after.check):
+	case is.strictness() == unknownStrictness || after.in.file.customHelper(after.check) != nil:
 		return false
 	case is.strictness() == acceptsAnything:
-		return was.strictness() > acceptsAnything && len(had.without(has)) > 0 && len(has.without(had)) == 0
+		return was.strictness() > acceptsAnything && saysLess(before, after)
 	default:
 		return is.strictness() < was.strictness() && was.means&negation == 0
 	}
+}
+
+// saysLess reports whether a check has lost names or values, and gained none.
+func saysLess(before, after located) bool {
+	had, has := before.in.file.appendFeatures(nil, before.span), after.in.file.appendFeatures(nil, after.span)
+	return len(has) < len(had) && len(after.features().without(before.features())) == 0
+}
+
+// ignoresArguments knows a value that has given way to a wildcard, and a call that is now expected with any arguments.
+func ignoresArguments(before, after located) bool {
+	had := func(words string) bool { return before.in.file.mentions(before.span, words) }
+	has := func(words string) bool { return after.in.file.mentions(after.span, words) }
+	gainsWildcard := has("any anything") && !had("any anything")
+	losesWith := has("called") && had("with") && !has("with")
+	ignoresMore := gainsWildcard || losesWith
+	return ignoresMore && saysLess(before, after)
 }
 
 // addsAlternative knows `assert x == 1 or x == 2`.

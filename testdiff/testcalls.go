@@ -47,8 +47,8 @@ func (p *parser) testCall(s span, statementStart int, outermost bool, in place) 
 	p.markByName(test, span{shape.arguments.from, min(function, shape.arguments.to)})
 	for _, item := range items {
 		// Dart's options come after the body.
-		if item.from >= named && !item.contains(function) && !p.holdsFunction(item) {
-			p.options(test, item, false)
+		if item.to > named && !item.contains(function) && !p.holdsFunction(item) {
+			p.options(test, span{max(item.from, named), item.to}, false)
 		}
 	}
 	p.expression(span{named, shape.end}, place{scope: test, closureEnd: shape.end})
@@ -171,8 +171,10 @@ func (p *parser) testName(arguments span, items []span, function int) (string, i
 		return "", arguments.from
 	}
 	first := items[0]
-	if t := p.at(first.from); t.kind == text && first.to == first.from+1 {
-		return unquote(t.text), first.to
+	// doctest writes its options after the name, as in "name" * doctest::skip().
+	standsAlone := first.to == first.from+1 || p.at(first.from+1).text == "*"
+	if t := p.at(first.from); t.kind == text && standsAlone {
+		return unquote(t.text), first.from + 1
 	}
 	// GoogleTest and its like take a suite and a name.
 	if p.preprocessor && len(items) > 1 {

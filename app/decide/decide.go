@@ -67,6 +67,8 @@ type Facts struct {
 	hypothetical bool
 	// Past are the mission's earlier commits that may hold a false claim, newest first.
 	Past []PastCommit
+	// EarlierReports are the check runs that may count tests, on the base and on earlier pushes.
+	EarlierReports []fact.Run
 	// Queued is nil unless this head has been in the merge queue.
 	Queued *Queued
 	// Impact is what its change to a policy would do; nil until that is worked out. It is shown, and decides nothing.
@@ -147,8 +149,10 @@ func Pull(facts *Facts) Decision {
 	edit := people.policyEdit()
 	waiver, lapsed := people.waiver()
 	decision.LapsedOverrides = lapsed
+	subject := facts.change(rules, people.roster, reading)
+	subject.Tests = facts.tests(record.Evidence)
 	decision.Verdict = gate.Evaluate(&gate.Case{
-		Rules: rules, Change: facts.change(rules, people.roster, reading), Contract: decision.Contract, CodeOwners: facts.CodeOwners,
+		Rules: rules, Change: subject, Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
 		Waiver:   waiver, OwnersAbsent: people.ownersAbsent,
 		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
@@ -162,16 +166,18 @@ func Pull(facts *Facts) Decision {
 	// The first release stored neither deleted files nor a digest for each file.
 	needsDetail := facts.Policy.usesDeleted || facts.Policy.keepsApprovals
 	detailUnread := needsDetail && !facts.Diff.DeletedKnown
+	// Nor did it compare tests.
+	testsUnread := facts.Diff.Tests == nil
 	// The next read tries again for what GitHub did not show, but none is made just for that.
 	partial := !facts.Diff.PushesKnown || facts.Diff.LacksHead()
 	// The CI definitions are found with the diff.
-	asks.Diff = patchesUnread || detailUnread || partial || !facts.Definitions.loaded()
+	asks.Diff = patchesUnread || testsUnread || detailUnread || partial || !facts.Definitions.loaded()
 	asks.CheckRequired = asks.CheckRequired || edit.asksRequired
 	decision.Questions.Add(fact.Questions{
 		Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(),
 		Access: people.access, Writers: people.writers, Accounts: edit.accounts,
 	})
-	unread := patchesUnread || detailUnread || edit.unread || lacksLabeller(&decision.Verdict, reading) ||
+	unread := patchesUnread || testsUnread || detailUnread || edit.unread || lacksLabeller(&decision.Verdict, reading) ||
 		people.incomplete || people.roster.Incomplete()
 	decision.Incomplete = opened && unread
 	if opened {

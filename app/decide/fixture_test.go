@@ -64,7 +64,7 @@ func newPull(tb testing.TB, policy string, paths ...string) *pull {
 			},
 		},
 		Pull: fact.Pull{Number: 7, State: fact.Open, Author: author, Head: head, HeadRef: "change", BaseRef: "main", HeadSince: pushed},
-		Diff: &decide.Diff{Diff: fact.Diff{DiffKey: fact.DiffKey{Number: 7, Head: head, BaseRef: "main"}, PushesKnown: true, Size: size, Paths: paths, Commits: commits}, Files: gate.NewFiles(paths)},
+		Diff: &decide.Diff{Diff: fact.Diff{DiffKey: fact.DiffKey{Number: 7, Head: head, BaseRef: "main"}, PushesKnown: true, Tests: &gate.TestChanges{}, Size: size, Paths: paths, Commits: commits}, Files: gate.NewFiles(paths)},
 		Seen: map[fact.DiffKey]*decide.Diff{},
 	}}
 }

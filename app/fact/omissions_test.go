@@ -62,7 +62,7 @@ func sameJSON[T any](a, b T) bool {
 func TestEveryFieldOfAReadIsStored(t *testing.T) {
 	t.Parallel()
 	comparesEveryField(t, sameJSON[fact.Reading])
-	comparesEveryField(t, sameJSON[fact.Diff])
+	comparesEveryField(t, sameJSON[fact.Diff], "Changes") // Only the read itself needs them.
 	comparesEveryField(t, sameJSON[fact.CI])
 	comparesEveryField(t, sameJSON[fact.Review])
 }

@@ -30,6 +30,8 @@ type Questions struct {
 	Folders []string
 	// RecentCI and DisabledWorkflows each cost a call of their own. See Pipeline.
 	RecentCI, DisabledWorkflows bool
+	// Files are read in the same query, in case they are needed. Nothing depends on the answer.
+	Files []Location
 	// Queue is the base branch whose merge queue this commit is in.
 	Queue string
 }
@@ -60,6 +62,7 @@ func (q *Questions) Add(more Questions) {
 	q.Folders = union(q.Folders, more.Folders)
 	q.RecentCI = q.RecentCI || more.RecentCI
 	q.DisabledWorkflows = q.DisabledWorkflows || more.DisabledWorkflows
+	q.Files = append(q.Files, more.Files...)
 	q.Writers = q.Writers || more.Writers
 	q.Statuses = q.Statuses || more.Statuses
 	q.Queue = cmp.Or(q.Queue, more.Queue)
@@ -175,6 +178,12 @@ type Diff struct {
 	// Deleted are the Paths that are removed, or renamed to something else. The first release did not set DeletedKnown.
 	Deleted      []string `json:"deleted,omitempty"`
 	DeletedKnown bool     `json:"deleted_known,omitempty"`
+	// Changes says what became of each file. It is known only to the read that listed them.
+	Changes []FileChange `json:"-"`
+	// MergeBase is the commit that the files are compared with. It may be empty where no test or runner file changes.
+	MergeBase gate.SHA `json:"merge_base,omitempty"`
+	// Tests is nil only in a diff that the first release stored.
+	Tests *gate.TestChanges `json:"tests,omitempty"`
 	// Submodules are the Paths that are submodules.
 	Submodules []string `json:"submodules,omitempty"`
 	// Pushes brought the Commits. PushesKnown is set once another read would show no more of them.
@@ -241,6 +250,8 @@ type Snapshot struct {
 	Own   map[string]OwnRun
 	CI    CI
 	Pulls []PullSnapshot
+	// Files are those of Questions.Files that GitHub showed.
+	Files map[Location]Content
 	// Missing are the pull requests asked about that GitHub does not have.
 	Missing []int
 	// Listing answers Questions.Folders. It is not stored.

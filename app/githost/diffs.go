@@ -25,8 +25,8 @@ const (
 
 const (
 	identityFields = "{email user{login databaseId}}"
-	commitDetails  = "{oid messageHeadline parents{totalCount} signature{isValid wasSignedByGitHub} committer" + identityFields +
-		" authors(first:100){nodes" + identityFields + "}}"
+	commitDetails  = "{oid messageHeadline " + parentFields + " signature{isValid wasSignedByGitHub}" +
+		" committer" + identityFields + " authors(first:100){nodes" + identityFields + "}}"
 	pullCommitFields = "{" + pageInfo + " nodes{commit" + commitDetails + "}}"
 	diffFields       = " files(first:100){nodes{path changeType}} commits(first:25)" + pullCommitFields
 )
@@ -46,9 +46,9 @@ func (n identityNode) identity() gate.Identity {
 }
 
 type gitCommit struct {
-	OID       gate.SHA             `json:"oid"`
-	Headline  string               `json:"messageHeadline"`
-	Parents   connection[struct{}] `json:"parents"`
+	OID       gate.SHA               `json:"oid"`
+	Headline  string                 `json:"messageHeadline"`
+	Parents   connection[parentNode] `json:"parents"`
 	Signature struct {
 		IsValid  bool `json:"isValid"`
 		ByGitHub bool `json:"wasSignedByGitHub"`
@@ -96,8 +96,8 @@ func pathsOf(files []restFile) []string {
 	return paths
 }
 
-// restStatus translates the one change type of GraphQL that matters where REST is not asked.
-var restStatus = map[string]string{"DELETED": "removed"}
+// restStatus translates the change types of GraphQL that matter where REST is not asked.
+var restStatus = map[string]string{"DELETED": "removed", "ADDED": "added", "COPIED": "copied"}
 
 func deletedAmong(files []restFile) []string {
 	var deleted []string
@@ -146,6 +146,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 		}
 	}
 	diff.Paths, diff.Deleted, diff.DeletedKnown = pathsOf(files), deletedAmong(files), true
+	diff.Changes = changesOf(files)
 	// The diff is kept for as long as the head stands, so a list that may lag is read again,
 	// and one that stays inconsistent counts as cut short.
 	omitted := func(f fileNode) bool { return !slices.Contains(diff.Paths, f.Path) }
@@ -159,6 +160,10 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 		return nil, ErrMoved
 	}
 	if err := r.readPushes(ctx, node, diff); err != nil {
+		return nil, err
+	}
+	var err error
+	if diff.MergeBase, err = r.mergeBase(ctx, node, diff.Paths); err != nil {
 		return nil, err
 	}
 	diff.PathsCapped = inconsistent || diff.LacksHead() || size.Files > listedFiles
@@ -276,9 +281,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 	}
 
 	diff := &fact.Diff{DiffKey: fact.DiffKey{Head: head, BaseRef: repo.DefaultBranch}}
-	var comparison struct {
-		Files []restFile `json:"files"`
-	}
+	var comparison comparisonNode
 	group, ctx := safe.NewGroup(ctx)
 	group.Go(func() error {
 		_, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/compare/"+url.PathEscape(repo.DefaultBranch)+"..."+string(head)+"?per_page=1"), nil, &comparison)
@@ -292,6 +295,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 		return nil, fmt.Errorf("comparing the branch: %w", err)
 	}
 	diff.Paths, diff.PathsCapped, diff.Size.Files = pathsOf(comparison.Files), len(comparison.Files) >= comparedFiles, len(comparison.Files)
+	diff.Changes, diff.MergeBase = changesOf(comparison.Files), comparison.MergeBase.SHA
 	diff.Submodules = submodulesAmong(diff.Paths, result, "modules")
 	diff.Deleted, diff.DeletedKnown = deletedAmong(comparison.Files), true
 	for _, file := range comparison.Files {

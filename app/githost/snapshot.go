@@ -79,6 +79,7 @@ func (r *read) query() *query {
 		q.askRepo("queue", r.repo, "mergeQueue(branch:"+q.with("queue", "String!", r.questions.Queue)+
 			"){entries(first:100){nodes{position headCommit{oid} pullRequest{number state headRefOid}}}}")
 	}
+	r.askFiles(&q)
 	askSteps(&q, r.questions.Steps)
 	askStepResults(&q, r.questions.StepResults)
 	r.askFolders(&q)
@@ -142,6 +143,9 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	reading.CommittedAt = fact.At(found.Commit.CommittedDate)
 	reading.PolicyFiles = field[objects](result, "drafts").files("draft", r.draftPaths())
 	reading.Queue = r.queue(result)
+	if err := r.readFiles(result); err != nil {
+		return nil, err
+	}
 	if err := r.readFolders(result); err != nil {
 		return nil, err
 	}

@@ -27,8 +27,15 @@ func (l *Loader) Client(repo store.RepoState) *githost.Client {
 // fetch reads a commit, and every file that the answer names. Every read of a commit goes through here, so this is
 // the place for a further call that depends on the answer.
 func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.RepoState, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
+	earlier, err := l.askTestFilesAhead(ctx, repo.ID, sha, &questions)
+	if err != nil {
+		return nil, err
+	}
 	snapshot, err := l.readWithPipeline(ctx, client, repo.Repo, sha, questions)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.compareTestsOf(ctx, client, repo.Repo, snapshot, earlier); err != nil {
 		return nil, err
 	}
 	for i := range snapshot.Pulls {
@@ -70,6 +77,9 @@ func (l *Loader) ReadBranch(ctx context.Context, repo store.RepoState, mission f
 	group.Go(func() error { return l.ReadPolicies(groupCtx, client, repo) })
 	group.Go(func() error {
 		diff, err := client.Branch(groupCtx, repo.Repo, mission.Branch)
+		if err == nil && diff != nil {
+			err = l.compareBranchTests(groupCtx, client, repo.Repo, diff)
+		}
 		if err != nil {
 			return err
 		}

@@ -34,6 +34,8 @@ type Loader struct {
 	codeOwners  parsedFiles[*gate.CodeOwners]
 	policies    *lru.Cache[string, *decide.Policy]
 	diffs       *lru.Cache[string, *decide.Diff]
+	// testChanges is keyed by the paths and blob ids that were compared.
+	testChanges *lru.Cache[string, *gate.TestChanges]
 	// storedBlobs spares a read from asking the store about files that it has just given out.
 	storedBlobs *lru.Cache[gate.SHA, struct{}]
 }
@@ -46,6 +48,7 @@ func New(facts *store.Store, host *githost.Host) *Loader {
 		codeOwners:  newParsedFiles(func(_ string, content []byte) *gate.CodeOwners { return gate.ParseCodeOwners(content) }),
 		policies:    newCache[string, *decide.Policy](cachedPolicies),
 		diffs:       newCache[string, *decide.Diff](cachedDiffs),
+		testChanges: newCache[string, *gate.TestChanges](cachedDiffs),
 		storedBlobs: newCache[gate.SHA, struct{}](cachedBlobs),
 	}
 }

@@ -30,6 +30,7 @@ var sources = []source{
 	{"Past", (*Loader).loadPast},
 	{"Queued", (*Loader).loadQueued},
 	{"Impact", (*Loader).loadImpact},
+	{"EarlierReports", (*Loader).loadEarlierReports},
 	{"Seen", (*Loader).loadSeenDiffs},
 }
 

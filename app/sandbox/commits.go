@@ -131,6 +131,8 @@ func (f changedFile) rest() object {
 }
 
 type comparison struct {
+	// base is the merge base.
+	base    *Commit
 	commits []*Commit
 	files   []changedFile
 }
@@ -142,6 +144,7 @@ func compare(base, head *Commit) comparison {
 	for ; parted.parent != nil && !base.contains(parted); parted = parted.parent {
 		found.commits = append(found.commits, parted)
 	}
+	found.base = parted
 	slices.Reverse(found.commits)
 	both := maps.Clone(parted.tree)
 	maps.Copy(both, head.tree)

@@ -131,7 +131,10 @@ func serveComparison(r request, repo *Repo) reply {
 	if base == nil || head == nil {
 		return notFound
 	}
-	return ok(object{"files": each(atMost(mostComparedFiles, compare(base, head).files), changedFile.rest)})
+	compared := compare(base, head)
+	return ok(object{
+		"files": each(atMost(mostComparedFiles, compared.files), changedFile.rest), "merge_base_commit": object{"sha": compared.base.SHA},
+	})
 }
 
 // serveBranch shows no classic protection: the sandbox has only rulesets.

@@ -185,7 +185,7 @@ func (s schema) commit(r *Repo, c *Commit) object {
 	}
 	parents := []object{}
 	if c.parent != nil {
-		parents = append(parents, object{"oid": c.parent.SHA})
+		parents = append(parents, object{"oid": c.parent.SHA, "committedDate": c.parent.at})
 	}
 	identity := object{"email": "nobody@example.com", "user": actor(c.author)}
 	if c.author != nil {
