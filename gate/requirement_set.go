@@ -25,6 +25,19 @@ type requirementKey struct {
 	previewCount int
 }
 
+// defaultTo fills in who gives a review wherever the policy names nobody.
+func (r *Requirement) defaultTo(people []Principal) {
+	if len(r.From)+len(r.AnyOf) == 0 {
+		r.From = people
+	}
+	r.AnyOf = slices.Clone(r.AnyOf)
+	for i := range r.AnyOf {
+		if len(r.AnyOf[i].From) == 0 {
+			r.AnyOf[i].From = people
+		}
+	}
+}
+
 func (r *Requirement) key() requirementKey {
 	key := requirementKey{need: r.Need, kind: r.Kind, check: r.Check, onlyIfFailed: r.onlyIfFailed}
 	for _, name := range slices.Sorted(slices.Values(r.From)) {
@@ -57,8 +70,8 @@ func (s *requirementSet) ask(origin Reason, requirement Requirement) {
 	if requirement.IsReview() {
 		requirement.Count = max(requirement.Count, 1)
 	}
-	if requirement.Kind == SecurityReview && len(requirement.From)+len(requirement.AnyOf) == 0 {
-		requirement.From = s.security
+	if requirement.Kind == SecurityReview {
+		requirement.defaultTo(s.security)
 	}
 	requirement.OfRepository = !requirement.OfOrganisation
 	origin.Asked = &requirement

@@ -148,7 +148,7 @@ func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, gran
 	for i, repo := range repos {
 		group.Go(func() error {
 			// The server shares this quota, and its work comes first.
-			examined[i] = Diagnosis{Name: repo.FullName(), Findings: s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, repo)}
+			examined[i] = Diagnosis{Name: repo.FullName(), Findings: s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, grant, repo)}
 			return nil
 		})
 	}

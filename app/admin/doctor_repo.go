@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,13 +18,16 @@ import (
 const pullsRead = 5
 
 // examineRepo reads the policy from GitHub and not from the store, which may be empty or behind.
-func (s *Service) examineRepo(ctx context.Context, client *githost.Client, repo fact.Repo) []Finding {
+func (s *Service) examineRepo(ctx context.Context, client *githost.Client, grant githost.Grant, repo fact.Repo) []Finding {
 	policy, tip, err := s.freshPolicy(ctx, client, repo)
 	findings := []Finding{examineEnforcement(s.enforcement(ctx, client, repo, policy))}
 	if err != nil {
 		return append(findings, unread("policy", err))
 	}
 	findings = append(findings, examinePolicy(policy)...)
+	if policy.Rules.RequestsReviews(repo.FullName()) && grant.Permissions["pull_requests"] != "write" {
+		findings = append(findings, cannotRequestReviews(grant))
+	}
 	if tip == "" {
 		return append(findings, Finding{Warning, "CI", "The repository has no commits yet, so there is no CI to look at.", "Run this again after its first pull request."})
 	}
@@ -45,6 +49,15 @@ func (s *Service) examineRepo(ctx context.Context, client *githost.Client, repo 
 		findings = append(findings, Finding{Healthy, "CI", "The checks seen lately can meet all that the policy asks of CI.", ""})
 	}
 	return findings
+}
+
+func cannotRequestReviews(grant githost.Grant) Finding {
+	return Finding{
+		Warning, "review requests", "The policy says request: true, but without pull_requests: write the App asks nobody.",
+		"Under Permissions & events in the App's settings, set Pull requests to Read and write; an owner of the account then " +
+			"accepts that at " + cmp.Or(grant.SettingsURL, "the installation's settings") + ". " +
+			"It also lets the App's key approve, edit and close pull requests.",
+	}
 }
 
 const printRuleset = " madebook doctor --ruleset prints it."

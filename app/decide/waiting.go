@@ -41,16 +41,20 @@ func (r *reviewers) asked(missing []gate.Requirement) []string {
 	return names
 }
 
-// signersOf is empty where anyone with write access will do.
+// signersOf is empty where anyone with write access may do. Queues do not know who is a maintainer.
 func (r *reviewers) signersOf(requirement gate.Requirement) []gate.Principal {
-	switch {
-	case len(requirement.From) > 0 || requirement.Kind != gate.SecurityReview:
-		return requirement.From
-	case len(r.rules.Reviews.Security) > 0:
-		return r.rules.Reviews.Security
-	default:
-		return []gate.Principal{fact.Admins}
+	var signers []gate.Principal
+	for _, option := range requirement.Options() {
+		switch {
+		case len(option.From) > 0:
+			signers = append(signers, option.From...)
+		case option.Permission == gate.Admin, requirement.Kind == gate.SecurityReview:
+			signers = append(signers, fact.Admins)
+		default:
+			return nil
+		}
 	}
+	return signers
 }
 
 // contributors lists the logins of those who are not independent of the change.

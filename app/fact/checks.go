@@ -28,6 +28,8 @@ type Published struct {
 type Checks struct {
 	Enforced Published `json:"enforced,omitzero"`
 	Preview  Published `json:"preview,omitzero"`
+	// Requested lists whom Madebook has asked for a review of this commit, each as " NUMBER:NAME ".
+	Requested string `json:"requested,omitempty"`
 	// RereadAt is when to read GitHub again, for a write that may have landed late or a read that may have lagged.
 	RereadAt time.Time `json:"second_look_at,omitzero"`
 }

@@ -84,8 +84,9 @@ type seenRepository struct {
 	Archived    bool        `json:"archived"`
 	Private     bool        `json:"private"`
 	Permissions struct {
-		Admin bool `json:"admin"`
-		Push  bool `json:"push"`
+		Admin    bool `json:"admin"`
+		Maintain bool `json:"maintain"`
+		Push     bool `json:"push"`
 	} `json:"permissions"`
 }
 
@@ -93,6 +94,8 @@ func (r seenRepository) access() RepoAccess {
 	switch {
 	case r.Permissions.Admin:
 		return RepoAccess{Permission: fact.AdminAccess}
+	case r.Permissions.Maintain:
+		return RepoAccess{Permission: fact.MaintainAccess}
 	case r.Permissions.Push:
 		return RepoAccess{Permission: fact.WriteAccess}
 	default:

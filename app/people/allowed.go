@@ -131,10 +131,11 @@ func (s *Service) completePermissions(ctx context.Context, visible VisibleRepo, 
 
 func permissionsOver(facts *decide.Facts, account gate.Account, missing []gate.Requirement) reviewPermissions {
 	permissions, roster := decide.PermissionsOf(facts, account), gate.NewRoster(facts.Reading.Teams)
+	hasRole := func(login string, role gate.Role) bool { return facts.Reading.Access[strings.ToLower(login)].Has(role) }
 	helps := map[gate.Kind]bool{}
 	for _, requirement := range missing {
-		if len(requirement.From) == 0 || roster.Includes(requirement.From, account.Login) == gate.Yes {
-			helps[requirement.Kind] = true
+		for _, option := range requirement.Options() {
+			helps[requirement.Kind] = option.Admits(account.Login, roster, hasRole) || helps[requirement.Kind]
 		}
 	}
 	permissions.Questions.Add(fact.Questions{Teams: roster.Asked()})
@@ -144,7 +145,9 @@ func permissionsOver(facts *decide.Facts, account gate.Account, missing []gate.R
 
 func signedAlready(verdict *gate.Verdict, account gate.Account, kind gate.Kind) bool {
 	return slices.ContainsFunc(verdict.Evidence, func(record gate.Evidence) bool {
-		return record.Source == gate.Attested && record.Kind == kind && record.Counted() && strings.EqualFold(record.Issuer, account.Login)
+		// An approval that one requirement keeps from an earlier commit does not meet the others.
+		ofThisCommit := record.Counted() && record.Since == nil
+		return record.Source == gate.Attested && record.Kind == kind && ofThisCommit && strings.EqualFold(record.Issuer, account.Login)
 	})
 }
 

@@ -37,12 +37,13 @@ type Pull struct {
 
 	repo *Repo
 	writing
-	title, branch, base string
-	labels              []string
-	labelledBy          map[string]*Account
-	fork, draft         bool
-	state               pullState
-	head, mergeCommit   *Commit
+	title, branch, base             string
+	labels                          []string
+	requestedPeople, requestedTeams []string
+	labelledBy                      map[string]*Account
+	fork, draft                     bool
+	state                           pullState
+	head, mergeCommit               *Commit
 	// landed are the commits that its merge put on the base branch.
 	landed                                        []*Commit
 	mergedBy                                      *Account

@@ -64,6 +64,7 @@ func New(options Options) *GitHub {
 	g.tokens[PersonalToken] = caller{person: &Account{ID: 1, Login: "sandbox-auditor", kind: user}, everything: true}
 	g.routeREST()
 	g.routeFeedback()
+	g.routeReviewRequests()
 	g.routeSetup()
 	g.routeOAuth()
 	return g

@@ -47,6 +47,7 @@ type Gate struct {
 	Requirements   []Requirement   `json:"requirements" nullable:"false"`
 	Blockers       []Blocker       `json:"blockers" nullable:"false" doc:"What shuts the gate whatever the requirements say, unless marked as a preview."`
 	Contradictions []Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit. One that a push or a later report has replaced stays, with a superseded claim."`
+	Exemptions     []Exemption     `json:"exemptions,omitempty" nullable:"false" doc:"What policies would have asked of the change, and did not."`
 	Waiver         *Waiver         `json:"waiver,omitempty" doc:"A person's override of the whole gate."`
 }
 
@@ -127,7 +128,7 @@ func newGate(readiness missions.Readiness) Gate {
 		Satisfied: readiness.Satisfied, Provisional: len(readiness.OwnWord) > 0, Passes: readiness.Passes, Unknown: readiness.Unknown, Headline: readiness.Headline,
 		Requirements: newRequirements(verdict.Requirements, decidingRecords), Blockers: convert(verdict.Blockers, newBlocker),
 		Contradictions: convert(verdict.Contradictions[:min(len(verdict.Contradictions), decidingRecords)], newContradiction),
-		Waiver:         newWaiver(verdict.Waiver),
+		Exemptions:     convert(verdict.Exemptions, newExemption), Waiver: newWaiver(verdict.Waiver),
 	}
 }
 

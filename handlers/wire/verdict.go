@@ -121,6 +121,18 @@ func newWaiver(waiver *gate.Waiver) *Waiver {
 	return &Waiver{By: Account(waiver.By), Reason: waiver.Reason, Commit: waiver.Commit, At: waiver.At}
 }
 
+// Exemption is something that a policy would have asked of the change, and did not.
+type Exemption struct {
+	Policy  string  `json:"policy"`
+	Message string  `json:"message"`
+	Label   string  `json:"label,omitempty"`
+	By      Account `json:"by,omitzero" doc:"Who put on the label, or overrode the policy."`
+}
+
+func newExemption(exemption gate.Exemption) Exemption {
+	return Exemption{Policy: exemption.Policy, Message: report.Say(exemption.Reason), Label: exemption.Label, By: Account(exemption.By)}
+}
+
 // Clause is one demand of a contract.
 type Clause struct {
 	Type  gate.ClauseType `json:"type"`

@@ -1,0 +1,109 @@
+package handlers_test
+
+import (
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/handlers/servertest"
+)
+
+// recipe is the policy under a heading of the manual's recipes.
+func recipe(t *testing.T, heading string) string {
+	t.Helper()
+	page, err := os.ReadFile("../docs/recipes.md")
+	_, section, found := strings.Cut(string(page), "## "+heading)
+	if err != nil || !found {
+		t.Fatalf("there is no recipe %q: %v", heading, err)
+	}
+	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(section)[1]
+}
+
+func requestsReviews(call sandbox.Call) bool {
+	return call.Method == http.MethodPost && strings.HasSuffix(call.Path, "/requested_reviewers")
+}
+
+func TestReviewersAreAskedOnceCIHasPassed(t *testing.T) {
+	s := start(t, servertest.WithPolicy(recipe(t, "Ask the reviewers")))
+	s.Org.Team("payments", s.Reviewer)
+	calls := counter(s)
+	refused := s.Open(refund)
+	refused.Head().Run("CI", passing)
+	s.Await(refused, sandbox.ActionRequired, "@acme/payments")
+	s.Settle()
+	if calls(requestsReviews) != 1 || refused.Requested() != nil {
+		t.Fatalf("without the permission: %d calls asked %q", calls(requestsReviews), refused.Requested())
+	}
+	refused.Close()
+
+	s.Installation.Permit("pull_requests", "write")
+	pull := s.Open(refund)
+	pull.Head().Run("CI", failing)
+	s.Await(pull, sandbox.Failure)
+	s.Settle()
+	if asked := pull.Requested(); asked != nil {
+		t.Fatalf("%q were asked while CI was failing", asked)
+	}
+	for range 2 {
+		pull.Push(s.Author, sandbox.Files{"payments/" + pull.Head().SHA: ""}).Run("CI", passing)
+		s.Await(pull, sandbox.ActionRequired)
+		pull.Retitle("After " + pull.Head().SHA)
+		s.Settle()
+	}
+	if calls(requestsReviews) != 2 || !slices.Equal(pull.Requested(), []string{"payments"}) {
+		t.Errorf("%d calls asked %q", calls(requestsReviews), pull.Requested())
+	}
+}
+
+func TestOneReviewerWhoCannotBeAskedDoesNotStopTheOthers(t *testing.T) {
+	s := start(t)
+	s.Installation.Permit("pull_requests", "write")
+	s.SetPolicy("policies: {name: All, require_human_review: {request: true, from: [gone, " + s.Author.Login + ", " + s.Reviewer.Login + "]}}")
+	pull := s.Open(nil)
+	s.Until("the reviewer is asked", func() bool { return slices.Equal(pull.Requested(), []string{s.Reviewer.Login}) })
+}
+
+func TestAPreviewIsEnforcedOnceTheCheckIsRequired(t *testing.T) {
+	s := start(t, servertest.WithPolicy("mode: preview\n"+testsOnly))
+	pull := s.Open(nil)
+	pull.Head().Run("CI", passing)
+	s.Until("the preview is posted", func() bool { return len(pull.Head().Checks(sandbox.CheckName+" (preview)")) > 0 })
+	s.Settle()
+	neverGreen(t, pull.Head())
+
+	s.Repo.Protect(sandbox.DefaultBranch, sandbox.RequiredCheck{Name: sandbox.CheckName})
+	s.Sweep()
+	s.Await(pull, sandbox.Success, "requires this check")
+}
+
+func TestANameThatDoesNotExistFailsTheChangeThatAddsIt(t *testing.T) {
+	s := start(t, servertest.WithPolicy(testsOnly))
+	pull := s.Open(sandbox.Files{policyPath: payments + "override: {by: [nobdy, " + s.Reviewer.Login + "]}\n"})
+	pull.Head().Run("CI", passing)
+	pull.Approve(s.Reviewer)
+	check := s.Await(pull, sandbox.Failure, "madebook.yml:7", "does not exist", "madebook.yml:8", "nobdy")
+	if strings.Count(check.Summary, "There is no user") != 1 {
+		t.Errorf("an account that exists is refused too:\n%s", check.Summary)
+	}
+	neverGreen(t, pull.Head())
+}
+
+func TestAnExemptionIsOnTheCheckAndInTheRecord(t *testing.T) {
+	s := start(t, servertest.WithPolicy("policies: {name: Review, unless: {labels: hotfix}, require_human_review: true}"))
+	pull := s.Open(nil)
+	s.Await(pull, sandbox.ActionRequired)
+	pull.LabelAs(s.Reviewer, "hotfix")
+	said := "@" + s.Reviewer.Login + " put on the label hotfix."
+	s.Await(pull, sandbox.Success, "### Exemptions", "`@"+s.Reviewer.Login+"` put on the label")
+	s.Settle()
+	pull.Merge(s.Author)
+	s.Settle()
+	exemptions := s.Agent().MissionOf(pull).EvidenceGate.Exemptions
+	if len(exemptions) != 1 || !strings.HasSuffix(exemptions[0].Message, said) || exemptions[0].By.Login != s.Reviewer.Login {
+		t.Errorf("the record has %+v", exemptions)
+	}
+}
