@@ -163,7 +163,10 @@ func TestTheDatabaseReturnsToItsFloor(t *testing.T) {
 func TestAnOpenPullRequestKeepsAllThatItsGateRestsOn(t *testing.T) {
 	const policy = "reviews: {keep_if_unchanged: true}\npolicies: [{name: All, require_unit_test: true, require_codeowners_review: true}]"
 	a := startAgeing(t, servertest.WithPolicy(policy))
-	a.Repo.Commit(sandbox.Files{"CODEOWNERS": "* @reviewer @colleague"})
+	a.Repo.Commit(sandbox.Files{
+		"CODEOWNERS":               "* @reviewer @colleague",
+		".github/workflows/ci.yml": "{name: CI, on: pull_request, jobs: {unit tests: {steps: [{run: pytest}]}}}",
+	})
 	pull := a.Open(sandbox.Files{"a.go": "first"})
 	mission, first := a.missionOf(pull), pull.Head()
 	first.Run("CI", sandbox.Jobs{"unit tests": sandbox.Failure})
@@ -187,7 +190,8 @@ func TestAnOpenPullRequestKeepsAllThatItsGateRestsOn(t *testing.T) {
 	a.expect(1, "mission_commits")
 	a.expect(3, "entries")
 	a.expect(0, "entries WHERE data LIKE '%%first commit%%'")
-	a.expect(2, "blobs")
+	// The policy, CODEOWNERS, the workflow, and the manifest of the CI definitions.
+	a.expect(4, "blobs")
 	a.Restart()
 	a.must(a.App.Events.Recheck(t.Context(), a.shop().Repo, gate.SHA(pull.Head().SHA)))
 	a.Settle()
@@ -199,7 +203,7 @@ func TestAnOpenPullRequestKeepsAllThatItsGateRestsOn(t *testing.T) {
 	a.SetPolicy("broken: true")
 	a.Await(pull, sandbox.Failure)
 	a.pass(15)
-	a.expect(3, "blobs")
+	a.expect(5, "blobs")
 }
 
 func TestWorkThatIsOwedSomethingStays(t *testing.T) {
