@@ -15,6 +15,8 @@ type Published struct {
 	// Text is a digest of what it says, and Outline of the part that the progress of CI does not change.
 	Text    string `json:"text,omitempty"`
 	Outline string `json:"outline,omitempty"`
+	// Annotations is a digest of those that it was last sent; empty for none.
+	Annotations string `json:"annotations,omitempty"`
 	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
 	Since     time.Time `json:"since,omitzero"`
 	WrittenAt time.Time `json:"written_at,omitzero"`

@@ -28,10 +28,14 @@ type CheckRun struct {
 	Actions        []*github.CheckRunAction
 }
 
-// Annotate marks a line of a file as wrong. GitHub adds annotations to those a run has.
-func (r *CheckRun) Annotate(path string, line int, title, message string) {
+// Annotate marks a line of a file as wrong, or warns of it. GitHub adds annotations to those a run has.
+func (r *CheckRun) Annotate(path string, line int, title, message string, warning bool) {
+	level := "failure"
+	if warning {
+		level = "warning"
+	}
 	r.Annotations = append(r.Annotations, &github.CheckRunAnnotation{
-		Path: &path, StartLine: &line, EndLine: &line, AnnotationLevel: github.String("failure"), Title: &title, Message: &message,
+		Path: &path, StartLine: &line, EndLine: &line, AnnotationLevel: &level, Title: &title, Message: &message,
 	})
 }
 

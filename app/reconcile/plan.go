@@ -217,8 +217,8 @@ func (s situation) write(t *target) step {
 		// Opening never draws on the quota that is kept for shutting.
 		next.priority = min(max(s.priority, queue.Live), queue.Backfill)
 	}
-	// A completed run can take new words and no more, and annotations would pile up on it.
-	needsNewRun := was.Outcome != t.outcome || len(t.words().Annotations) > 0
+	// A completed run can take new words and no more, and its annotations cannot be taken back.
+	needsNewRun := was.Outcome != t.outcome || was.Annotations != t.words().annotations()
 	if needsNewRun && was.Outcome != gate.InProgress {
 		next.newRun = true
 	}

@@ -35,7 +35,7 @@ func (r *Reconciler) checkRun(sha gate.SHA, t *target) *githost.CheckRun {
 		Stamp: fact.Stamp{Number: t.subject.Number, Base: t.base, Text: words.digest}.String(),
 	}
 	for _, annotation := range words.Annotations {
-		checkRun.Annotate(annotation.Path, annotation.Line, annotation.Title, annotation.Message)
+		checkRun.Annotate(annotation.Path, annotation.Line, annotation.Title, annotation.Message, annotation.Warning)
 	}
 	for _, button := range words.Buttons {
 		checkRun.Offer(button.Label, button.Description, string(button.ID))
@@ -86,6 +86,10 @@ func (c *run) send(ctx context.Context, next step, was fact.Published) (written 
 	repo, checkRun, id := c.view.Repo, c.checkRun(c.sha, next.target), was.RunID
 	if next.newRun {
 		id = 0
+	}
+	// GitHub adds annotations to those that a run has.
+	if id != 0 && was.Annotations == next.target.words().annotations() {
+		checkRun.Annotations = nil
 	}
 	checkRun.Reworded = id != 0 && was.Outcome != gate.InProgress
 	switch {

@@ -65,7 +65,7 @@ func (s situation) state(check slot) state {
 func afterWrite(was fact.Published, t *target, written githost.Written, decidedAt, now time.Time) fact.Published {
 	return fact.Published{
 		RunID: written.ID, Outcome: t.outcome, Number: t.subject.Number, WrittenAt: now,
-		Text: t.words().digest, Outline: t.words().outline,
+		Text: t.words().digest, Outline: t.words().outline, Annotations: t.words().annotations(),
 		Since: sinceAfter(was, t.passes(), cmp.Or(written.CompletedAt, written.StartedAt, decidedAt)),
 	}
 }

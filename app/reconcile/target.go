@@ -36,6 +36,13 @@ type words struct {
 	digest, outline string
 }
 
+func (w words) annotations() string {
+	if len(w.Annotations) == 0 {
+		return ""
+	}
+	return fact.Digest(fmt.Sprint(w.Annotations))
+}
+
 func (t *target) passes() bool { return t.outcome == gate.Success }
 
 // saying is a copy of the target with another outcome and text. A preview has no outcome for running or failing.
