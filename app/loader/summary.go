@@ -20,6 +20,8 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 	switch {
 	case c.Decision.NotLoaded:
 		summary.Headline = "Verifying with GitHub"
+		// A request for help needs no verdict, and may be about there being none.
+		summary.Attention = report.Attention(summary.State, report.Progress{Help: c.Facts.OpenHelp()}, &gate.Verdict{})
 		return summary
 	case verdict.Passes() && c.Facts.Pull.Number == 0:
 		summary.Outcome, summary.Headline = gate.InProgress, "Waiting for a pull request"

@@ -15,7 +15,7 @@ const (
 	passed result = iota + 1
 	skipped
 	failed
-	// todo is a test that is not expected to pass yet. Node.js runs it, and reports its failure too.
+	// Node.js runs a test that is not expected to pass yet, and reports its failure too.
 	todo
 )
 

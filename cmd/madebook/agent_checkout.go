@@ -72,7 +72,7 @@ func actionsCheckout(ctx context.Context, headRef string) checkout {
 		} `json:"pull_request"`
 	}
 	// Without the event, the ref or the branch's name has to do.
-	if text, err := os.ReadFile(filepath.Clean(os.Getenv("GITHUB_EVENT_PATH"))); err == nil {
+	if text, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil { //nolint:gosec // the user's own environment names it
 		_ = json.Unmarshal(text, &event)
 	}
 	return checkout{

@@ -319,3 +319,13 @@ jobs: {bundle: {runs-on: linux, steps: [{run: npx webpack, working-directory: we
 	expect(t, "commands on CI's turn", len(s.awaitTurn(report.CI).Commands), 0)
 	expect(t, "commands for the pull request and a further path", len(start(`["web/a.ts"]`).Commands), 2)
 }
+
+func TestHelpCanBeAskedForWhileGitHubCannotBeRead(t *testing.T) {
+	s := onPull(t, testsOnly)
+	s.Settle()
+	s.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: func(call sandbox.Call) bool { return !call.IsWrite() }})
+	s.Clock.Advance(time.Minute)
+	s.pull.Push(s.Author, sandbox.Files{"a.go": "x"})
+	servertest.Ask[wire.Mission](s.agent, "POST "+s.path+"/help", `{"reason":"The check never ends."}`)
+	s.awaitAttention(gate.HelpWanted, gate.Intervene, 90, "The agent robot asks for help")
+}
