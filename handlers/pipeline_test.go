@@ -143,3 +143,15 @@ func TestAMergeGroupIsJudgedByItsOwnDefinitions(t *testing.T) {
 	group.Run("CI", sandbox.Jobs{"verify": sandbox.Success})
 	s.Await(group, sandbox.Success)
 }
+
+func TestPullRequestTargetComesFromTheDefaultBranch(t *testing.T) {
+	s := start(t, servertest.WithPolicy(everyCheck), withFiles(makeCI))
+	release := s.Repo.Push("release", s.Admin, sandbox.Files{"VERSION": "1\n"})
+	s.Repo.Protect("release")
+	s.Repo.Commit(sandbox.Files{webFile: workflowFile("Web", "pull_request_target", "label", "{run: echo}")})
+	pull := s.Repo.Open(sandbox.Proposal{Author: s.Author, Base: "release", Head: release.Child(s.Author, refund)})
+	pull.Head().Run("CI", sandbox.Jobs{"verify": sandbox.Success})
+	s.Await(pull, sandbox.InProgress, "not started yet: Web")
+	pull.Head().RunOn(sandbox.Trigger{Event: "pull_request_target"}, "Web", sandbox.Jobs{"label": sandbox.Success})
+	s.Await(pull, sandbox.Success)
+}

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/madebook/madebook/app/fact"
@@ -13,11 +14,13 @@ import (
 type Definitions struct {
 	// Head are those in the commit itself, Base those of the base branch, and Merged those of the two together.
 	Head, Base, Merged *pipeline.Analysis
+	// Default are those of the default branch, where that is not the base.
+	Default *pipeline.Analysis
 }
 
 // definitionsOf is for a commit that is merged with nothing, such as a merge group's.
 func definitionsOf(commit *Commit) Definitions {
-	return Definitions{commit.OwnDefinitions, commit.OwnDefinitions, commit.OwnDefinitions}
+	return Definitions{Head: commit.OwnDefinitions, Base: commit.OwnDefinitions, Merged: commit.OwnDefinitions}
 }
 
 func (d Definitions) loaded() bool { return d.Head != nil && d.Base != nil && d.Merged != nil }
@@ -29,7 +32,7 @@ func (d Definitions) ranBy(trigger string) *pipeline.Analysis {
 	case pipeline.PullRequest, "pull_request_review", "pull_request_review_comment":
 		return d.Merged
 	case pipeline.PullRequestTarget:
-		return d.Base
+		return cmp.Or(d.Default, d.Base)
 	default:
 		return d.Head
 	}

@@ -66,8 +66,9 @@ func (f *Facts) pipelineChange(target string) pipeline.Change {
 func (e *expectations) due() []pipeline.DueWorkflow {
 	d := e.definitions
 	var due []pipeline.DueWorkflow
-	for i, analysis := range []*pipeline.Analysis{d.Merged, d.Base, d.Head} {
-		if slices.Contains([]*pipeline.Analysis{d.Merged, d.Base}[:i], analysis) {
+	sources := []*pipeline.Analysis{d.Merged, d.ranBy(pipeline.PullRequestTarget), d.Head}
+	for i, analysis := range sources {
+		if slices.Contains(sources[:i], analysis) {
 			continue
 		}
 		for _, workflow := range e.dueIn(analysis, e.change) {

@@ -27,7 +27,7 @@ type Pipeline struct {
 func (r *Reading) Manifests() []gate.SHA {
 	ids := []gate.SHA{r.Pipeline.Manifest}
 	for _, pull := range r.Pulls {
-		ids = append(ids, pull.Manifests.Base, pull.Manifests.Merged)
+		ids = append(ids, pull.Manifests.Base, pull.Manifests.Merged, pull.Manifests.Default)
 	}
 	return ids
 }
@@ -36,6 +36,8 @@ func (r *Reading) Manifests() []gate.SHA {
 type PullManifests struct {
 	Base   gate.SHA `json:"base,omitempty"`
 	Merged gate.SHA `json:"merged,omitempty"`
+	// Default names those of the default branch, where that is not the base.
+	Default gate.SHA `json:"default,omitempty"`
 }
 
 // DisabledWorkflows are the workflows that somebody, or GitHub, has switched off.

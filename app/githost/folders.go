@@ -3,13 +3,14 @@ package githost
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
 )
 
-// listedRevisions are where Questions.Folders are listed: the commit, and the branch that each diff is against.
+// listedRevisions are where Questions.Folders are listed: the commit, and for a diff its base and the default branch.
 func (r *read) listedRevisions() []string {
 	if len(r.questions.Folders) == 0 {
 		return nil
@@ -17,10 +18,10 @@ func (r *read) listedRevisions() []string {
 	revisions := []string{string(r.sha)}
 	for _, asked := range r.questions.Pulls {
 		if asked.Diff {
-			revisions = append(revisions, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch))
+			revisions = append(revisions, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch), "refs/heads/"+r.repo.DefaultBranch)
 		}
 	}
-	return revisions
+	return slices.Compact(slices.Sorted(slices.Values(revisions)))
 }
 
 func (r *read) askFolders(q *query) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/definitions"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/safe"
@@ -65,7 +66,7 @@ func (l *Loader) readWithPipeline(ctx context.Context, client *githost.Client, r
 		case !here:
 			continue
 		case pull.Diff != nil:
-			about.Manifests, err = resolver.Pull(ctx, pull.Diff, pull.BaseCommit, snapshot.Listing.Tips["refs/heads/"+about.BaseRef])
+			about.Manifests, err = pullManifests(ctx, resolver, snapshot, pull)
 		case was.BaseRef == about.BaseRef:
 			about.Manifests = was.Manifests
 		}
@@ -85,6 +86,15 @@ func (l *Loader) readWithPipeline(ctx context.Context, client *githost.Client, r
 	return snapshot, nil
 }
 
+func pullManifests(ctx context.Context, resolver *definitions.Resolver, snapshot *fact.Snapshot, pull fact.PullSnapshot) (fact.PullManifests, error) {
+	base := pull.Pull.BaseRef
+	manifests, err := resolver.Pull(ctx, pull.Diff, pull.BaseCommit, snapshot.Listing.Tips["refs/heads/"+base])
+	if err == nil && base != snapshot.Repo.DefaultBranch {
+		manifests.Default, _, err = resolver.Commit(ctx, snapshot.Policies.Repository.Commit)
+	}
+	return manifests, err
+}
+
 // defines reports whether a check is one of the jobs in the definitions.
 func defines(definitions *pipeline.Analysis, check fact.PostedCheck) bool {
 	return check.Path != "" && definitions.Classify(pipeline.Check{WorkflowPath: check.Path, Name: check.Name, Event: check.Trigger}, nil).Found
@@ -97,6 +107,9 @@ func (l *Loader) loadDefinitions(ctx context.Context, facts *decide.Facts) (err 
 	manifests := facts.Reading.Pulls[facts.Pull.Number].Manifests
 	facts.Definitions.Head = facts.OwnDefinitions
 	if facts.Definitions.Base, err = l.definitions.Stored(ctx, manifests.Base); err != nil {
+		return err
+	}
+	if facts.Definitions.Default, err = l.definitions.Stored(ctx, manifests.Default); err != nil {
 		return err
 	}
 	facts.Definitions.Merged, err = l.definitions.Stored(ctx, manifests.Merged)
