@@ -94,9 +94,10 @@ linters:
             - {pkg: github.com/madebook/madebook/app/history$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/store/storetest$, desc: *order}
         sweeping:
-          files: [&sweeping "${base-path}/app/sweep/*.go", *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&sweeping "${base-path}/{app/sweep/,app/failsafe/}*.go", *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/sweep$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/failsafe$, desc: *order}
         reconciling:
           files: [&reconciling "${base-path}/app/reconcile/*.go", *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -93,7 +94,7 @@ func (a *App) Run(ctx context.Context) error {
 }
 
 // Ready reports whether a webhook could be stored now.
-func (a *App) Ready(ctx context.Context) error { return a.store.Ping(ctx) }
+func (a *App) Ready(ctx context.Context) error { return a.store.Ready(ctx) }
 
 // Measure brings the gauges up to date.
 func (a *App) Measure(ctx context.Context) error {
@@ -101,7 +102,7 @@ func (a *App) Measure(ctx context.Context) error {
 	metrics.GetOrRegisterGauge("madebook.agents.waiting", a.Metrics).Update(int64(a.Missions.Waiting()))
 	up := metrics.GetOrRegisterGauge("madebook.database.up", a.Metrics)
 	backlog, err := a.store.Backlog(ctx)
-	if err != nil {
+	if err = cmp.Or(err, a.store.Fault()); err != nil {
 		up.Update(0)
 		return err
 	}

@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/palantir/go-baseapp/appmetrics/emitter/prometheus"
@@ -27,8 +28,10 @@ func Routes(madebook *app.App, log zerolog.Logger) http.Handler {
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 		defer cancel()
-		if madebook.Ready(ctx) != nil {
-			http.Error(w, "not ready: the database does not answer", http.StatusServiceUnavailable)
+		if err := madebook.Ready(ctx); err != nil {
+			// The cause may name a path or a host, so it stays in the log.
+			fault, _, _ := strings.Cut(err.Error(), ":")
+			http.Error(w, "not ready: "+fault, http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = w.Write([]byte("ready\n"))

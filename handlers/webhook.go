@@ -114,7 +114,7 @@ func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte)
 		level, result = zerolog.WarnLevel, "malformed"
 	} else if err != nil {
 		level, result = zerolog.ErrorLevel, "failed"
-		h.app.Events.RecordMissed()
+		h.app.Events.RecordMissed(common.repo(), decoded.commit())
 	}
 	h.count(name, result)
 	h.log.WithLevel(level).Err(err).Str("event", name).Str("action", common.Action).Str("delivery", delivery).

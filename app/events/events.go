@@ -30,8 +30,34 @@ func New(facts *store.Store, host *githost.Host, reconciler *reconcile.Reconcile
 	return &Service{store: facts, host: host, reconciler: reconciler}
 }
 
-// RecordMissed has the sweep catch up on a webhook that could not be stored.
-func (s *Service) RecordMissed() { s.reconciler.Missed() }
+// RecordMissed has the sweep catch up on a webhook that could not be stored. Until then, the gate of the commit that
+// it was about is shut; sha is empty if there is none.
+func (s *Service) RecordMissed(repo fact.Repo, sha gate.SHA) {
+	s.reconciler.Missed()
+	if sha != "" {
+		s.reconciler.Failsafe.Suspect(repo, sha)
+	}
+}
+
+// orShut passes on the error of storing an event about many gates, having shut those of them that are green.
+func (s *Service) orShut(gates store.WorkSelector, err error) error {
+	if err != nil {
+		s.reconciler.Failsafe.SuspectAll(gates)
+	}
+	return err
+}
+
+func (s *Service) savePolicyPush(ctx context.Context, repo fact.Repo, push store.PolicyPush) error {
+	err := s.store.SavePolicyPush(ctx, repo, push)
+	if !push.Relevant {
+		return err
+	}
+	gates := store.WorkSelector{Installation: repo.Installation}
+	if push.Layer == gate.Repository {
+		gates.Repo = repo.ID
+	}
+	return s.orShut(gates, err)
+}
 
 // RecordRun stores a check run.
 func (s *Service) RecordRun(ctx context.Context, repo fact.RepoID, sha gate.SHA, run fact.Run) error {
@@ -68,7 +94,7 @@ func (s *Service) RecordStatus(ctx context.Context, repo fact.RepoID, sha gate.S
 	return s.store.SaveCI(ctx, repo, sha, status, pace)
 }
 
-// Refresh has a commit read again, after event that only a read can explain.
+// Refresh has a commit read again, after an event that only a read can explain.
 func (s *Service) Refresh(ctx context.Context, repo fact.RepoID, sha gate.SHA) error {
 	return s.store.Refresh(ctx, repo, sha)
 }
@@ -142,15 +168,15 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 	move := store.PolicyPush{Before: push.Before, Forced: push.Forced}
 	if onDefault {
 		move.Layer, move.Relevant = gate.Repository, push.touches(config.RepositoryPaths) || push.touches(gate.CodeOwnersPaths())
-		failures = append(failures, s.store.SavePolicyPush(ctx, push.Repo, move))
+		failures = append(failures, s.savePolicyPush(ctx, push.Repo, move))
 	}
 	if onDefault && s.host.HoldsOrganisationPolicy(push.Repo) {
 		move.Layer, move.Relevant = gate.Organisation, push.touches(config.OrganisationPaths)
-		failures = append(failures, s.store.SavePolicyPush(ctx, push.Repo, move))
+		failures = append(failures, s.savePolicyPush(ctx, push.Repo, move))
 	}
 	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
 		gates := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
-		failures = append(failures, s.store.RefreshAfterLag(ctx, gates))
+		failures = append(failures, s.RefreshAfterLag(ctx, gates))
 	}
 	if !push.LooksLikeMerge {
 		failures = append(failures, s.store.FollowBranch(ctx, push.Repo, push.Branch))
@@ -160,17 +186,21 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 
 // RecordAccessChange has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
 func (s *Service) RecordAccessChange(ctx context.Context, installation fact.InstallationID, change fact.AccessChange, loss bool) error {
-	return errors.Join(s.store.SaveAccess(ctx, installation, change, loss), s.store.SaveMakerChange(ctx, installation, change.Login))
+	err := s.store.SaveAccess(ctx, installation, change, loss)
+	if loss {
+		err = s.orShut(store.WorkSelector{Installation: installation, Repo: change.Repo, Watching: store.WatchPerson(change.Login)}, err)
+	}
+	return errors.Join(err, s.store.SaveMakerChange(ctx, installation, change.Login))
 }
 
 // RecordTeamChange has gates and tokens verified after a change to a team, which can reach anyone's access.
 func (s *Service) RecordTeamChange(ctx context.Context, gates store.WorkSelector) error {
-	return errors.Join(s.store.RefreshAfterLag(ctx, gates), s.store.SaveMakerChange(ctx, gates.Installation, ""))
+	return errors.Join(s.RefreshAfterLag(ctx, gates), s.store.SaveMakerChange(ctx, gates.Installation, ""))
 }
 
 // RefreshAfterLag has some gates verified again, once GitHub's reads can be expected to show a change.
 func (s *Service) RefreshAfterLag(ctx context.Context, gates store.WorkSelector) error {
-	return s.store.RefreshAfterLag(ctx, gates)
+	return s.orShut(gates, s.store.RefreshAfterLag(ctx, gates))
 }
 
 // RecordInstallation stores that the App was installed, suspended, removed or given other permissions.

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/failsafe"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/loader"
 	"github.com/madebook/madebook/app/queue"
@@ -43,6 +44,9 @@ type meters struct {
 
 // Reconciler does the work that the store's rows ask for.
 type Reconciler struct {
+	// Failsafe shuts gates while the database fails.
+	Failsafe *failsafe.Failsafe
+
 	store   *store.Store
 	host    *githost.Host
 	loader  *loader.Loader
@@ -63,6 +67,7 @@ func New(facts *store.Store, host *githost.Host, load *loader.Loader, options Op
 		failures:      metrics.GetOrRegisterCounter("madebook.work.failures", options.Metrics),
 	}}
 	r.sweeper = &sweep.Sweeper{Store: facts, Host: host, Loader: load, Interval: options.SweepInterval, Serves: options.Serves}
+	r.Failsafe = failsafe.New(facts, host, options.CheckName, options.SweepInterval)
 	r.jobs = r.builtInJobs()
 	r.pool = queue.NewPool(facts, r.work, r.catchUp)
 	facts.Attach(r.pool)
@@ -77,6 +82,9 @@ func (r *Reconciler) Run(ctx context.Context) error {
 	if err := r.store.SchedulePurge(ctx, r.options.Plan, r.store.Now().Add(timing.FirstPurge)); err != nil {
 		return fmt.Errorf("scheduling the purge: %w", err)
 	}
+	var standby sync.WaitGroup
+	defer standby.Wait()
+	standby.Go(func() { r.Failsafe.Run(ctx) })
 	r.pool.Run(ctx)
 	return nil
 }

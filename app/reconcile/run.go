@@ -32,6 +32,8 @@ type run struct {
 	writeHeld  bool
 	rewordFrom time.Time
 	written    [slots]bool
+	// fingerprints are those of the last read, by pull request.
+	fingerprints map[int]string
 	// rechecks is how many requests for a new run each check has served.
 	rechecks [slots]int64
 	// mayHavePassed holds the pull requests whose passing verdict an earlier run may have published without an answer.
@@ -87,11 +89,31 @@ func (c *run) load(ctx context.Context) (l loaded, err error) {
 
 func (c *run) reload(ctx context.Context) error {
 	l, err := c.load(ctx)
+	if err != nil && c.store.Fault() != nil {
+		// Whatever asked for this run may have shut the gate.
+		c.Failsafe.SuspectKnown(c.job.Key)
+	}
 	if err == nil {
 		c.loaded = l
 		c.endLapsedOverrides(ctx)
 	}
 	return err
+}
+
+// remember tells the failsafe whether the check is green.
+func (c *run) remember(watch []store.Watch) {
+	if c.checks.Enforced.Outcome != gate.Success || len(c.view.Decisions()) == 0 {
+		c.Failsafe.Forget(c.job.Key)
+		return
+	}
+	green := store.GreenCommit{Repo: c.view.Repo.Repo, Commit: c.sha, RunID: c.checks.Enforced.RunID, Watch: watch, Pulls: map[int]string{}}
+	for _, open := range c.view.Open {
+		green.Pulls[open.Facts.Pull.Number] = c.fingerprints[open.Facts.Pull.Number]
+	}
+	if c.view.Group != nil {
+		green.Queue = c.view.Group.Base
+	}
+	c.Failsafe.Remember(green)
 }
 
 func (c *run) situation() situation {
@@ -155,6 +177,10 @@ func (c *run) fetch(ctx context.Context, priority queue.Priority) error {
 	if err != nil {
 		return err
 	}
+	c.fingerprints = map[int]string{}
+	for _, each := range snapshot.Pulls {
+		c.fingerprints[each.Pull.Number] = each.Fingerprint.Others
+	}
 	believedFrom := c.progress.TrustedFrom
 	last.Agrees = last.Agrees && !snapshot.ReadAt.Before(believedFrom)
 	c.last, c.checks.RereadAt = last, last.rereadAt(c.checks, believedFrom, snapshot.ReadAt)
@@ -213,6 +239,10 @@ func (c *run) outcome(ctx context.Context, failure error) (outcome, error) {
 		Checks: c.checks, Shown: c.shown(), Unwatched: c.view.Unwatched(), Watch: c.view.Watch(), Missions: missions,
 		Live: len(c.view.Decisions()) > 0 || failure != nil,
 	}}
+	c.remember(out.found.Watch)
+	if failure != nil && c.store.Fault() != nil {
+		c.Failsafe.SuspectKnown(c.job.Key)
+	}
 	if failure != nil {
 		out.Served.Republish = max(c.rechecks[enforced], c.rechecks[preview])
 		if c.last.PullsAgree {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
+
+// ErrTooNew means that the database has migrations that this release does not know.
+var ErrTooNew = errors.New("a newer Madebook wrote this database")
 
 // migrationLock is the advisory lock that replicas starting together take turns on. Repositories use their positive ids.
 const migrationLock = -1
@@ -65,7 +69,7 @@ func migrate(ctx context.Context, db *sqlx.DB, postgres bool) error {
 		return fmt.Errorf("reading the schema's version: %w", err)
 	}
 	if current > newest {
-		return fmt.Errorf("a newer Madebook wrote this database (format %d; this one knows %d): upgrade Madebook", current, newest)
+		return fmt.Errorf("%w (format %d; this one knows %d): upgrade Madebook", ErrTooNew, current, newest)
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrating: %w", err)

@@ -59,7 +59,7 @@ func (s *Store) transactPostgres(ctx context.Context, repo fact.RepoID, change f
 		// A commit cut off half-way would leave its outcome, and any lease that it took, unknown.
 		err := s.tryPostgres(context.WithoutCancel(ctx), repo, change)
 		if failure, ok := errors.AsType[*pq.Error](err); !ok || failure.Code != deadlock || try == tries {
-			return err
+			return s.health.observe(err)
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (s *Store) tryPostgres(ctx context.Context, repo fact.RepoID, change func(*
 			}
 		}
 	}()
-	t := &tx{runner: s.runner, key: s.key, session: session{ctx: ctx, postgres: true, prepare: func(ctx context.Context, query string) (*sqlx.Stmt, error) {
+	t := &tx{runner: s.runner, key: s.key, session: session{ctx: ctx, postgres: true, health: &s.health, prepare: func(ctx context.Context, query string) (*sqlx.Stmt, error) {
 		if stmt, ok := s.pool.cached(query); ok {
 			return began.StmtxContext(ctx, stmt), nil
 		}

@@ -59,12 +59,13 @@ type session struct {
 	prepare  func(ctx context.Context, query string) (*sqlx.Stmt, error)
 	postgres bool
 	now      time.Time
+	health   *health
 }
 
 func (s *Store) read(ctx context.Context) session {
 	// A query that can be cancelled costs a goroutine. SQLite's are over before that would matter, and PostgreSQL's time out.
 	ctx = context.WithoutCancel(ctx)
-	return session{ctx: ctx, prepare: s.pool.prepare, postgres: s.postgres, now: s.now()}
+	return session{ctx: ctx, prepare: s.pool.prepare, postgres: s.postgres, now: s.now(), health: &s.health}
 }
 
 func (s session) millis() int64 { return s.now.UnixMilli() }
@@ -73,11 +74,11 @@ func (s session) millis() int64 { return s.now.UnixMilli() }
 func (s session) exec(query string, args ...any) (int64, error) {
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
-		return 0, err
+		return 0, s.health.observe(err)
 	}
 	result, err := stmt.ExecContext(s.ctx, args...)
 	if err != nil {
-		return 0, err
+		return 0, s.health.observe(err)
 	}
 	return result.RowsAffected()
 }
@@ -91,21 +92,21 @@ func (s session) do(query string, args ...any) error {
 func (s session) get(dest any, query string, args ...any) error {
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
-		return err
+		return s.health.observe(err)
 	}
 	if err = stmt.GetContext(s.ctx, dest, args...); errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
 	}
-	return err
+	return s.health.observe(err)
 }
 
 // list scans every row into a slice.
 func (s session) list(dest any, query string, args ...any) error {
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
-		return err
+		return s.health.observe(err)
 	}
-	return stmt.SelectContext(s.ctx, dest, args...)
+	return s.health.observe(stmt.SelectContext(s.ctx, dest, args...))
 }
 
 // listJSON decodes a query's one column.

@@ -31,6 +31,7 @@ type Store struct {
 	// key signs new records; nil if there is none.
 	key    *record.Key
 	runner Runner
+	health health
 }
 
 // Open connects to "sqlite:PATH" or "postgres://…", and brings the schema up to date.
@@ -72,18 +73,6 @@ func Open(ctx context.Context, address string, now func() time.Time) (*Store, er
 
 // Now is the store's clock, which every stored time comes from.
 func (s *Store) Now() time.Time { return s.now() }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	answer := make(chan error, 1)
-	go func() { answer <- s.read(ctx).get(new(int), `SELECT 1`) }()
-	select {
-	case err := <-answer:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
 
 // Close releases the database.
 func (s *Store) Close() error {

@@ -37,7 +37,7 @@ func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	level, _ := zerolog.ParseLevel(c.LogLevel)
 	log := zerolog.New(term.err).Level(level).With().Timestamp().Logger()
-	facts, err := openStore(ctx, &c.Database)
+	facts, err := openStoreToServe(ctx, &c.Database)
 	if err != nil {
 		return err
 	}
