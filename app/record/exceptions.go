@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/madebook/madebook/app/fact"
@@ -51,6 +52,7 @@ var Controls = []Control{
 	{NoPassingTests, "No passing tests", false, untested},
 	{Override, "Override", false, override},
 	{SelfSigned, "Self-signed", false, selfSigned},
+	{WeakenedTests, "Weakened tests", false, weakenedTests},
 	{PolicyChange, "Change to the policy", false, policyChange},
 }
 
@@ -181,6 +183,22 @@ func selfSigned(record *fact.MergeRecord) string {
 		}
 	}
 	return ""
+}
+
+func weakenedTests(record *fact.MergeRecord) string {
+	const named = 3
+	tests := verdictOf(record).Tests
+	if tests.Count() == 0 {
+		return ""
+	}
+	var findings []string
+	for _, found := range tests.Weakenings[:min(len(tests.Weakenings), named)] {
+		findings = append(findings, strings.TrimPrefix(found.Path+": ", ": ")+found.FrozenMessage)
+	}
+	if more := tests.Count() - len(findings); more > 0 {
+		findings = append(findings, "The record has "+strconv.Itoa(more)+" more.")
+	}
+	return strings.Join(findings, " ")
 }
 
 func policyChange(record *fact.MergeRecord) string {

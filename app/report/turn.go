@@ -164,6 +164,10 @@ func stepsBeforeOpening(progress Progress, verdict *gate.Verdict) []Step {
 	default:
 		text = "Open the pull request: the rest must come from CI and people (" + allPhrases(open) + ")."
 	}
+	if verdict.Tests.Count() > 0 {
+		text = "This change weakens its tests, and the check will show how. " +
+			"Put back what they lost, or be ready to say why it is right. " + text
+	}
 	return tidy(append(steps, Step{Actor: Author, Text: text}))
 }
 

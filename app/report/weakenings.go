@@ -90,6 +90,24 @@ func Weakening(found gate.Weakening) string {
 	return out.String()
 }
 
+// Part is a piece of a sentence, for a page to lay out. Code is set for users' text.
+type Part struct {
+	Text string
+	Code bool
+}
+
+// WeakeningParts is Weakening in pieces.
+func WeakeningParts(found gate.Weakening) []Part {
+	if found.FrozenMessage != "" {
+		return []Part{{Text: found.FrozenMessage}}
+	}
+	var parts []Part
+	wordWeakening(found, func(ours string) { parts = append(parts, Part{Text: ours}) }, func(theirs string) {
+		parts = append(parts, Part{Plain(clip(theirs, maxName)), true})
+	})
+	return parts
+}
+
 // WeakeningPlace is the file and line of a finding; empty for one that comes from CI.
 func WeakeningPlace(found gate.Weakening) string {
 	if found.Path == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/madebook/madebook/app/missions"
 	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/handlers/wire"
 )
 
@@ -39,6 +40,19 @@ func (t *answerText) blockers(blockers []wire.Blocker) {
 		if !blocker.Preview {
 			t.line("Blocked: " + blocker.Message + " " + blocker.Remedy)
 		}
+	}
+}
+
+func (t *answerText) weakenedTests(weakened *wire.WeakenedTests) {
+	if weakened == nil {
+		return
+	}
+	t.line("This change weakens its tests:")
+	for _, each := range weakened.Findings {
+		t.line("  " + report.WeakeningLine(gate.Weakening{Path: each.Path, Line: each.Line, FrozenMessage: each.Message}))
+	}
+	if more := weakened.Count - len(weakened.Findings); more > 0 {
+		t.line("  … and " + counted(more, "more finding", "more findings") + ": run madebook diff.")
 	}
 }
 
@@ -123,6 +137,7 @@ func describeMission(mission wire.Mission) string {
 	text.line(mission.URL)
 	text.requirements("Requirements:", mission.EvidenceGate.Requirements)
 	text.blockers(mission.EvidenceGate.Blockers)
+	text.weakenedTests(mission.EvidenceGate.WeakenedTests)
 	text.next(mission.Next)
 	return text.String()
 }

@@ -46,6 +46,7 @@ func describeReadiness(answer wire.Readiness) string {
 	text.requirements("Still required:", answer.StillRequired)
 	text.requirements("Resting on your own word:", answer.RestingOnYourOwnWord)
 	text.blockers(answer.EvidenceGate.Blockers)
+	text.weakenedTests(answer.EvidenceGate.WeakenedTests)
 	text.next(answer.Next)
 	text.line(answer.Note)
 	return text.String()

@@ -46,7 +46,7 @@ type demo struct {
 	unheard error
 
 	acme                                        *sandbox.Account
-	shop                                        *sandbox.Repo
+	shop, checkout                              *sandbox.Repo
 	agent, maintainer, payments, frontend, solo *sandbox.Account
 }
 
@@ -63,7 +63,7 @@ func (d *demo) answer(label, text string) { d.say("    %-19s %s", label+":", tex
 
 func (d *demo) tell(ctx context.Context) error {
 	d.say("This is the real Madebook server, talking to a stand-in for GitHub.\nEveryone in it is fictional, and nothing leaves this machine.")
-	for _, act := range []func(context.Context) error{d.setScene, d.agentReports, d.pullRequestIsGated, d.fillQueue, d.showQueue} {
+	for _, act := range []func(context.Context) error{d.setScene, d.agentReports, d.pullRequestIsGated, d.agentDeletesATest, d.fillQueue, d.showQueue} {
 		if err := cmp.Or(act(ctx), d.unheard); err != nil {
 			return err
 		}
@@ -83,6 +83,8 @@ func (d *demo) setScene(ctx context.Context) (err error) {
 	d.acme.Repo(".github").Commit(sandbox.Files{config.OrganisationPaths[0]: "override: {by: [\"@acme/oncall\"]}\n"})
 	d.shop = d.acmeRepo("shop", demoPolicy)
 	d.shop.Grant(sandbox.Read, reader)
+	d.checkout = d.acmeRepo("checkout", "policies: [{name: Every change, require_unit_test: true}]\n")
+	d.checkout.Commit(sandbox.Files{couponTestFile: couponTests + expiryTest})
 	d.acme.Install()
 
 	d.heading("The policy of acme/shop, in " + config.RepositoryPaths[0])

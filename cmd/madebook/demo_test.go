@@ -41,6 +41,7 @@ func TestDemoTellsItsStory(t *testing.T) {
 		`claims the source "observed"`, `stored as: "reported"`, "only its own word: unit tests", "still required: a review by @acme/payments",
 		"failure: Integration tests failed", "The re-run passes. action required: Waiting for a review by @acme/payments",
 		"is not in @acme/payments. action required:", "approves. success: Every requirement is met", "pushes again", "action required:",
+		"deletes the test", "Waiting for a human review (weakens tests)", "TestRefusesAnExpiredCoupon” is gone",
 		"attention queue", "intervene", "review", "inform")
 }
 

@@ -61,7 +61,7 @@ func (e endpoints) register(server *sdk.Server) {
 		Name: "madebook_implementation_complete", Title: "Say the implementation is complete", Annotations: writes(true),
 		Description: `Call this when you believe that the change is finished, after you have pushed it and reported your evidence, and before you tell anyone that it is done. ` +
 			`It records your claim, and merges and approves nothing. Returns still_required (requirements that are not met, with the origins of each), resting_on_your_own_word (met only by your reports), ` +
-			`the whole evidence_gate, ready_for_pull_request and next_step. Do what next_step says: ready_for_pull_request stays false while CI or a reviewer has yet to act, and they often need the pull request first. ` +
+			`the whole evidence_gate (with weakened_tests if the change removes, skips or loosens tests), ready_for_pull_request and next_step. Do what next_step says: ready_for_pull_request stays false while CI or a reviewer has yet to act, and they often need the pull request first. ` +
 			`If the commit in the answer is not the one that you pushed, call it again shortly. Pass on to the user what is still required.` + naming,
 	}, e.complete)
 	addTool(server, &sdk.Tool{

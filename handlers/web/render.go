@@ -42,6 +42,7 @@ func (f frame) When(at time.Time) moment { return moment{at, ago(f.Now.Sub(at), 
 
 var functions = template.FuncMap{
 	"asset": assetURL, "icon": icon, "words": words, "date": date, "count": count, "ticked": ticked, "isWeb": isWeb,
+	"weakeningPlace": report.WeakeningPlace, "weakening": report.WeakeningParts,
 	"contradictionEnding": report.ContradictionEnding,
 	"say":                 report.Say, "paragraph": report.Paragraph,
 	"linked": report.Linked, "problem": report.Problem, "purpose": func(permission string) string { return purposes[permission] },

@@ -48,6 +48,7 @@ type Gate struct {
 	Blockers       []Blocker       `json:"blockers" nullable:"false" doc:"What shuts the gate whatever the requirements say, unless marked as a preview."`
 	Contradictions []Contradiction `json:"contradictions" nullable:"false" doc:"Reported passes that CI saw fail on the same commit. One that a push or a later report has replaced stays, with a superseded claim."`
 	Exemptions     []Exemption     `json:"exemptions,omitempty" nullable:"false" doc:"What policies would have asked of the change, and did not."`
+	WeakenedTests  *WeakenedTests  `json:"weakened_tests,omitempty" doc:"How the change makes its own tests check less. The reviewer is shown this too."`
 	Waiver         *Waiver         `json:"waiver,omitempty" doc:"A person's override of the whole gate."`
 }
 
@@ -129,6 +130,7 @@ func newGate(readiness missions.Readiness) Gate {
 		Requirements: newRequirements(verdict.Requirements, decidingRecords), Blockers: convert(verdict.Blockers, newBlocker),
 		Contradictions: convert(verdict.Contradictions[:min(len(verdict.Contradictions), decidingRecords)], newContradiction),
 		Exemptions:     convert(verdict.Exemptions, newExemption), Waiver: newWaiver(verdict.Waiver),
+		WeakenedTests: newWeakenedTests(verdict.Tests),
 	}
 }
 
