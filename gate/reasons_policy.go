@@ -31,6 +31,7 @@ const (
 const (
 	ContractMalformed  ReasonCode = "contract_malformed"
 	ContractIsPrivate  ReasonCode = "contract_is_private"
+	IssueHidden        ReasonCode = "issue_hidden"
 	ContractNotVouched ReasonCode = "contract_not_vouched"
 	ScopeBroken        ReasonCode = "scope_broken"
 	ScopeUnreadable    ReasonCode = "scope_unreadable"

@@ -45,9 +45,13 @@ func Clauses(pull fact.Pull, issues []fact.Issue) ([]gate.Clause, []gate.Problem
 }
 
 // secretContracts shuts the gate on a contract in a private issue. Holding a public
-// change to it would show it to everyone, and ignoring it would let the change off.
+// change to it would show it to everyone, and ignoring it would let the change off. So would ignoring an issue
+// that cannot be read.
 func secretContracts(issues []fact.Issue) []gate.Blocker {
 	for _, issue := range issues {
+		if issue.Hidden {
+			return []gate.Blocker{{Type: gate.MissingPermission, Reason: gate.Because(gate.IssueHidden)}}
+		}
 		if !issue.Secret {
 			continue
 		}

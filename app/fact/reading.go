@@ -151,6 +151,8 @@ type Issue struct {
 	Body   Body   `json:"body,omitzero"`
 	// Secret is set when the issue is private and the pull request is not.
 	Secret bool `json:"secret,omitempty"`
+	// Hidden stands for any that GitHub does not show to the App. Nothing else is then known.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // Size is GitHub's own count of a pull request. When it changes under the same head, so has the diff.
@@ -252,6 +254,8 @@ type Snapshot struct {
 	Pulls []PullSnapshot
 	// Files are those of Questions.Files that GitHub showed.
 	Files map[Location]Content
+	// Withheld names the GraphQL fields that GitHub refused, and that the read did without.
+	Withheld []string
 	// Missing are the pull requests asked about that GitHub does not have.
 	Missing []int
 	// Listing answers Questions.Folders. It is not stored.
@@ -285,6 +289,7 @@ type ListedPull struct {
 	// Passing is set when Madebook's own checks there would let a merge through.
 	Passing bool
 	// Group is its merge group's commit, if it is in a queue.
-	Group   gate.SHA
+	Group gate.SHA
+	// BaseRef is the branch that such a queue merges into: its base, or that of its stack.
 	BaseRef string
 }

@@ -12,13 +12,18 @@ import (
 )
 
 // Every run is asked for: GitHub's own idea of the latest can hide one that has not finished.
-const (
-	runFields   = "filterBy:{checkType:ALL}){" + pageInfo + " nodes{id databaseId name status conclusion title detailsUrl externalId startedAt completedAt}}"
-	suiteFields = "{" + pageInfo + " nodes{id databaseId status conclusion createdAt app{databaseId slug}" +
-		" workflowRun{databaseId event runAttempt updatedAt url file{path} workflow{databaseId name resourcePath}}" +
+const runFields = "filterBy:{checkType:ALL}){" + pageInfo +
+	" nodes{id databaseId name status conclusion title detailsUrl externalId startedAt completedAt}}"
+
+func suiteFields(server Server) string {
+	return "{" + pageInfo + " nodes{id databaseId status conclusion createdAt app{databaseId slug}" +
+		" workflowRun{databaseId event" + server.runAttemptField() + " updatedAt url file{path} workflow{databaseId name resourcePath}}" +
 		" checkRuns(first:100," + runFields + "}}"
-	commitFields = "id committedDate status{id} checkSuites(first:50)" + suiteFields
-)
+}
+
+func commitFields(server Server) string {
+	return "id committedDate status{id} checkSuites(first:50)" + suiteFields(server)
+}
 
 type commitNode struct {
 	ID            string                `json:"id"`
@@ -88,8 +93,19 @@ type runNode struct {
 	CompletedAt time.Time `json:"completedAt"`
 }
 
-func (r *read) readSuites(ctx context.Context, commit *commitNode, steps map[int64]fact.StepsSeen) error {
-	if err := complete(ctx, r.Client, &commit.CheckSuites, commit.ID, "Commit", "checkSuites(first:50,after:$after)"+suiteFields, bearWithheld); err != nil {
+func (r *read) readSuites(ctx context.Context, commit *commitNode, first *answer) error {
+	refusals := 0
+	bear := func(failure *queryError) bool {
+		if failure.withheldField() == "workflowRun" {
+			refusals++
+		}
+		return bearWithheld(failure)
+	}
+	for _, failure := range first.Errors {
+		bear(failure)
+	}
+	nextPage := "checkSuites(first:50,after:$after)" + suiteFields(r.server)
+	if err := complete(ctx, r.Client, &commit.CheckSuites, commit.ID, "Commit", nextPage, bear); err != nil {
 		return err
 	}
 	pages, _ := safe.NewGroup(ctx)
@@ -109,6 +125,7 @@ func (r *read) readSuites(ctx context.Context, commit *commitNode, steps map[int
 	}
 
 	snapshot := r.snapshot
+	withoutWorkflow := 0
 	snapshot.Own = map[string]fact.OwnRun{}
 	for i := range commit.CheckSuites.Nodes {
 		suite := &commit.CheckSuites.Nodes[i]
@@ -129,16 +146,18 @@ func (r *read) readSuites(ctx context.Context, commit *commitNode, steps map[int
 		}
 		if workflow := suite.WorkflowRun; workflow != nil {
 			snapshot.CI.Workflows = append(snapshot.CI.Workflows, workflow.fact(suite))
+		} else if suite.App.Slug == fact.ActionsApp {
+			withoutWorkflow++
 		}
 		for _, run := range suite.CheckRuns.Nodes {
 			snapshot.CI.Runs = append(snapshot.CI.Runs, fact.Run{
 				ID: run.DatabaseID, NodeID: run.ID, Suite: suite.DatabaseID, App: suite.App.Slug, Name: run.Name,
 				Conclusion: Conclusion(run.Status, run.Conclusion), Title: run.Title, URL: run.DetailsURL,
-				StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt), Steps: steps[run.DatabaseID],
+				StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
 			})
 		}
 	}
-	return nil
+	return r.completeWorkflows(ctx, refusals > 0, min(refusals, withoutWorkflow))
 }
 
 // namePrivateApps asks REST whose suites GraphQL left nameless. Nameless, a failed run would count as a mere report.

@@ -36,6 +36,9 @@ type glimpse struct {
 	QueueEntry  struct {
 		HeadCommit gitObject `json:"headCommit"`
 	} `json:"mergeQueueEntry"`
+	Stack struct {
+		BaseRefName string `json:"baseRefName"`
+	} `json:"stack"`
 	BaseRef  protection      `json:"baseRef"`
 	Labels   json.RawMessage `json:"labels"`
 	Opinions json.RawMessage `json:"opinions"`
@@ -57,7 +60,9 @@ type glimpse struct {
 
 // sighting keeps the App's own check apart from the rest, or every verdict would cost the next sweep a read.
 func (g *glimpse) sighting(appID int64) fact.ListedPull {
-	sighting := fact.ListedPull{Number: g.Number, Head: g.HeadRefOID, BaseRef: g.BaseRefName, Group: g.QueueEntry.HeadCommit.OID}
+	// An upper layer of a stack keeps its own base while it waits in the queue of the stack's.
+	queue := cmp.Or(g.Stack.BaseRefName, g.BaseRefName)
+	sighting := fact.ListedPull{Number: g.Number, Head: g.HeadRefOID, BaseRef: queue, Group: g.QueueEntry.HeadCommit.OID}
 	var suites strings.Builder
 	var own suiteGlimpse
 	for _, suite := range g.Rollup.Commit.Suites.Nodes {
@@ -81,7 +86,8 @@ func (g *glimpse) sighting(appID int64) fact.ListedPull {
 	sighting.Fingerprint = fact.Fingerprint{
 		Own: own.Status + own.Conclusion + own.UpdatedAt,
 		Others: fact.Digest(
-			fmt.Sprint(g.UpdatedAt.Unix(), g.IsDraft, g.BaseRef.protected(), g.BaseRef.Rules.TotalCount, runs), string(g.HeadRefOID), g.BaseRefName, g.Title,
+			fmt.Sprint(g.UpdatedAt.Unix(), g.IsDraft, g.BaseRef.protected(), g.BaseRef.Rules.TotalCount, runs),
+			string(g.HeadRefOID), g.BaseRefName+g.Stack.BaseRefName, g.Title,
 			string(g.Labels), string(g.Opinions), suites.String(), string(g.Rollup.Commit.Status.Contexts),
 		),
 	}

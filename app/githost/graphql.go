@@ -139,7 +139,7 @@ func complete[T any](ctx context.Context, c *Client, list *connection[T], id, no
 			return fmt.Errorf("a %s has more than %d pages of one list", nodeType, mostPages)
 		}
 		var q query
-		q.with("after", "String", list.PageInfo.EndCursor)
+		q.with("after", "String", unlessEmpty(list.PageInfo.EndCursor))
 		q.ask("node", "node(id:"+q.with("id", "ID!", id)+"){... on "+nodeType+"{list:"+selection+"}}")
 		result, err := c.graphQL(ctx, &q, bearable)
 		if err != nil {

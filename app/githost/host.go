@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -53,8 +52,6 @@ type Host struct {
 	options Options
 	origins []string
 	app     *Client
-	// noStacks is set once the server has turned out not to know stacked pull requests.
-	noStacks atomic.Bool
 
 	mutex   sync.Mutex
 	clients map[fact.InstallationID]*Client

@@ -72,7 +72,7 @@ var noticedBy = map[string]string{
 	"Reading.Teams": sweptPeople, "Reading.Access": sweptPeople, "Reading.Writers": sweptPeople,
 	"Reading.Denied": sweptInTurn, "Reading.Accounts": sweptInTurn,
 
-	"PullReading.BaseRef": "baseRefName", "PullReading.Target": sweptInTurn, "PullReading.Protected": "baseRef",
+	"PullReading.BaseRef": "baseRefName", "PullReading.Target": "stack", "PullReading.Protected": "baseRef",
 	"PullReading.ForcePushedAt": viaUpdatedAt, "PullReading.Size": sweptInTurn, "PullReading.Reviewers": "writersOnly",
 	"PullReading.CodeOwners": sweptInTurn, "PullReading.Issues": sweptInTurn,
 	"PullReading.CheckRequired": "rules{totalCount}", "PullReading.LabelledBy": viaUpdatedAt, "PullReading.ReopenedAt": viaUpdatedAt,
@@ -88,7 +88,7 @@ func TestTheSweepNoticesALostChangeToEveryFact(t *testing.T) {
 			case "":
 				t.Errorf("say in noticedBy how the sweep notices a lost change to fact.%s", name)
 			default:
-				if !strings.Contains(fingerprintFields, noticedBy[name]) {
+				if !strings.Contains(fingerprintFields+Server{}.stackField(), noticedBy[name]) {
 					t.Errorf("%s rests on %s, which the fingerprint does not fetch", name, noticedBy[name])
 				}
 			}

@@ -63,15 +63,11 @@ func membersOf(result *answer, alias string) (logins []string, total int, exists
 	return logins, team.Members.TotalCount, true
 }
 
-const accountAlias = "account"
-
-func noSuchAccount(failure *queryError) bool {
-	return failure.Type == "NOT_FOUND" && strings.HasPrefix(failure.at(0), accountAlias)
-}
+const teamAlias, accountAlias = "team", "account"
 
 func askPeople(q *query, repo fact.Repo, questions fact.Questions) {
 	for i, team := range questions.Teams {
-		askTeam(q, "team"+strconv.Itoa(i), team, "")
+		askTeam(q, teamAlias+strconv.Itoa(i), team, "")
 	}
 	for i, login := range questions.Access {
 		alias := "access" + strconv.Itoa(i)
@@ -96,11 +92,23 @@ func (r *read) readPeople(ctx context.Context, result *answer, reading *fact.Rea
 			}
 		}
 	}
+	if result.withholds("", "collaborators") {
+		var err error
+		if reading.Access, err = r.accessOf(ctx, r.repo, r.questions.Access); err != nil {
+			return err
+		}
+	}
 	reading.Accounts = map[string]bool{}
 	for i, login := range r.questions.Accounts {
-		reading.Accounts[login] = field[actor](result, accountAlias+strconv.Itoa(i)).Login != ""
+		alias := accountAlias + strconv.Itoa(i)
+		reading.Accounts[login] = field[actor](result, alias).Login != "" || result.refuses(alias)
 	}
-	if r.questions.Writers {
+	if result.withholds("writers", "collaborators") {
+		var err error
+		if reading.Writers, err = r.writers(ctx, r.repo); err != nil {
+			return err
+		}
+	} else if r.questions.Writers {
 		listed := field[collaborators](result, "writers").Collaborators
 		reading.Writers = &fact.Writers{Capped: listed.TotalCount > len(listed.Edges) || listed.TotalCount == 0}
 		for _, edge := range listed.Edges {
@@ -112,11 +120,11 @@ func (r *read) readPeople(ctx context.Context, result *answer, reading *fact.Rea
 
 	reading.Teams = map[gate.Principal]gate.Team{}
 	for i, name := range r.questions.Teams {
-		alias := "team" + strconv.Itoa(i)
+		alias := teamAlias + strconv.Itoa(i)
 		members, total, exists := membersOf(result, alias)
 		team := gate.Team{Members: members}
 		switch {
-		case slices.ContainsFunc(result.Errors, func(e *queryError) bool { return e.at(0) == alias && e.Type == "FORBIDDEN" }):
+		case result.refuses(alias):
 			team.Problem = fmt.Sprintf("Madebook may not read the team %s: it needs the permission members: read in that organisation.", name)
 		case !exists:
 			team.Problem = fmt.Sprintf("The team %s does not exist.", name)
@@ -137,14 +145,14 @@ func (r *read) searchTeam(ctx context.Context, name gate.Principal) (gate.Team, 
 	for people := range slices.Chunk(r.questions.People, 50) {
 		var q query
 		for i, login := range people {
-			askTeam(&q, "team"+strconv.Itoa(i), name, login)
+			askTeam(&q, teamAlias+strconv.Itoa(i), name, login)
 		}
 		result, err := r.graphQL(ctx, &q, nil)
 		if err != nil {
 			return team, err
 		}
 		for i, login := range people {
-			if matches, _, _ := membersOf(result, "team"+strconv.Itoa(i)); slices.Contains(matches, login) {
+			if matches, _, _ := membersOf(result, teamAlias+strconv.Itoa(i)); slices.Contains(matches, login) {
 				team.Members = append(team.Members, login)
 			}
 		}

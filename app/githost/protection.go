@@ -108,6 +108,8 @@ func (c *Client) protectionOf(ctx context.Context, repo fact.Repo, branchName st
 		}
 	}
 	// "protected" is true for rulesets too, so only what they do not account for is hidden.
-	found.Hidden = branch.Protected && (classic == nil || !branch.Protection.Enabled && len(rules) == 0 && len(found.Checks) == 0)
+	nothingShown := !branch.Protection.Enabled && len(rules) == 0 && len(found.Checks) == 0
+	unaccounted := classic == nil || nothingShown
+	found.Hidden = branch.Protected && unaccounted
 	return found, nil
 }

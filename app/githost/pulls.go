@@ -18,8 +18,9 @@ import (
 
 const (
 	actorFields  = "{__typename login ... on User{databaseId} ... on Bot{databaseId}}"
+	canPushField = " authorCanPushToRepository"
 	reviewFields = "states:[APPROVED,CHANGES_REQUESTED,DISMISSED]){" + pageInfo +
-		" nodes{fullDatabaseId state submittedAt url authorCanPushToRepository commit{oid} author" + actorFields + "}}"
+		" nodes{fullDatabaseId state submittedAt url" + canPushField + " commit{oid} author" + actorFields + "}}"
 	issueFields     = "{" + pageInfo + " nodes{id number body repository{databaseId nameWithOwner isPrivate} author" + actorFields + " editor" + actorFields + "}}"
 	protectedFields = "{rules{totalCount} refUpdateRule{pattern}}"
 	pullFields      = fingerprintFields + " repository{isPrivate} id state body baseRefOid headRefName isCrossRepository additions deletions changedFiles mergedAt mergeCommit{oid}" +
@@ -72,7 +73,7 @@ type issueNode struct {
 }
 
 type reviewNode struct {
-	ID          string    `json:"fullDatabaseId"`
+	ID          int64     `json:"fullDatabaseId,string"`
 	State       string    `json:"state"`
 	SubmittedAt time.Time `json:"submittedAt"`
 	URL         string    `json:"url"`
@@ -97,37 +98,35 @@ type pullNode struct {
 	glimpse
 	writing
 	pushesNode
-	ID                string        `json:"id"`
-	State             string        `json:"state"`
-	Repository        repositoryRef `json:"repository"`
-	BaseRefOID        gate.SHA      `json:"baseRefOid"`
-	HeadRefName       string        `json:"headRefName"`
-	IsCrossRepository bool          `json:"isCrossRepository"`
-	Additions         int           `json:"additions"`
-	Deletions         int           `json:"deletions"`
-	ChangedFiles      int           `json:"changedFiles"`
-	MergedAt          time.Time     `json:"mergedAt"`
-	MergedBy          actor         `json:"mergedBy"`
-	MergeCommit       gitObject     `json:"mergeCommit"`
-	Stack             *struct {
-		BaseRefName string `json:"baseRefName"`
-	} `json:"stack"`
-	CommitCount connection[struct{}]      `json:"commitCount"`
-	Names       connection[label]         `json:"names"`
-	Reviews     connection[reviewNode]    `json:"reviews"`
-	Issues      connection[issueNode]     `json:"closingIssuesReferences"`
-	Pushes      connection[timelineEvent] `json:"pushes"`
-	Retargets   connection[timelineEvent] `json:"retargets"`
-	Labellings  connection[labelling]     `json:"labellings"`
-	Files       connection[fileNode]      `json:"files"`
-	Commits     connection[pullCommit]    `json:"commits"`
+	ID                string                    `json:"id"`
+	State             string                    `json:"state"`
+	Repository        repositoryRef             `json:"repository"`
+	BaseRefOID        gate.SHA                  `json:"baseRefOid"`
+	HeadRefName       string                    `json:"headRefName"`
+	IsCrossRepository bool                      `json:"isCrossRepository"`
+	Additions         int                       `json:"additions"`
+	Deletions         int                       `json:"deletions"`
+	ChangedFiles      int                       `json:"changedFiles"`
+	MergedAt          time.Time                 `json:"mergedAt"`
+	MergedBy          actor                     `json:"mergedBy"`
+	MergeCommit       gitObject                 `json:"mergeCommit"`
+	CommitCount       connection[struct{}]      `json:"commitCount"`
+	Names             connection[label]         `json:"names"`
+	Reviews           connection[reviewNode]    `json:"reviews"`
+	Issues            connection[issueNode]     `json:"closingIssuesReferences"`
+	Pushes            connection[timelineEvent] `json:"pushes"`
+	Retargets         connection[timelineEvent] `json:"retargets"`
+	Labellings        connection[labelling]     `json:"labellings"`
+	Files             connection[fileNode]      `json:"files"`
+	Commits           connection[pullCommit]    `json:"commits"`
+
+	// The rest is set where GraphQL withheld something.
+	accessWithheld, issueHidden bool
+	stackByREST                 string
 }
 
 func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
-	fields := pullFields
-	if !r.host.noStacks.Load() {
-		fields += " stack{baseRefName}"
-	}
+	fields := pullFields + r.server.stackField()
 	if asked.Diff {
 		fields += diffFields + r.pushFields(q)
 		askSubmodules(q, "modules"+index, r.repo, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch), string(r.sha))
@@ -145,22 +144,86 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 }
 
 // pullOf also returns the CODEOWNERS of the target, if that was asked for and is still the target.
-func pullOf(result *answer, index string, asked fact.PullQuestions) (*pullNode, *fact.File) {
+// The pull request is nil where GitHub does not have it.
+func (r *read) pullOf(ctx context.Context, result *answer, index string, asked fact.PullQuestions) (*pullNode, *fact.File, error) {
+	alias := "pull" + index
 	node := field[struct {
 		PullRequest *pullNode `json:"pullRequest"`
-	}](result, "pull"+index).PullRequest
-	if node == nil || !asked.CodeOwners || node.target() != asked.Target {
-		return node, nil
+	}](result, alias).PullRequest
+	if node == nil {
+		return nil, nil, nil
 	}
-	return node, new(first(field[objects](result, "base"+index).files("base"+index+"_", gate.CodeOwnersPaths())))
+	node.accessWithheld = result.withholds(alias, "authorCanPushToRepository")
+	node.issueHidden = slices.ContainsFunc(result.Errors, func(e *queryError) bool { return e.at(0) == alias && isHiddenIssue(e) })
+	if result.withholds(alias, "stack") && node.BaseRefName != r.snapshot.Repo.DefaultBranch {
+		var pull struct {
+			Stack struct {
+				Base pullSide `json:"base"`
+			} `json:"stack"`
+		}
+		if _, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, fmt.Sprintf("/pulls/%d", node.Number)), nil, &pull); err != nil {
+			return nil, nil, err
+		}
+		node.stackByREST = pull.Stack.Base.Ref
+	}
+	if !asked.CodeOwners || node.target() != asked.Target {
+		return node, nil, nil
+	}
+	return node, new(first(field[objects](result, "base"+index).files("base"+index+"_", gate.CodeOwnersPaths()))), nil
 }
 
 // target is the branch whose rules GitHub holds the pull request to.
-func (n *pullNode) target() string {
-	if n.Stack != nil {
-		return n.Stack.BaseRefName
+func (n *pullNode) target() string { return cmp.Or(n.stackByREST, n.Stack.BaseRefName, n.BaseRefName) }
+
+// readReviews reads the rest of the reviews, and who among their authors can write.
+func (r *read) readReviews(ctx context.Context, node *pullNode) ([]fact.Review, map[int64]fact.Permission, error) {
+	fields := reviewFields
+	if node.accessWithheld {
+		// The field cannot be null, so each review went with it.
+		fields, node.Reviews = strings.Replace(fields, canPushField, "", 1), connection[reviewNode]{}
+		node.Reviews.PageInfo.HasNextPage = true
 	}
-	return n.BaseRefName
+	if err := complete(ctx, r.Client, &node.Reviews, node.ID, "PullRequest", "reviews(first:100,after:$after,"+fields, nil); err != nil {
+		return nil, nil, err
+	}
+	var reviews []fact.Review
+	for _, review := range node.Reviews.Nodes {
+		reviews = append(reviews, fact.Review{
+			ID: review.ID, Author: review.Author.account(), State: fact.ReviewState(strings.ToLower(review.State)),
+			Commit: review.Commit.OID, Base: node.baseAt(review.SubmittedAt), URL: review.URL, SubmittedAt: fact.At(review.SubmittedAt),
+		})
+	}
+	access, err := r.reviewerAccess(ctx, node.Reviews.Nodes, node.accessWithheld)
+	return reviews, access, err
+}
+
+// readIssues reads the rest of the issues that the pull request closes.
+func (r *read) readIssues(ctx context.Context, node *pullNode) ([]fact.Issue, error) {
+	hidden := func(failure *queryError) bool {
+		refused := failure.Type == "FORBIDDEN" || failure.Type == "NOT_FOUND"
+		node.issueHidden = node.issueHidden || refused
+		return refused
+	}
+	if err := complete(ctx, r.Client, &node.Issues, node.ID, "PullRequest", "closingIssuesReferences(first:100,after:$after)"+issueFields, hidden); err != nil {
+		return nil, err
+	}
+	var issues []fact.Issue
+	for _, issue := range node.Issues.Nodes {
+		if issue.ID == "" {
+			node.issueHidden = true
+			continue
+		}
+		name := "#" + strconv.Itoa(issue.Number)
+		if issue.Repository.DatabaseID != r.repo.ID {
+			name = issue.Repository.NameWithOwner + name
+		}
+		secret := issue.Repository.IsPrivate && !node.Repository.IsPrivate
+		issues = append(issues, fact.Issue{Name: name, NodeID: issue.ID, Body: issue.body(), Secret: secret})
+	}
+	if node.issueHidden {
+		issues = append(issues, fact.Issue{Hidden: true})
+	}
+	return issues, nil
 }
 
 func (n *pullNode) pull() fact.Pull {
@@ -182,40 +245,19 @@ func (n *pullNode) baseAt(submitted time.Time) string {
 }
 
 func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, asked fact.PullQuestions) (snapshot fact.PullSnapshot, reading fact.PullReading, err error) {
-	if err := errors.Join(
-		complete(ctx, r.Client, &node.Reviews, node.ID, "PullRequest", "reviews(first:100,after:$after,"+reviewFields, nil),
-		complete(ctx, r.Client, &node.Issues, node.ID, "PullRequest", "closingIssuesReferences(first:100,after:$after)"+issueFields, nil),
-	); err != nil {
-		return snapshot, reading, err
-	}
 	snapshot = fact.PullSnapshot{Pull: node.pull(), BaseCommit: node.BaseRefOID, Fingerprint: node.sighting(r.host.AppID()).Fingerprint}
 	reading = fact.PullReading{
 		BaseRef: node.BaseRefName, Target: node.target(), Protected: node.target() == node.BaseRefName && node.BaseRef.protected(), CodeOwners: owners,
-		Size:      fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},
-		Reviewers: map[int64]fact.Permission{},
+		Size: fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},
 	}
 	for _, push := range node.Pushes.Nodes {
 		reading.ForcePushedAt = fact.At(push.CreatedAt)
 	}
-	for _, review := range node.Reviews.Nodes {
-		id, err := strconv.ParseInt(review.ID, 10, 64)
-		if err != nil {
-			return snapshot, reading, fmt.Errorf("a review's id: %w", err)
-		}
-		snapshot.Reviews = append(snapshot.Reviews, fact.Review{
-			ID: id, Author: review.Author.account(), State: fact.ReviewState(strings.ToLower(review.State)), Commit: review.Commit.OID,
-			Base: node.baseAt(review.SubmittedAt), URL: review.URL, SubmittedAt: fact.At(review.SubmittedAt),
-		})
-		if reading.Reviewers[id] = fact.ReadAccess; review.CanPush && review.Author.DatabaseID != 0 {
-			reading.Reviewers[id] = fact.WriteAccess
-		}
+	if snapshot.Reviews, reading.Reviewers, err = r.readReviews(ctx, node); err != nil {
+		return snapshot, reading, err
 	}
-	for _, issue := range slices.DeleteFunc(node.Issues.Nodes, func(issue issueNode) bool { return issue.ID == "" }) {
-		name := "#" + strconv.Itoa(issue.Number)
-		if issue.Repository.DatabaseID != r.repo.ID {
-			name = issue.Repository.NameWithOwner + name
-		}
-		reading.Issues = append(reading.Issues, fact.Issue{Name: name, NodeID: issue.ID, Body: issue.body(), Secret: issue.Repository.IsPrivate && !node.Repository.IsPrivate})
+	if reading.Issues, err = r.readIssues(ctx, node); err != nil {
+		return snapshot, reading, err
 	}
 	if node.HeadRefOID != r.sha {
 		return snapshot, reading, nil

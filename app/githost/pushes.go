@@ -106,10 +106,14 @@ func mayBeMerge(diff *fact.Diff, push fact.Push) bool {
 // readPushes finds out who pushed the diff's commits.
 func (r *read) readPushes(ctx context.Context, node *pullNode, diff *fact.Diff) error {
 	diff.Pushes, diff.PushesKnown = node.pushes(), true
-	if len(diff.Commits) == 0 || node.HeadRepository == nil || accountForEveryCommit(diff) {
+	forkUnseen := node.IsCrossRepository && node.HeadRepository == nil
+	if len(diff.Commits) == 0 || forkUnseen || accountForEveryCommit(diff) {
 		return nil
 	}
-	headRepo := fact.Repo{Owner: node.HeadRepository.Owner.Login, Name: node.HeadRepository.Name}
+	headRepo := r.repo
+	if node.IsCrossRepository {
+		headRepo = fact.Repo{Owner: node.HeadRepository.Owner.Login, Name: node.HeadRepository.Name}
+	}
 	logged, err := r.activity(ctx, headRepo, node.HeadRefName, diff)
 	if status := statusOf(err); status == http.StatusForbidden || status == http.StatusNotFound {
 		// A private fork does not show its log. Webhooks still name whoever pushes to it from now on.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rcrowley/go-metrics"
@@ -65,6 +66,8 @@ type quota struct {
 	installation fact.InstallationID
 	slots        chan struct{}
 	time         timeBudget
+	// server is nil until an Enterprise Server has answered.
+	server atomic.Pointer[Server]
 
 	mutex      sync.Mutex
 	allowances [2]allowance
@@ -109,6 +112,7 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	q.noteServer(response.Header)
 	// A token is made with the App's own allowance, not the installation's.
 	if !strings.HasSuffix(request.URL.Path, "/access_tokens") {
 		q.observe(used, response.Header)

@@ -49,6 +49,10 @@ func (a answers) read(t *testing.T) (*fact.Snapshot, error) {
 				return
 			}
 		}
+		if strings.HasSuffix(r.URL.Path, "/activity") {
+			_, _ = io.WriteString(w, "[]")
+			return
+		}
 		if r.URL.Path != "/graphql" {
 			t.Errorf("unexpected call to %s", r.URL)
 		}

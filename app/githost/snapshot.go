@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
@@ -17,6 +16,7 @@ import (
 // read is one read of a commit under way.
 type read struct {
 	*Client
+	server    Server
 	repo      fact.Repo
 	sha       gate.SHA
 	questions fact.Questions
@@ -27,11 +27,11 @@ type read struct {
 // no list runs over. Pull requests at the commit that the questions leave out are read too.
 func (c *Client) Read(ctx context.Context, repo fact.Repo, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
 	for range 3 {
-		r := &read{Client: c, repo: repo, sha: sha, questions: questions, snapshot: &fact.Snapshot{ReadAt: c.host.options.Now(), Repo: repo}}
-		siblings, err := r.run(ctx)
-		if failure, ok := errors.AsType[*queryError](err); ok && strings.Contains(failure.Message, "'stack'") && !c.host.noStacks.Swap(true) {
-			continue
-		}
+		r := &read{Client: c, repo: repo, sha: sha, questions: questions}
+		siblings, err := forServer(c, func(server Server) ([]int, error) {
+			r.server, r.snapshot = server, &fact.Snapshot{ReadAt: c.host.options.Now(), Repo: repo}
+			return r.run(ctx)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("reading %s at %s: %w", repo.FullName(), sha.Short(), err)
 		}
@@ -46,15 +46,16 @@ func (c *Client) Read(ctx context.Context, repo fact.Repo, sha gate.SHA, questio
 	return nil, ErrMoved
 }
 
-// bearWithheld accepts the lack of a permission that a verdict can explain by itself, and of a private app's name, which REST gives.
-func bearWithheld(failure *queryError) bool {
-	return failure.Type == "FORBIDDEN" && (failure.at(-1) == "app" || failure.at(-1) == "file" || slices.Contains([]string{"actions", "statuses", "issues", "members"}, permissions[failure.at(-1)]))
+// bearable accepts the errors that leave a read of a commit usable.
+func bearable(failure *queryError) bool {
+	return bearWithheld(failure) || noOrganisationPolicy(failure) || isAbsent(failure) ||
+		stepsUnavailable(failure) || reopeningUnavailable(failure)
 }
 
-func bearable(failure *queryError) bool {
-	// A team's organisation may not exist, and GitHub deletes pull requests that it takes for spam.
-	missing := failure.Type == "NOT_FOUND" && (strings.HasPrefix(failure.at(0), "team") || failure.at(-1) == "pullRequest")
-	return bearWithheld(failure) || noOrganisationPolicy(failure) || noSuchAccount(failure) || stepsUnavailable(failure) || reopeningUnavailable(failure) || missing
+// isAbsent accepts an account or a team's organisation that does not exist, and a pull request that GitHub has deleted as spam.
+func isAbsent(failure *queryError) bool {
+	mayBeAbsent := namesPeople(failure) || failure.at(-1) == "pullRequest"
+	return failure.Type == "NOT_FOUND" && mayBeAbsent
 }
 
 func (r *read) draftPaths() []string {
@@ -68,7 +69,7 @@ func (r *read) query() *query {
 	var q query
 	r.askPolicies(&q, r.repo)
 	// GitHub does not associate a fork's pull request with its commit, so the newest are looked through as well.
-	q.askRepo("commit", r.repo, "commit:object(oid:"+q.with("sha", "GitObjectID!", r.sha)+"){... on Commit{"+commitFields+
+	q.askRepo("commit", r.repo, "commit:object(oid:"+q.with("sha", "GitObjectID!", r.sha)+"){... on Commit{"+commitFields(r.server)+
 		" associatedPullRequests(first:20){nodes{number state headRefOid}}}}"+
 		" recent:pullRequests(states:OPEN,first:30,orderBy:{field:UPDATED_AT,direction:DESC}){nodes{number state headRefOid}}")
 	q.askRepo("drafts", r.repo, lookups(&q, "draft", string(r.sha), r.draftPaths()))
@@ -133,13 +134,7 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	}
 
 	reading := &snapshot.Reading
-	for _, failure := range result.Errors {
-		// A team that may not be read fails only the requirements that name it.
-		if permission := permissions[failure.at(-1)]; bearWithheld(failure) && permission != "" && permission != "members" && !slices.Contains(reading.Denied, permission) {
-			reading.Denied = append(reading.Denied, permission)
-		}
-	}
-	slices.Sort(reading.Denied)
+	snapshot.Withheld, reading.Denied = result.withheld(), result.denied()
 	reading.CommittedAt = fact.At(found.Commit.CommittedDate)
 	reading.PolicyFiles = field[objects](result, "drafts").files("draft", r.draftPaths())
 	reading.Queue = r.queue(result)
@@ -153,14 +148,19 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	if !r.questions.Statuses && found.Commit.Status != nil {
 		group.Go(func() error { return r.readStatuses(ctx) })
 	}
-	steps := stepsOf(result, len(r.questions.Steps))
-	group.Go(func() error { return r.readSuites(ctx, found.Commit, steps) })
+	steps := r.stepsShown(result)
+	group.Go(func() error {
+		if err := r.readSuites(ctx, found.Commit, result); err != nil {
+			return err
+		}
+		return r.readSteps(ctx, steps)
+	})
 	readings := make([]fact.PullReading, len(r.questions.Pulls))
 	snapshot.Pulls = make([]fact.PullSnapshot, len(r.questions.Pulls))
 	for i, asked := range r.questions.Pulls {
-		node, owners := pullOf(result, strconv.Itoa(i), asked)
-		if result.failure != nil {
-			return nil, result.failure
+		node, owners, err := r.pullOf(ctx, result, strconv.Itoa(i), asked)
+		if err := errors.Join(err, result.failure); err != nil {
+			return nil, err
 		}
 		if node == nil {
 			snapshot.Missing = append(snapshot.Missing, asked.Number)
@@ -177,7 +177,7 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 	if err := errors.Join(group.Wait(), result.failure); err != nil {
 		return nil, err
 	}
-	reading.Pipeline.Steps = r.stepResults(result)
+	reading.Denied = slices.Compact(slices.Sorted(slices.Values(reading.Denied)))
 	reading.Pulls = map[int]fact.PullReading{}
 	for i, pull := range snapshot.Pulls {
 		readings[i].ReopenedAt = reopenedAt(result, strconv.Itoa(i))

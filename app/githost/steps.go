@@ -1,6 +1,10 @@
 package githost
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,30 +28,6 @@ func stepsUnavailable(failure *queryError) bool {
 	return refused && strings.HasPrefix(failure.at(0), stepsAlias)
 }
 
-// stepsOf says, by the check run's id, which of those asked about have steps.
-func stepsOf(result *answer, asked int) map[int64]fact.StepsSeen {
-	type node struct {
-		DatabaseID int64                 `json:"databaseId"`
-		Status     string                `json:"status"`
-		Steps      *connection[struct{}] `json:"steps"`
-	}
-	if slices.ContainsFunc(result.Errors, func(e *queryError) bool { return stepsUnavailable(e) && e.Type == "FORBIDDEN" }) {
-		return nil
-	}
-	seen := make(map[int64]fact.StepsSeen, asked)
-	for i := 0; i*pageSize < asked; i++ {
-		for _, run := range field[[]node](result, stepsAlias+strconv.Itoa(i)) {
-			switch {
-			case run.Steps != nil && run.Steps.TotalCount > 0:
-				seen[run.DatabaseID] = fact.HasSteps
-			case run.Status == "COMPLETED":
-				seen[run.DatabaseID] = fact.NoSteps
-			}
-		}
-	}
-	return seen
-}
-
 const stepResultsAlias = stepsAlias + "Of"
 
 // askStepResults asks how each step of chosen jobs ended. A job has at most a few dozen.
@@ -58,41 +38,101 @@ func askStepResults(q *query, nodeIDs []string) {
 	}
 }
 
-// stepResults answers for the jobs that the read shows to have ended. One with an unfinished step is left out, and
-// so asked about again, for as long as GitHub may be lagging.
-func (r *read) stepResults(result *answer) map[int64][]fact.Step {
-	type step struct {
-		Name       string `json:"name"`
-		Status     string `json:"status"`
-		Conclusion string `json:"conclusion"`
-	}
-	type job struct {
-		DatabaseID int64            `json:"databaseId"`
-		Steps      connection[step] `json:"steps"`
-	}
-	asked := r.questions.StepResults
-	if len(asked) == 0 {
-		return nil
-	}
-	shown := map[int64][]step{}
-	for i := 0; i*pageSize < len(asked); i++ {
-		for _, each := range field[[]job](result, stepResultsAlias+strconv.Itoa(i)) {
-			shown[each.DatabaseID] = each.Steps.Nodes
+type stepNode struct {
+	Name       string `json:"name"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+}
+
+// jobSteps is one check run's steps, as far as they were asked for.
+type jobSteps struct {
+	DatabaseID int64                `json:"databaseId"`
+	Status     string               `json:"status"`
+	Steps      connection[stepNode] `json:"steps"`
+}
+
+// stepsAnswer is GraphQL's answer to both questions about steps, by the check run's id.
+type stepsAnswer struct {
+	counted, listed map[int64]jobSteps
+	withheld        bool
+}
+
+func (r *read) stepsShown(result *answer) stepsAnswer {
+	byID := func(alias string, asked int) map[int64]jobSteps {
+		jobs := make(map[int64]jobSteps, asked)
+		for i := 0; i*pageSize < asked; i++ {
+			for _, job := range field[[]jobSteps](result, alias+strconv.Itoa(i)) {
+				jobs[job.DatabaseID] = job
+			}
 		}
+		return jobs
 	}
+	return stepsAnswer{
+		counted: byID(stepsAlias, len(r.questions.Steps)), listed: byID(stepResultsAlias, len(r.questions.StepResults)),
+		withheld: slices.ContainsFunc(result.Errors, func(e *queryError) bool { return stepsUnavailable(e) && e.Type == "FORBIDDEN" }),
+	}
+}
+
+// readSteps completes the snapshot's check runs with what was asked about their steps.
+func (r *read) readSteps(ctx context.Context, shown stepsAnswer) error {
 	results := map[int64][]fact.Step{}
-	for _, run := range r.snapshot.CI.Runs {
-		if run.Conclusion == fact.Unfinished || !slices.Contains(asked, run.NodeID) {
-			continue
+	for i := range r.snapshot.CI.Runs {
+		run := &r.snapshot.CI.Runs[i]
+		wantsCount, wantsList := slices.Contains(r.questions.Steps, run.NodeID), slices.Contains(r.questions.StepResults, run.NodeID)
+		wanted := wantsCount || wantsList
+		counted, listed := shown.counted[run.ID], shown.listed[run.ID]
+		if wanted && shown.withheld {
+			var err error
+			if listed, err = r.stepsByREST(ctx, run); err != nil {
+				return err
+			}
+			counted = listed
 		}
-		unfinished := slices.ContainsFunc(shown[run.ID], func(s step) bool { return s.Status != "COMPLETED" })
-		if unfinished && !fact.Believed(fact.Missing, run.CompletedAt.Time(), r.snapshot.ReadAt) {
-			continue
+		switch {
+		case !wantsCount:
+		case counted.Steps.TotalCount > 0:
+			run.Steps = fact.HasSteps
+		case strings.EqualFold(counted.Status, "completed"):
+			run.Steps = fact.NoSteps
 		}
-		results[run.ID] = []fact.Step{}
-		for _, each := range shown[run.ID] {
-			results[run.ID] = append(results[run.ID], fact.Step{Name: each.Name, Succeeded: each.Conclusion == "SUCCESS"})
+		if steps, final := r.finalSteps(run, listed.Steps.Nodes); wantsList && final {
+			results[run.ID] = steps
 		}
 	}
-	return results
+	if len(r.questions.StepResults) > 0 {
+		r.snapshot.Reading.Pipeline.Steps = results
+	}
+	return nil
+}
+
+// finalSteps reports false for a job that has not ended. So it does for one with an unfinished step, which is then
+// asked about again, for as long as GitHub may be lagging.
+func (r *read) finalSteps(run *fact.Run, shown []stepNode) ([]fact.Step, bool) {
+	unfinished := slices.ContainsFunc(shown, func(s stepNode) bool { return !strings.EqualFold(s.Status, "completed") })
+	mayLag := unfinished && !fact.Believed(fact.Missing, run.CompletedAt.Time(), r.snapshot.ReadAt)
+	if run.Conclusion == fact.Unfinished || mayLag {
+		return nil, false
+	}
+	steps := make([]fact.Step, len(shown))
+	for i, step := range shown {
+		steps[i] = fact.Step{Name: step.Name, Succeeded: strings.EqualFold(step.Conclusion, "success")}
+	}
+	return steps, true
+}
+
+// stepsByREST shows no steps for a check run that is no job, and nothing at all if REST refuses too.
+func (r *read) stepsByREST(ctx context.Context, run *fact.Run) (jobSteps, error) {
+	var job struct {
+		Status string     `json:"status"`
+		Steps  []stepNode `json:"steps"`
+	}
+	_, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, fmt.Sprintf("/actions/jobs/%d", run.ID)), nil, &job)
+	switch {
+	case errors.Is(err, ErrNotFound) && run.Conclusion != fact.Unfinished:
+		return jobSteps{Status: "completed"}, nil
+	case errors.Is(err, ErrRefused):
+		return jobSteps{}, nil
+	default:
+		return jobSteps{Status: job.Status, Steps: connection[stepNode]{TotalCount: len(job.Steps), Nodes: job.Steps}}, err
+	}
 }

@@ -27,9 +27,9 @@ type PullsPage struct {
 }
 
 // openPulls lists the most recently changed first, since a lost webhook is most likely to be about one of those.
-func openPulls(arguments string) string {
+func openPulls(server Server, arguments string) string {
 	return " open:pullRequests(states:OPEN,orderBy:{field:UPDATED_AT,direction:DESC}," + arguments + ")" +
-		"{" + pageInfo + " nodes{" + fingerprintFields + "}}"
+		"{" + pageInfo + " nodes{" + fingerprintFields + server.stackField() + "}}"
 }
 
 type openPullsNode struct {
@@ -52,6 +52,14 @@ func (n *openPullsNode) page(appID int64) (page PullsPage) {
 func (c *Client) Survey(
 	ctx context.Context, repos []fact.Repo, each int, branches map[fact.RepoID][]string,
 ) (map[fact.RepoID]Survey, error) {
+	return forServer(c, func(server Server) (map[fact.RepoID]Survey, error) {
+		return c.survey(ctx, server, repos, each, branches)
+	})
+}
+
+func (c *Client) survey(
+	ctx context.Context, server Server, repos []fact.Repo, each int, branches map[fact.RepoID][]string,
+) (map[fact.RepoID]Survey, error) {
 	readAt := c.host.options.Now()
 	ids := make([]string, len(repos))
 	for i, repo := range repos {
@@ -59,7 +67,7 @@ func (c *Client) Survey(
 	}
 	var q query
 	q.ask("repos", "nodes(ids:"+q.with("ids", "[ID!]!", ids)+"){... on Repository{"+repositoryPolicyFields(&q)+
-		" tip:defaultBranchRef"+tipFields+openPulls("first:"+q.with("each", "Int!", each))+"}}")
+		" tip:defaultBranchRef"+tipFields+openPulls(server, "first:"+q.with("each", "Int!", each))+"}}")
 	c.askOrganisationPolicy(&q, repos[0].Owner)
 	for i, repo := range repos {
 		askTips(&q, i, repo, branches[repo.ID])
@@ -90,9 +98,12 @@ func (c *Client) Survey(
 
 // NextPulls continues a repository's survey from a cursor.
 func (c *Client) NextPulls(ctx context.Context, repo fact.Repo, cursor string, size int) (PullsPage, error) {
-	var q query
-	q.askRepo("repo", repo, openPulls("first:"+q.with("size", "Int!", size)+",after:"+q.with("after", "String", cursor)))
-	result, err := c.graphQL(ctx, &q, bearWithheld)
+	result, err := forServer(c, func(server Server) (*answer, error) {
+		var q query
+		page := "first:" + q.with("size", "Int!", size) + ",after:" + q.with("after", "String", unlessEmpty(cursor))
+		q.askRepo("repo", repo, openPulls(server, page))
+		return c.graphQL(ctx, &q, bearWithheld)
+	})
 	if err != nil {
 		return PullsPage{}, fmt.Errorf("listing the open pull requests of %s: %w", repo.FullName(), err)
 	}

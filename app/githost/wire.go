@@ -146,8 +146,8 @@ func Conclusion(status, conclusion string) fact.Conclusion {
 	}
 }
 
-// WorkflowPath takes the ref off the path of a workflow run, which REST and webhooks may add.
-func WorkflowPath(path string) string {
+// workflowPath takes the ref off the path of a workflow run, which REST and webhooks may add.
+func workflowPath(path string) string {
 	path, _, _ = strings.Cut(path, "@")
 	return path
 }

@@ -48,6 +48,11 @@ var policyWordings = wordings{
 		text:   "This public pull request closes a private issue, whose contract cannot be applied without showing it.",
 		remedy: "Move the madebook block from that issue to the pull request's body.", actor: Person,
 	},
+	gate.IssueHidden: {
+		text:   "This pull request closes an issue that Madebook may not read, and that may hold a contract.",
+		remedy: "Mention the issue without a closing keyword, or have the App installed on its repository and press Re-check.",
+		actor:  Author,
+	},
 	gate.ContractNotVouched: {text: "There is a contract, but no person with write access wrote it."},
 	gate.ScopeBroken: {
 		text:   "The contract from <name> limits the change to <patterns>, but <cause>.",

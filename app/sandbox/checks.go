@@ -176,11 +176,7 @@ func (s *suite) announce(action string) {
 		}})
 	}
 	if s.workflow != "" {
-		r.emit("workflow_run", object{"action": action, "workflow": object{"name": s.workflow}, "workflow_run": object{
-			"id": s.id, "check_suite_id": s.id, "workflow_id": s.workflowID(), "name": s.workflow, "head_sha": s.commit.SHA, "event": s.trigger,
-			"path":        s.path,
-			"run_attempt": s.attempt, "status": status, "conclusion": orNull(conclusion), "html_url": s.url(), "updated_at": s.updatedAt,
-		}})
+		r.emit("workflow_run", object{"action": action, "workflow": object{"name": s.workflow}, "workflow_run": s.workflowRun()})
 	}
 }
 

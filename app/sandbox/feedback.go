@@ -45,11 +45,17 @@ func (g *GitHub) routeFeedback() {
 		})))
 	}))
 	g.repoAPI(get, "/actions/jobs/{id}", "actions", ofRun(func(_ request, run *CheckRun) reply {
-		steps := []object{{"name": "Set up job", "conclusion": Success}}
-		if run.failedStep != "" {
-			steps = append(steps, object{"name": run.failedStep, "conclusion": Failure})
+		if run.posted {
+			return notFound
 		}
-		return ok(object{"id": run.ID, "steps": steps})
+		steps := []object{{"name": "Set up job", "status": "completed", "conclusion": Success}}
+		for _, step := range run.steps {
+			steps = append(steps, object{"name": step.Name, "status": "completed", "conclusion": step.Conclusion})
+		}
+		if run.failedStep != "" {
+			steps = append(steps, object{"name": run.failedStep, "status": "completed", "conclusion": Failure})
+		}
+		return ok(object{"id": run.ID, "status": run.rest()["status"], "steps": steps})
 	}))
 	g.repoAPI(get, "/commits/{ref}/status", "statuses", func(r request, repo *Repo) reply {
 		return ok(object{"statuses": each(repo.latestStatuses(repo.revision(r.PathValue("ref"))), func(s status) object {

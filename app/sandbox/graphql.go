@@ -20,6 +20,8 @@ type resolver = func(arguments) any
 // fieldError makes a field null, and adds an error beside the data.
 type fieldError struct{ kind, message string }
 
+var forbidden = fieldError{"FORBIDDEN", "Resource not accessible by integration"}
+
 type arguments map[string]any
 
 func (a arguments) text(name string) string {
@@ -45,6 +47,7 @@ func (a arguments) admits(name, value string) bool {
 }
 
 type execution struct {
+	github    *GitHub
 	variables object
 	errors    []object
 	// invalid is set when the query names a field that does not exist, which fails it whole.
@@ -63,7 +66,7 @@ func (g *GitHub) serveGraphQL(r request) reply {
 	if err != nil || len(document.Operations) != 1 {
 		return ok(object{"errors": []object{{"message": fmt.Sprint("Expected one well-formed operation: ", err)}}})
 	}
-	run := &execution{variables: body.Variables}
+	run := &execution{github: g, variables: body.Variables}
 	data := run.value(schema{g, r.caller}.query(), document.Operations[0].SelectionSet, nil)
 	switch {
 	case run.invalid != "":
@@ -90,6 +93,11 @@ func (e *execution) value(value any, selections ast.SelectionSet, path []any) an
 		}
 		selected := object{}
 		e.selectInto(selected, value, selections, path)
+		for _, name := range neverNull {
+			if value, asked := selected[name]; asked && value == nil && slices.Contains(e.github.withheldFields, name) {
+				return nil
+			}
+		}
 		return selected
 	default:
 		return value
@@ -113,8 +121,11 @@ func (e *execution) selectInto(selected, source object, selections ast.Selection
 			}
 		case *ast.Field:
 			value, exists := source[selection.Name]
-			if !exists {
+			if !exists || slices.Contains(e.github.absentFields, selection.Name) {
 				e.invalid = fmt.Sprintf("Field '%s' doesn't exist at %v", selection.Name, path)
+			}
+			if slices.Contains(e.github.withheldFields, selection.Name) {
+				value = forbidden
 			}
 			if resolve, lazy := value.(resolver); lazy {
 				value = resolve(e.arguments(selection))

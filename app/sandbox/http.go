@@ -69,6 +69,9 @@ func (g *GitHub) answer(r *http.Request) (*httptest.ResponseRecorder, error) {
 	if g.lagging && !call.IsWrite() {
 		call.Step = g.shownStep
 	}
+	if g.enterpriseVersion != "" {
+		answer.Header().Set("X-GitHub-Enterprise-Version", g.enterpriseVersion)
+	}
 	fault := g.strike(call)
 	if fault == nil || fault.AfterEffect {
 		g.mux.ServeHTTP(answer, r)

@@ -48,6 +48,7 @@ type Pull struct {
 	landed                                        []*Commit
 	mergedBy                                      *Account
 	createdAt, updatedAt, mergedAt, forcePushedAt time.Time
+	stackBase                                     string
 	reopenedAt                                    time.Time
 	retargets                                     []retarget
 	reviews                                       []*Review
@@ -249,6 +250,7 @@ func (p *Pull) rest() object {
 		"head":       object{"ref": p.branch, "sha": p.head.SHA, "repo": headRepo},
 		"base":       object{"ref": p.base, "sha": p.repo.branches[p.base].SHA, "repo": p.repo.rest()},
 		"created_at": p.createdAt, "updated_at": p.updatedAt, "merged_at": orNull(p.mergedAt), "merged_by": p.mergedBy.rest(),
+		"stack": p.stack(),
 	}
 	if p.mergeCommit != nil {
 		pull["merge_commit_sha"] = p.mergeCommit.SHA

@@ -49,11 +49,11 @@ func (p *Pull) Enqueue() *Commit {
 
 func (p *Pull) enqueue() *Commit {
 	r := p.repo
-	parent := r.branches[p.base]
-	for _, ahead := range r.queueFor(p.base) {
+	parent := r.branches[p.target()]
+	for _, ahead := range r.queueFor(p.target()) {
 		parent = ahead.group
 	}
-	entry := queued{p.Number, p.base, r.commit(parent, p.author, p.diff().change())}
+	entry := queued{p.Number, p.target(), r.commit(parent, p.author, p.diff().change())}
 	r.queue = append(r.queue, entry)
 	r.emit("merge_group", object{"action": "checks_requested", "merge_group": entry.rest()})
 	return entry.group
@@ -67,7 +67,7 @@ func (p *Pull) Dequeue() {
 
 func (p *Pull) dequeue(reason destroyReason) {
 	r := p.repo
-	line := r.queueFor(p.base)
+	line := r.queueFor(p.target())
 	at := slices.IndexFunc(line, func(entry queued) bool { return entry.number == p.Number })
 	if at < 0 {
 		return

@@ -149,6 +149,7 @@ type Issue struct {
 
 	repo *Repo
 	writing
+	hidden bool
 }
 
 // writing is a body, and who wrote it.

@@ -47,6 +47,9 @@ func (g *GitHub) routeREST() {
 	g.api(post, graphQLPath, g.serveGraphQL)
 
 	g.repoAPI(get, "", "metadata", func(r request, repo *Repo) reply { return ok(r.repoJSON(repo)) })
+	g.repoAPI(get, "/collaborators", "metadata", serveWriters)
+	g.repoAPI(get, "/collaborators/{login}/permission", "metadata", servePermission)
+	g.repoAPI(get, "/actions/runs", "actions", serveWorkflowRuns)
 	g.repoAPI(get, "/activity", "contents", serveActivity)
 	g.repoAPI(get, "/git/blobs/{sha}", "contents", serveBlob)
 	g.repoAPI(get, "/git/trees/{sha}", "contents", serveTree)

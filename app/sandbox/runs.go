@@ -118,3 +118,12 @@ func checkRunNode(run *CheckRun) object {
 		"startedAt": run.startedAt, "completedAt": orNull(run.completedAt), "steps": paged(steps, itself),
 	})
 }
+
+func (s *suite) workflowRun() object {
+	status, conclusion := s.conclusion.split()
+	return object{
+		"id": s.id, "check_suite_id": s.id, "workflow_id": s.workflowID(), "name": s.workflow, "head_sha": s.commit.SHA, "event": s.trigger,
+		"path":        s.path,
+		"run_attempt": s.attempt, "status": status, "conclusion": orNull(conclusion), "html_url": s.url(), "updated_at": s.updatedAt,
+	}
+}

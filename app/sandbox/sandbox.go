@@ -40,6 +40,11 @@ type GitHub struct {
 	manifests map[string]pendingApp
 	grants    map[string]grant
 
+	// enterpriseVersion is empty for github.com. The rest are GraphQL's shortcomings: see limits.go.
+	enterpriseVersion            string
+	absentFields, withheldFields []string
+	writersHidden                bool
+
 	// step counts the story's steps. Reads show the state after shownStep while lagging.
 	step, shownStep int
 	lagging         bool

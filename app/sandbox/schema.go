@@ -23,7 +23,7 @@ func unresolved(what string) fieldError {
 // needs withholds a field from a caller without the permission.
 func (s schema) needs(permission string, value any) any {
 	if !s.may(permission) {
-		return fieldError{"FORBIDDEN", "Resource not accessible by integration"}
+		return forbidden
 	}
 	return value
 }
@@ -134,9 +134,9 @@ func (s schema) repository(r *Repo) object {
 			order, pulls := a.nested("orderBy"), where(r.pulls, func(p *Pull) bool { return a.admits("states", string(p.state)) })
 			return connection(a, ordered(pulls, order.text("field") == "UPDATED_AT", order.text("direction") == "DESC"), s.pull)
 		}),
-		"mergeQueue": func(a arguments) any {
+		"mergeQueue": s.needs("merge_queues", func(a arguments) any {
 			return object{"entries": paged(r.queueFor(a.text("branch")), func(entry queued) object { return s.entry(r, entry) })}
-		},
+		}),
 		"collaborators": func(a arguments) any {
 			people := where(s.github.accounts, func(p *Account) bool {
 				wanted := a["login"] == nil || strings.EqualFold(p.Login, a.text("login"))
@@ -286,13 +286,14 @@ func (s schema) pull(p *Pull) object {
 	review := func(v *Review) object {
 		return object{
 			"id": r.nodeID("PullRequestReview", v.ID), "fullDatabaseId": strconv.FormatInt(v.ID, 10), "state": v.State, "submittedAt": v.At, "url": v.url(),
-			"authorCanPushToRepository": r.level(v.By) >= Write, "commit": object{"oid": v.Commit.SHA}, "author": actor(v.By),
+			"authorCanPushToRepository": r.level(v.By) >= Write && !s.github.writersHidden,
+			"commit":                    object{"oid": v.Commit.SHA}, "author": actor(v.By),
 		}
 	}
 	return object{
 		"__typename": "PullRequest", "id": r.nodeID("PullRequest", p.Number), "number": p.Number, "state": p.state, "url": p.url(),
 		"title": p.title, "body": p.body, "author": actor(p.author), "editor": actor(p.editor), "isDraft": p.draft, "updatedAt": p.updatedAt,
-		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "baseRefOid": r.branches[p.base].SHA, "stack": nil,
+		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "baseRefOid": r.branches[p.base].SHA, "stack": p.stack(),
 		"headRepository": p.headRepository(),
 		"additions":      diff.lines(), "deletions": 0, "changedFiles": len(diff.files), "mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
 		"mergeCommit":       func(arguments) any { return s.commit(r, p.mergeCommit) },
@@ -322,6 +323,9 @@ func (s schema) pull(p *Pull) object {
 		},
 		"closingIssuesReferences": s.needs("issues", func(a arguments) any {
 			return connection(a, where(r.issues, p.closes), func(i *Issue) object {
+				if i.hidden {
+					return nil
+				}
 				return object{"id": r.nodeID("Issue", i.Number), "number": i.Number, "body": i.body, "author": actor(i.author), "editor": actor(i.editor), "repository": s.repository(r)}
 			})
 		}),
