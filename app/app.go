@@ -48,10 +48,16 @@ type App struct {
 func New(settings config.Server, facts *store.Store, transport http.RoundTripper) (*App, error) {
 	a := &App{Settings: settings, Metrics: metrics.NewRegistry(), store: facts}
 	host, err := githost.New(githost.Options{
-		CheckName: settings.CheckName,
-		RESTURL:   settings.RESTURL, GraphQLURL: settings.GraphQLURL, AppID: settings.AppID, PrivateKey: []byte(settings.PrivateKey),
-		PolicyRepository: settings.PolicyRepository, Metrics: a.Metrics, Now: facts.Now, Transport: transport,
-		SpendTime: facts.SpendGraphQLTime,
+		CheckName:        settings.CheckName,
+		RESTURL:          settings.RESTURL,
+		GraphQLURL:       settings.GraphQLURL,
+		AppID:            settings.AppID,
+		PrivateKey:       []byte(settings.PrivateKey),
+		PolicyRepository: settings.PolicyRepository,
+		Metrics:          a.Metrics,
+		Now:              facts.Now,
+		Transport:        transport,
+		SpendTime:        facts.SpendGraphQLTime,
 		Paused: func(ctx context.Context, id fact.InstallationID, pause fact.Pause) {
 			zerolog.Ctx(ctx).Warn().Err(facts.SavePause(ctx, id, pause)).Msg("GitHub's rate limit was reached")
 		},

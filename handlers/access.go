@@ -31,7 +31,12 @@ func (e *memberEvent) handle(ctx context.Context, madebook *app.App) error {
 	from, to := slices.Index(roles, e.Changes.Permission.From), slices.Index(roles, e.Changes.Permission.To)
 	promoted := from >= 0 && to > from
 	gain := e.Action == "added" || promoted
-	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login}, !gain)
+	return madebook.Events.RecordAccessChange(
+		ctx,
+		e.Installation.ID,
+		fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login},
+		!gain,
+	)
 }
 
 type organizationEvent struct {
@@ -45,7 +50,12 @@ func (e *organizationEvent) handle(ctx context.Context, madebook *app.App) error
 	if e.Action != "member_added" && e.Action != "member_removed" {
 		return nil
 	}
-	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Login: e.Membership.User.Login}, e.Action == "member_removed")
+	return madebook.Events.RecordAccessChange(
+		ctx,
+		e.Installation.ID,
+		fact.AccessChange{Login: e.Membership.User.Login},
+		e.Action == "member_removed",
+	)
 }
 
 type teamEvent struct {
@@ -74,5 +84,10 @@ type membershipEvent struct {
 }
 
 func (e *membershipEvent) handle(ctx context.Context, madebook *app.App) error {
-	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, fact.AccessChange{Team: e.team(), Login: e.Member.Login}, e.Action != "added")
+	return madebook.Events.RecordAccessChange(
+		ctx,
+		e.Installation.ID,
+		fact.AccessChange{Team: e.team(), Login: e.Member.Login},
+		e.Action != "added",
+	)
 }

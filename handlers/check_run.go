@@ -57,15 +57,27 @@ func (e *checkRunEvent) handle(ctx context.Context, madebook *app.App) error {
 	case own && e.Action == "requested_action":
 		stamp, _ := fact.ParseStamp(run.ExternalID)
 		return madebook.Events.RecordButtonPress(ctx, events.ButtonPress{
-			Repo: e.repo(), Commit: run.HeadSHA, Stamp: stamp, Button: e.RequestedAction.Identifier, By: e.Sender.Fact(), Delivery: e.delivery,
+			Repo:     e.repo(),
+			Commit:   run.HeadSHA,
+			Stamp:    stamp,
+			Button:   e.RequestedAction.Identifier,
+			By:       e.Sender.Fact(),
+			Delivery: e.delivery,
 		})
 	case own:
 		return nil
 	default:
 		return madebook.Events.RecordRun(ctx, e.Repository.ID, run.HeadSHA, fact.Run{
-			ID: run.ID, NodeID: run.NodeID, Suite: run.Suite.ID, App: run.App.Slug, Name: run.Name,
-			Conclusion: githost.Conclusion(run.Status, run.Conclusion),
-			Title:      run.Output.Title, URL: run.DetailsURL, StartedAt: fact.At(run.StartedAt), CompletedAt: fact.At(run.CompletedAt),
+			ID:          run.ID,
+			NodeID:      run.NodeID,
+			Suite:       run.Suite.ID,
+			App:         run.App.Slug,
+			Name:        run.Name,
+			Conclusion:  githost.Conclusion(run.Status, run.Conclusion),
+			Title:       run.Output.Title,
+			URL:         run.DetailsURL,
+			StartedAt:   fact.At(run.StartedAt),
+			CompletedAt: fact.At(run.CompletedAt),
 		})
 	}
 }

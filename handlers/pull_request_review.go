@@ -30,8 +30,14 @@ func (e *reviewEvent) handle(ctx context.Context, madebook *app.App) error {
 	}
 	event := store.PullEvent{Repo: e.repo(), Pull: e.PullRequest.Fact(gate.Account{})}
 	review := fact.Review{
-		ID: e.Review.ID, Author: e.Review.User.Fact(), State: fact.ReviewState(strings.ToLower(e.Review.State)), Commit: e.Review.CommitID,
-		Base: event.Pull.BaseRef, URL: e.Review.URL, SubmittedAt: fact.At(e.Review.SubmittedAt), Witnessed: e.Action == "submitted",
+		ID:          e.Review.ID,
+		Author:      e.Review.User.Fact(),
+		State:       fact.ReviewState(strings.ToLower(e.Review.State)),
+		Commit:      e.Review.CommitID,
+		Base:        event.Pull.BaseRef,
+		URL:         e.Review.URL,
+		SubmittedAt: fact.At(e.Review.SubmittedAt),
+		Witnessed:   e.Action == "submitted",
 	}
 	decisive := review.State == fact.Approved || review.State == fact.ChangesRequested
 	switch {

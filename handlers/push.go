@@ -37,7 +37,13 @@ func (e *pushEvent) handle(ctx context.Context, madebook *app.App) error {
 	if err := e.about(e.After, e.Ref != ""); err != nil || !isBranch {
 		return err
 	}
-	push := events.Push{Repo: e.repo(), Branch: branch, Before: e.Before, Forced: e.Forced, Uncertain: len(e.Commits) == 0 || len(e.Commits) >= listedPushCommits}
+	push := events.Push{
+		Repo:      e.repo(),
+		Branch:    branch,
+		Before:    e.Before,
+		Forced:    e.Forced,
+		Uncertain: len(e.Commits) == 0 || len(e.Commits) >= listedPushCommits,
+	}
 	push.LooksLikeMerge = e.HeadCommit.Committer.Username == "web-flow" && !e.Forced
 	for _, commit := range e.Commits {
 		push.Paths = append(append(append(push.Paths, commit.Added...), commit.Removed...), commit.Modified...)

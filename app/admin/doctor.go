@@ -72,7 +72,15 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 	})
 	own := Diagnosis{Name: fmt.Sprintf("App %d", s.settings.AppID), Findings: []Finding{s.examineWebhooks(ctx)}}
 	if len(grants) == 0 {
-		own.Findings = append(own.Findings, Finding{Problem, "installation", "The App is not installed on " + cmp.Or(owner, "any account") + ".", "Choose Install App in the App's settings on GitHub."})
+		own.Findings = append(
+			own.Findings,
+			Finding{
+				Problem,
+				"installation",
+				"The App is not installed on " + cmp.Or(owner, "any account") + ".",
+				"Choose Install App in the App's settings on GitHub.",
+			},
+		)
 	}
 	examined := []Diagnosis{own}
 	for _, grant := range grants {
@@ -85,29 +93,47 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 func (s *Service) grants(ctx context.Context, owner string) ([]githost.Grant, error) {
 	grants, err := s.host.Grants(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("asking GitHub for the App's installations (check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w", err)
+		return nil, fmt.Errorf(
+			"asking GitHub for the App's installations (check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w",
+			err,
+		)
 	}
-	return slices.DeleteFunc(grants, func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) }), nil
+	return slices.DeleteFunc(
+		grants,
+		func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) },
+	), nil
 }
 
 func (s *Service) examineWebhooks(ctx context.Context) Finding {
 	// The variable is no remedy beside saved credentials, since the two are never mixed.
 	const topic, sameSecret = "webhooks", "the same secret in the App's settings and here (webhook_secret in github-app.json after set-up, otherwise GITHUB_APP_WEBHOOK_SECRET)"
 	if s.settings.WebhookSecret == "" {
-		return Finding{Warning, topic, "No webhook secret is set, so the hook is closed and a check follows a change only at the next sweep.",
-			"Unless GitHub cannot reach this server, set " + sameSecret + "."}
+		return Finding{
+			Warning,
+			topic,
+			"No webhook secret is set, so the hook is closed and a check follows a change only at the next sweep.",
+			"Unless GitHub cannot reach this server, set " + sameSecret + ".",
+		}
 	}
 	switch last, err := s.host.LastDelivery(ctx); {
 	case err != nil && !errors.Is(err, githost.ErrNotFound):
-		return Finding{Warning, topic, fmt.Sprintf("A webhook secret is set, but GitHub did not say how its last delivery went (%v).", err),
-			"Look at the recent deliveries under Advanced in the App's settings."}
+		return Finding{
+			Warning,
+			topic,
+			fmt.Sprintf("A webhook secret is set, but GitHub did not say how its last delivery went (%v).", err),
+			"Look at the recent deliveries under Advanced in the App's settings.",
+		}
 	case last == nil:
 		return Finding{Healthy, topic, "A webhook secret is set. GitHub shows no recent delivery to judge it by.", ""}
 	case last.Code >= 200 && last.Code < 300:
 		return Finding{Healthy, topic, "A webhook secret is set, and GitHub's last delivery was accepted.", ""}
 	case last.Code == http.StatusBadRequest || last.Code == http.StatusUnauthorized || last.Code == http.StatusForbidden:
-		return Finding{Problem, topic, fmt.Sprintf("GitHub's last delivery was refused with %d, which is the answer to a wrong signature.", last.Code),
-			"Set " + sameSecret + ", then redeliver it under Advanced."}
+		return Finding{
+			Problem,
+			topic,
+			fmt.Sprintf("GitHub's last delivery was refused with %d, which is the answer to a wrong signature.", last.Code),
+			"Set " + sameSecret + ", then redeliver it under Advanced.",
+		}
 	default:
 		return Finding{Problem, topic, fmt.Sprintf("GitHub's last delivery failed (%s).", last.Status),
 			"Check that the server runs, and that the App's webhook URL is its public address followed by /api/github/hook."}
@@ -116,19 +142,32 @@ func (s *Service) examineWebhooks(ctx context.Context) Finding {
 
 // examineAccount looks at an installation and its repositories, or with a name at that one.
 // asked is set when the operator named the account.
-func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, grant githost.Grant, name string, asked bool) []Diagnosis {
+func (s *Service) examineAccount(
+	ctx context.Context,
+	manifest AppManifest,
+	grant githost.Grant,
+	name string,
+	asked bool,
+) []Diagnosis {
 	const topic = "installation"
 	settings := cmp.Or(grant.SettingsURL, "the installation's settings")
 	only := func(findings ...Finding) []Diagnosis { return []Diagnosis{{Name: grant.Account, Findings: findings}} }
 	if !s.settings.Serves(grant.Account) {
-		finding := Finding{Warning, topic, "It has installed the App, but MADEBOOK_OWNERS leaves it out, so it gets no checks.", "Add it to MADEBOOK_OWNERS if it is yours."}
+		finding := Finding{
+			Warning,
+			topic,
+			"It has installed the App, but MADEBOOK_OWNERS leaves it out, so it gets no checks.",
+			"Add it to MADEBOOK_OWNERS if it is yours.",
+		}
 		if asked {
 			finding.Health = Problem
 		}
 		return only(finding)
 	}
 	if grant.Suspended {
-		return only(Finding{Problem, topic, "The installation is suspended, so no check is updated.", "Unsuspend it at " + settings + "."})
+		return only(
+			Finding{Problem, topic, "The installation is suspended, so no check is updated.", "Unsuspend it at " + settings + "."},
+		)
 	}
 	findings := examineGrant(manifest, grant, settings)
 	client := s.host.Installation(grant.ID, fact.Pause{})
@@ -139,7 +178,15 @@ func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, gran
 	findings = append(findings, s.examinePolicyRepository(grant, repos, settings))
 	repos = slices.DeleteFunc(repos, func(repo fact.Repo) bool { return name != "" && !repo.Named(name) })
 	if len(repos) == 0 {
-		findings = append(findings, Finding{Problem, topic, "The App is not on " + cmp.Or(name, "any repository") + ", or only on an archived one.", "Choose its repositories at " + settings + "."})
+		findings = append(
+			findings,
+			Finding{
+				Problem,
+				topic,
+				"The App is not on " + cmp.Or(name, "any repository") + ", or only on an archived one.",
+				"Choose its repositories at " + settings + ".",
+			},
+		)
 	}
 	slices.SortFunc(repos, func(a, b fact.Repo) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	examined := make([]Diagnosis, len(repos))
@@ -148,7 +195,10 @@ func (s *Service) examineAccount(ctx context.Context, manifest AppManifest, gran
 	for i, repo := range repos {
 		group.Go(func() error {
 			// The server shares this quota, and its work comes first.
-			examined[i] = Diagnosis{Name: repo.FullName(), Findings: s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, grant, repo)}
+			examined[i] = Diagnosis{
+				Name:     repo.FullName(),
+				Findings: s.examineRepo(githost.WithPriority(ctx, queue.Backfill), client, grant, repo),
+			}
 			return nil
 		})
 	}
@@ -171,7 +221,8 @@ func examineGrant(manifest AppManifest, grant githost.Grant, settings string) []
 	levels := []string{"read", "write", "admin"}
 	var permissions, events []string
 	for _, name := range slices.Sorted(maps.Keys(manifest.Permissions)) {
-		if needed := manifest.Permissions[name]; applies(name) && slices.Index(levels, grant.Permissions[name]) < slices.Index(levels, needed) {
+		if needed := manifest.Permissions[name]; applies(name) &&
+			slices.Index(levels, grant.Permissions[name]) < slices.Index(levels, needed) {
 			permissions = append(permissions, name+": "+needed)
 		}
 	}
@@ -180,14 +231,25 @@ func examineGrant(manifest AppManifest, grant githost.Grant, settings string) []
 			events = append(events, name)
 		}
 	}
-	findings := []Finding{{Healthy, "permissions", "All that app.yml asks for are granted.", ""}, {Healthy, "events", "All that app.yml lists are subscribed to.", ""}}
+	findings := []Finding{
+		{Healthy, "permissions", "All that app.yml asks for are granted.", ""},
+		{Healthy, "events", "All that app.yml lists are subscribed to.", ""},
+	}
 	if len(permissions) > 0 {
-		findings[0] = Finding{Problem, "permissions", "Not granted: " + strings.Join(permissions, ", ") + ".",
-			"Add them under Permissions & events in the App's settings; an owner of the account then accepts them at " + settings + "."}
+		findings[0] = Finding{
+			Problem,
+			"permissions",
+			"Not granted: " + strings.Join(permissions, ", ") + ".",
+			"Add them under Permissions & events in the App's settings; an owner of the account then accepts them at " + settings + ".",
+		}
 	}
 	if len(events) > 0 {
-		findings[1] = Finding{Problem, "events", "Not subscribed to: " + strings.Join(events, ", ") + ". Such changes wait for the next sweep.",
-			"Tick them under Permissions & events in the App's settings."}
+		findings[1] = Finding{
+			Problem,
+			"events",
+			"Not subscribed to: " + strings.Join(events, ", ") + ". Such changes wait for the next sweep.",
+			"Tick them under Permissions & events in the App's settings.",
+		}
 	}
 	return findings
 }
@@ -202,7 +264,11 @@ func (s *Service) examinePolicyRepository(grant githost.Grant, repos []fact.Repo
 	case grant.AllRepos:
 		return Finding{Healthy, topic, "There is no active repository " + name + " to hold one.", ""}
 	default:
-		return Finding{Warning, topic, "The App is not on " + name + ". If that is private, a madebook.yml in it is not applied; if public, changes to it wait for the next sweep.",
-			"If the repository exists, add it at " + settings + "."}
+		return Finding{
+			Warning,
+			topic,
+			"The App is not on " + name + ". If that is private, a madebook.yml in it is not applied; if public, changes to it wait for the next sweep.",
+			"If the repository exists, add it at " + settings + ".",
+		}
 	}
 }

@@ -45,7 +45,11 @@ func (s *Service) enforcement(ctx context.Context, client *githost.Client, repo 
 		found.Remedy = fmt.Sprintf("In that rule, choose this App (%d) as the check's source.", s.settings.AppID)
 	case rule == Pinned && preview:
 		found.Health, found.Title = Warning, "The check is required, so the preview is overruled"
-		found.Message = fmt.Sprintf("The policy is in preview here, but %s is required on %s, so Madebook enforces it.", name, branch)
+		found.Message = fmt.Sprintf(
+			"The policy is in preview here, but %s is required on %s, so Madebook enforces it.",
+			name,
+			branch,
+		)
 		found.Remedy = "Stop requiring it, or " + endPreview + "."
 	case rule == Pinned:
 		found.Health, found.Title = Healthy, "The check is required"

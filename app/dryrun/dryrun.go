@@ -64,8 +64,11 @@ type Result struct {
 // Open finds the repository and reads its policy, or lists the account's repositories. The caller must Close the Runner.
 func Open(ctx context.Context, options Options) (*Runner, error) {
 	host, err := githost.New(githost.Options{
-		CheckName: config.DefaultCheckName,
-		RESTURL:   options.GitHub.RESTURL, GraphQLURL: options.GitHub.GraphQLURL, PolicyRepository: options.GitHub.PolicyRepository, Now: time.Now,
+		CheckName:        config.DefaultCheckName,
+		RESTURL:          options.GitHub.RESTURL,
+		GraphQLURL:       options.GitHub.GraphQLURL,
+		PolicyRepository: options.GitHub.PolicyRepository,
+		Now:              time.Now,
 	})
 	if err != nil {
 		return nil, err

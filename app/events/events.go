@@ -106,7 +106,14 @@ func (s *Service) RecordPull(ctx context.Context, event store.PullEvent) error {
 }
 
 // RecordMergeGroup stores a merge group. number is the pull request that it was made for, or 0 if that is not known.
-func (s *Service) RecordMergeGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, base string, number int, state fact.PullState) error {
+func (s *Service) RecordMergeGroup(
+	ctx context.Context,
+	repo fact.Repo,
+	sha gate.SHA,
+	base string,
+	number int,
+	state fact.PullState,
+) error {
 	err := s.store.SaveGroup(ctx, repo, sha, fact.Group{Base: base, State: state, CreatedAt: fact.At(s.store.Now())})
 	if err != nil || number == 0 || state == fact.Merged {
 		return err
@@ -175,7 +182,11 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 		failures = append(failures, s.savePolicyPush(ctx, push.Repo, move))
 	}
 	if !onDefault && push.touches(gate.CodeOwnersPaths()) {
-		gates := store.WorkSelector{Installation: push.Repo.Installation, Repo: push.Repo.ID, Watching: store.WatchCodeOwners(push.Branch)}
+		gates := store.WorkSelector{
+			Installation: push.Repo.Installation,
+			Repo:         push.Repo.ID,
+			Watching:     store.WatchCodeOwners(push.Branch),
+		}
 		failures = append(failures, s.RefreshAfterLag(ctx, gates))
 	}
 	if !push.LooksLikeMerge {
@@ -184,11 +195,20 @@ func (s *Service) RecordPush(ctx context.Context, push Push) error {
 	return errors.Join(append(failures, s.store.BranchPushed(ctx, push.Repo, push.Branch))...)
 }
 
-// RecordAccessChange has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
-func (s *Service) RecordAccessChange(ctx context.Context, installation fact.InstallationID, change fact.AccessChange, loss bool) error {
+// RecordAccessChange has the gates verified that rest on a change of teams or access. loss is set where it may have
+// taken something away.
+func (s *Service) RecordAccessChange(
+	ctx context.Context,
+	installation fact.InstallationID,
+	change fact.AccessChange,
+	loss bool,
+) error {
 	err := s.store.SaveAccess(ctx, installation, change, loss)
 	if loss {
-		err = s.orShut(store.WorkSelector{Installation: installation, Repo: change.Repo, Watching: store.WatchPerson(change.Login)}, err)
+		err = s.orShut(
+			store.WorkSelector{Installation: installation, Repo: change.Repo, Watching: store.WatchPerson(change.Login)},
+			err,
+		)
 	}
 	return errors.Join(err, s.store.SaveMakerChange(ctx, installation, change.Login))
 }

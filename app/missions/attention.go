@@ -22,7 +22,12 @@ type AttentionItem struct {
 
 // Attention pages through the queue of those repositories: most urgent first, then the
 // most recently changed. An empty disposition stands for any.
-func (s *Service) Attention(ctx context.Context, repos []fact.RepoID, disposition gate.Disposition, request paging.Request) (paging.Page[AttentionItem], error) {
+func (s *Service) Attention(
+	ctx context.Context,
+	repos []fact.RepoID,
+	disposition gate.Disposition,
+	request paging.Request,
+) (paging.Page[AttentionItem], error) {
 	if !slices.Contains([]gate.Disposition{"", gate.Intervene, gate.Review, gate.Inform}, disposition) {
 		return paging.Page[AttentionItem]{}, apperr.InvalidField("disposition", "must be intervene, review or inform")
 	}
@@ -46,7 +51,9 @@ func (s *Service) FilteredAttention(
 	if len(missions) > limit {
 		missions = missions[:limit]
 		last := missions[limit-1]
-		page.Next = paging.Cursor(store.QueueCursor{Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID})
+		page.Next = paging.Cursor(
+			store.QueueCursor{Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID},
+		)
 	}
 	ids := make([]fact.RepoID, len(missions))
 	for i := range missions {
@@ -61,7 +68,12 @@ func (s *Service) FilteredAttention(
 }
 
 // AttentionFor is the attention queue of a token's scope.
-func (s *Service) AttentionFor(ctx context.Context, token fact.Token, disposition gate.Disposition, request paging.Request) (paging.Page[AttentionItem], error) {
+func (s *Service) AttentionFor(
+	ctx context.Context,
+	token fact.Token,
+	disposition gate.Disposition,
+	request paging.Request,
+) (paging.Page[AttentionItem], error) {
 	repos, err := s.reposOf(ctx, token)
 	if err != nil {
 		return paging.Page[AttentionItem]{}, err

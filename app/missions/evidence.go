@@ -95,7 +95,11 @@ func (s *Service) evidenceOn(ctx context.Context, view *View, sha gate.SHA, hist
 		if err != nil {
 			return nil, err
 		}
-		records = slices.Concat(view.observed(commit), records, pastAttestations(view.Case.Facts.Repo, view.Mission.Number, entries))
+		records = slices.Concat(
+			view.observed(commit),
+			records,
+			pastAttestations(view.Case.Facts.Repo, view.Mission.Number, entries),
+		)
 	}
 	for i := range records {
 		markOtherCommit(&records[i], left)
@@ -193,8 +197,19 @@ func pastAttestations(repo fact.Repo, number int, entries []fact.Entry) []gate.E
 			}
 		default:
 			records = append(records, gate.Evidence{
-				Kind: signed.Kind, Label: entry.By.Login, Source: gate.Attested, Status: gate.Passed, Standing: gate.Superseded, Detail: gate.Quote(signed.Note), At: entry.At,
-				Provenance: gate.Provenance{Repository: repo.FullName(), PullRequest: number, Commit: entry.Commit, Issuer: entry.By.Login},
+				Kind:     signed.Kind,
+				Label:    entry.By.Login,
+				Source:   gate.Attested,
+				Status:   gate.Passed,
+				Standing: gate.Superseded,
+				Detail:   gate.Quote(signed.Note),
+				At:       entry.At,
+				Provenance: gate.Provenance{
+					Repository:  repo.FullName(),
+					PullRequest: number,
+					Commit:      entry.Commit,
+					Issuer:      entry.By.Login,
+				},
 			})
 		}
 	}

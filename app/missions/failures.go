@@ -128,10 +128,17 @@ func requestsForChanges(facts *decide.Facts, verdict *gate.Verdict) []Failure {
 	for _, review := range decide.Objections(facts, verdict) {
 		repo, number := facts.Repo, facts.Pull.Number
 		failures = append(failures, Failure{
-			Type: ChangesRequested, Name: review.Author.Login, Commit: review.Commit, URL: review.URL,
-			source: &feedbackSource{fmt.Sprint("review ", review.ID), keepReviewFor, func(ctx context.Context, client *githost.Client) (fact.Feedback, error) {
-				return client.ReviewFeedback(ctx, repo, number, review.ID)
-			}},
+			Type:   ChangesRequested,
+			Name:   review.Author.Login,
+			Commit: review.Commit,
+			URL:    review.URL,
+			source: &feedbackSource{
+				fmt.Sprint("review ", review.ID),
+				keepReviewFor,
+				func(ctx context.Context, client *githost.Client) (fact.Feedback, error) {
+					return client.ReviewFeedback(ctx, repo, number, review.ID)
+				},
+			},
 		})
 	}
 	return failures
@@ -165,7 +172,8 @@ func failedChecks(kind FailureType, commit *decide.Commit, verdict *gate.Verdict
 func sourceOf(commit *decide.Commit, record *gate.Evidence) *feedbackSource {
 	repo, sha := commit.Repo, commit.SHA
 	for _, run := range slices.Backward(commit.CI.Runs) {
-		if run.Name == record.Job && run.URL == record.ArtifactURL && run.App == record.Issuer && run.MovedAt() == fact.At(record.At) {
+		if run.Name == record.Job && run.URL == record.ArtifactURL && run.App == record.Issuer &&
+			run.MovedAt() == fact.At(record.At) {
 			key := fmt.Sprint("run ", run.ID, " ", run.CompletedAt, " ", run.Title)
 			return &feedbackSource{key, keepRunFor, func(ctx context.Context, client *githost.Client) (fact.Feedback, error) {
 				return client.RunFeedback(ctx, repo, run)
@@ -174,9 +182,13 @@ func sourceOf(commit *decide.Commit, record *gate.Evidence) *feedbackSource {
 	}
 	for _, status := range slices.Backward(commit.CI.Statuses) {
 		if status.Context == record.Job && status.Creator.Login == record.Issuer {
-			return &feedbackSource{fmt.Sprint("status ", status.ID), keepRunFor, func(ctx context.Context, client *githost.Client) (fact.Feedback, error) {
-				return client.StatusFeedback(ctx, repo, sha, status.ID)
-			}}
+			return &feedbackSource{
+				fmt.Sprint("status ", status.ID),
+				keepRunFor,
+				func(ctx context.Context, client *githost.Client) (fact.Feedback, error) {
+					return client.StatusFeedback(ctx, repo, sha, status.ID)
+				},
+			}
 		}
 	}
 	return nil

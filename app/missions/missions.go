@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	// firstReadWait is how long an agent is kept waiting for the first read of a new commit, and firstReadPoll how often it is looked for.
+	// firstReadWait is how long an agent is kept waiting for the first read of a new commit, and firstReadPoll how
+	// often it is looked for.
 	firstReadWait = 2 * time.Second
 	firstReadPoll = 25 * time.Millisecond
 	// gitHubTimeout is how long an agent is kept waiting for GitHub to say where its branch or pull request stands.
@@ -54,9 +55,17 @@ type Service struct {
 // New returns the service. publicURL is the address of this server's pages.
 func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
 	return &Service{
-		store: facts, reader: reader, publicURL: publicURL, waiters: newWaiters(facts), viewing: semaphore.NewWeighted(viewsAtOnce),
+		store:       facts,
+		reader:      reader,
+		publicURL:   publicURL,
+		waiters:     newWaiters(facts),
+		viewing:     semaphore.NewWeighted(viewsAtOnce),
 		definitions: cache.NewWithLifetime(facts.Now, cachedDefinitions, keepDefinitionsFor),
-		feedback:    cache.NewWithLifetime(facts.Now, cachedFeedback, func(kept keptFeedback) time.Duration { return kept.keepFor }),
+		feedback: cache.NewWithLifetime(
+			facts.Now,
+			cachedFeedback,
+			func(kept keptFeedback) time.Duration { return kept.keepFor },
+		),
 	}
 }
 
@@ -125,7 +134,8 @@ func (s *Service) locateFor(ctx context.Context, token fact.Token, ref Ref) (fac
 	return mission, repo, err
 }
 
-// fetchPull asks GitHub for a pull request that neither a webhook nor the sweep has brought yet: its agent has probably just opened it.
+// fetchPull asks GitHub for a pull request that neither a webhook nor the sweep has brought yet: its agent has
+// probably just opened it.
 func (s *Service) fetchPull(ctx context.Context, repo store.RepoState, number int) (fact.Mission, error) {
 	limited, cancel := context.WithTimeout(githost.WithPriority(ctx, queue.Backfill), gitHubTimeout)
 	defer cancel()
@@ -202,7 +212,10 @@ func (n StartRequest) clauses() ([]gate.Clause, error) {
 	if n.Branch == "" || badBranch.MatchString(n.Branch) {
 		return nil, apperr.InvalidField("branch", "must be the name of a git branch, pushed or not")
 	}
-	if err := cmp.Or(apperr.CheckLength("branch", n.Branch, maxBranch), apperr.CheckLength("title", n.Title, maxTitle)); err != nil {
+	if err := cmp.Or(
+		apperr.CheckLength("branch", n.Branch, maxBranch),
+		apperr.CheckLength("title", n.Title, maxTitle),
+	); err != nil {
 		return nil, err
 	}
 	clauses, err := config.NewClauses("the API", n.Proof, n.Scope, n.Risk)

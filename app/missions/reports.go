@@ -100,8 +100,16 @@ func (n ReportRequest) report() (*fact.Report, error) {
 	if report.Counts == nil && n.Counts.Total != nil {
 		report.Detail = strings.TrimSpace(fmt.Sprintf("Tests in all: %d. %s", *n.Counts.Total, n.Detail))
 	}
-	return report, cmp.Or(apperr.CheckLength("label", report.Label, maxLabel), apperr.CheckLength("detail", n.Detail, maxDetail),
-		apperr.CheckLength("unavailable_reason", report.UnavailableReason, maxReason), apperr.CheckLength("artifact_url", report.ArtifactURL, maxURL))
+	return report, cmp.Or(
+		apperr.CheckLength("label", report.Label, maxLabel),
+		apperr.CheckLength("detail", n.Detail, maxDetail),
+		apperr.CheckLength(
+			"unavailable_reason",
+			report.UnavailableReason,
+			maxReason,
+		),
+		apperr.CheckLength("artifact_url", report.ArtifactURL, maxURL),
+	)
 }
 
 func isWebAddress(text string) bool {
@@ -168,7 +176,14 @@ func (s *Service) ReportCompletion(ctx context.Context, token fact.Token, ref Re
 }
 
 // file stores an entry under the token's name, and returns its record.
-func (s *Service) file(ctx context.Context, token fact.Token, ref Ref, commit string, entry fact.Entry, nonce string) (record gate.Evidence, filed store.SavedEntry, err error) {
+func (s *Service) file(
+	ctx context.Context,
+	token fact.Token,
+	ref Ref,
+	commit string,
+	entry fact.Entry,
+	nonce string,
+) (record gate.Evidence, filed store.SavedEntry, err error) {
 	mission, repo, err := s.locateFor(ctx, token, ref)
 	if err != nil {
 		return record, filed, err
@@ -217,7 +232,11 @@ func (s *Service) expandHash(ctx context.Context, mission fact.MissionID, commit
 	}
 	history = slices.DeleteFunc(history, func(head store.PastHead) bool { return !strings.HasPrefix(string(head.Commit), commit) })
 	if len(history) != 1 {
-		return "", apperr.InvalidField("commit", "%s does not single out a commit that this mission has had; send the whole hash, as git rev-parse HEAD prints it", commit)
+		return "", apperr.InvalidField(
+			"commit",
+			"%s does not single out a commit that this mission has had; send the whole hash, as git rev-parse HEAD prints it",
+			commit,
+		)
 	}
 	return history[0].Commit, nil
 }

@@ -73,7 +73,12 @@ func (v *View) headEvidenceByCommit(commits []gate.SHA) map[gate.SHA][]gate.Evid
 }
 
 // timelineEntry leaves out the evidence that comes with the head.
-func (s *Service) timelineEntry(ctx context.Context, view *View, sha gate.SHA, history []store.PastHead) (item TimelineEntry, err error) {
+func (s *Service) timelineEntry(
+	ctx context.Context,
+	view *View,
+	sha gate.SHA,
+	history []store.PastHead,
+) (item TimelineEntry, err error) {
 	item.Commit = sha
 	if at := slices.IndexFunc(history, func(head store.PastHead) bool { return head.Commit == sha }); at >= 0 {
 		item.At = history[at].At

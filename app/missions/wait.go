@@ -83,7 +83,11 @@ func (s *Service) awaitTurn(ctx context.Context, token fact.Token, ref Ref, wait
 
 // viewInTurn is viewWatching for one waiter at a time. It runs on a goroutine of its own, since a stack
 // that deciding has grown would stay that size for the whole wait.
-func (s *Service) viewInTurn(ctx context.Context, token fact.Token, ref Ref) (view *View, seen map[queue.Key]store.Activity, err error) {
+func (s *Service) viewInTurn(
+	ctx context.Context,
+	token fact.Token,
+	ref Ref,
+) (view *View, seen map[queue.Key]store.Activity, err error) {
 	if err := s.viewing.Acquire(ctx, 1); err != nil {
 		return nil, nil, err
 	}

@@ -81,7 +81,11 @@ func (s *Service) RemoveClause(ctx context.Context, session Session, target Targ
 			return apperr.New(apperr.Conflict, "That clause is no longer in the contract.")
 		}
 		if where := stillWritten(facts)[id]; where != "" {
-			return apperr.New(apperr.Refused, "That clause is still written in %s, so it would come straight back. Edit it out there first, then come back and remove it here.", where)
+			return apperr.New(
+				apperr.Refused,
+				"That clause is still written in %s, so it would come straight back. Edit it out there first, then come back and remove it here.",
+				where,
+			)
 		}
 		entry.Removed = &facts.Clauses[at]
 		return nil
@@ -146,7 +150,12 @@ func (s *Service) checkAndRecord(ctx context.Context, session Session, target Ta
 }
 
 // freshFacts reads everything that an action by account rests on.
-func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission fact.Mission, account gate.Account) (*decide.Facts, error) {
+func (s *Service) freshFacts(
+	ctx context.Context,
+	visible VisibleRepo,
+	mission fact.Mission,
+	account gate.Account,
+) (*decide.Facts, error) {
 	mission, current, err := s.readAfresh(ctx, visible.RepoState, mission, account)
 	switch {
 	case err != nil:
@@ -161,7 +170,12 @@ func (s *Service) freshFacts(ctx context.Context, visible VisibleRepo, mission f
 }
 
 // readAfresh also returns the mission as the read leaves it.
-func (s *Service) readAfresh(ctx context.Context, repo store.RepoState, mission fact.Mission, account gate.Account) (fact.Mission, *loader.Case, error) {
+func (s *Service) readAfresh(
+	ctx context.Context,
+	repo store.RepoState,
+	mission fact.Mission,
+	account gate.Account,
+) (fact.Mission, *loader.Case, error) {
 	if mission.Number > 0 {
 		current, err := s.reader.Verify(ctx, s.reader.Client(repo), repo.ID, mission.Number, &account)
 		return mission, current, err
@@ -182,9 +196,17 @@ func moved(facts *decide.Facts, target Target) error {
 	case pull.State != fact.Open:
 		return apperr.New(apperr.Conflict, "The pull request has been %s.", string(pull.State))
 	case pull.Head != target.Commit:
-		return apperr.New(apperr.Conflict, "The head has moved to %s since you opened this page. Look at the new commit, then try again.", pull.Head.Short())
+		return apperr.New(
+			apperr.Conflict,
+			"The head has moved to %s since you opened this page. Look at the new commit, then try again.",
+			pull.Head.Short(),
+		)
 	case pull.BaseRef != target.Base:
-		return apperr.New(apperr.Conflict, "The base branch has changed to %s since you opened this page. Look at the change again, then try again.", pull.BaseRef)
+		return apperr.New(
+			apperr.Conflict,
+			"The base branch has changed to %s since you opened this page. Look at the change again, then try again.",
+			pull.BaseRef,
+		)
 	default:
 		return nil
 	}
@@ -243,7 +265,12 @@ func signatures(entries []fact.Entry, who gate.Account) map[gate.Kind]fact.Entry
 func tidyNote(note string) (string, error) {
 	note = strings.TrimSpace(strings.ReplaceAll(note, "\r\n", "\n"))
 	if length := utf8.RuneCountInString(note); length > MaxNoteLength {
-		return "", apperr.New(apperr.Refused, "That is %d characters long, and the most is %d. Shorten it and send it again.", length, MaxNoteLength)
+		return "", apperr.New(
+			apperr.Refused,
+			"That is %d characters long, and the most is %d. Shorten it and send it again.",
+			length,
+			MaxNoteLength,
+		)
 	}
 	return note, nil
 }

@@ -36,7 +36,12 @@ type AllowedActions struct {
 // maxRounds bounds the questions in a row about one person: an answer can raise the next.
 const maxRounds = 3
 
-func (s *Service) allowedActions(ctx context.Context, account gate.Account, visible VisibleRepo, current *loader.Case) AllowedActions {
+func (s *Service) allowedActions(
+	ctx context.Context,
+	account gate.Account,
+	visible VisibleRepo,
+	current *loader.Case,
+) AllowedActions {
 	var allowed AllowedActions
 	facts, verdict := current.Facts, &current.Decision.Verdict
 	if facts.Mission.State.Ended() || facts.Pull.State != fact.Open {
@@ -83,7 +88,10 @@ func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridab
 	}
 	decision := &current.Decision
 	if decision.Verdict.Waiver == nil {
-		missing = slices.DeleteFunc(decision.Verdict.Enforced(gate.StateMissing), func(r gate.Requirement) bool { return !r.IsReview() })
+		missing = slices.DeleteFunc(
+			decision.Verdict.Enforced(gate.StateMissing),
+			func(r gate.Requirement) bool { return !r.IsReview() },
+		)
 	}
 	return missing, !decision.Verdict.Passes() && decision.Preview == "" && len(decision.Rules.Override.By) > 0
 }
@@ -117,7 +125,12 @@ type reviewPermissions struct {
 }
 
 // completePermissions asks GitHub what the facts leave open.
-func (s *Service) completePermissions(ctx context.Context, visible VisibleRepo, facts *decide.Facts, permissions reviewPermissions) (reviewPermissions, error) {
+func (s *Service) completePermissions(
+	ctx context.Context,
+	visible VisibleRepo,
+	facts *decide.Facts,
+	permissions reviewPermissions,
+) (reviewPermissions, error) {
 	for round := 0; permissions.Incomplete && round < maxRounds; round++ {
 		answers, err := s.askAboutPeople(ctx, visible, permissions.Questions)
 		if err != nil {
@@ -147,7 +160,8 @@ func signedAlready(verdict *gate.Verdict, account gate.Account, kind gate.Kind) 
 	return slices.ContainsFunc(verdict.Evidence, func(record gate.Evidence) bool {
 		// An approval that one requirement keeps from an earlier commit does not meet the others.
 		ofThisCommit := record.Counted() && record.Since == nil
-		return record.Source == gate.Attested && record.Kind == kind && ofThisCommit && strings.EqualFold(record.Issuer, account.Login)
+		return record.Source == gate.Attested && record.Kind == kind && ofThisCommit &&
+			strings.EqualFold(record.Issuer, account.Login)
 	})
 }
 

@@ -20,38 +20,88 @@ type endpoints struct{ *app.App }
 func (e endpoints) register(api huma.API) {
 	ended := []int{http.StatusConflict}
 	route(api, huma.Operation{
-		OperationID: "start-mission", Method: http.MethodPost, Path: "/missions", DefaultStatus: http.StatusCreated, Summary: "Start a mission for a branch",
-		Description: "Where a mission or a pull request is already open on the branch, that mission is returned with status 200, and its contract is only tightened.",
+		OperationID:   "start-mission",
+		Method:        http.MethodPost,
+		Path:          "/missions",
+		DefaultStatus: http.StatusCreated,
+		Summary:       "Start a mission for a branch",
+		Description:   "Where a mission or a pull request is already open on the branch, that mission is returned with status 200, and its contract is only tightened.",
 	}, e.start)
 	started := api.OpenAPI().Paths["/missions"].Post.Responses
 	started["200"] = &huma.Response{Description: "The mission that was already open", Content: started["201"].Content}
 
-	route(api, huma.Operation{OperationID: "get-mission", Method: http.MethodGet, Path: "/missions/{id}", Summary: "Get a mission"}, e.byID)
+	route(
+		api,
+		huma.Operation{OperationID: "get-mission", Method: http.MethodGet, Path: "/missions/{id}", Summary: "Get a mission"},
+		e.byID,
+	)
 	route(api, huma.Operation{
-		OperationID: "get-pull-request-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/pulls/{number}/mission", Summary: "Get a pull request's mission",
+		OperationID: "get-pull-request-mission",
+		Method:      http.MethodGet,
+		Path:        "/repos/{owner}/{repo}/pulls/{number}/mission",
+		Summary:     "Get a pull request's mission",
 	}, e.byPull)
 	route(api, huma.Operation{
-		OperationID: "get-branch-mission", Method: http.MethodGet, Path: "/repos/{owner}/{repo}/mission", Summary: "Get a branch's open mission, or else its last",
+		OperationID: "get-branch-mission",
+		Method:      http.MethodGet,
+		Path:        "/repos/{owner}/{repo}/mission",
+		Summary:     "Get a branch's open mission, or else its last",
 	}, e.byBranch)
 	route(api, huma.Operation{
-		OperationID: "report-evidence", Method: http.MethodPost, Path: "/missions/{id}/evidence", Errors: ended, Summary: "Report evidence",
+		OperationID: "report-evidence",
+		Method:      http.MethodPost,
+		Path:        "/missions/{id}/evidence",
+		Errors:      ended,
+		Summary:     "Report evidence",
 		Description: "Answers with the stored record, whose source is always `reported`.",
 	}, e.report)
-	route(api, huma.Operation{OperationID: "list-evidence", Method: http.MethodGet, Path: "/missions/{id}/evidence", Summary: "List a mission's evidence"}, e.evidence)
+	route(
+		api,
+		huma.Operation{
+			OperationID: "list-evidence",
+			Method:      http.MethodGet,
+			Path:        "/missions/{id}/evidence",
+			Summary:     "List a mission's evidence",
+		},
+		e.evidence,
+	)
 	route(api, huma.Operation{
-		OperationID: "implementation-complete", Method: http.MethodPost, Path: "/missions/{id}/implementation-complete", Errors: ended,
-		Summary: "Say that the implementation is complete, and learn what is still required",
+		OperationID: "implementation-complete",
+		Method:      http.MethodPost,
+		Path:        "/missions/{id}/implementation-complete",
+		Errors:      ended,
+		Summary:     "Say that the implementation is complete, and learn what is still required",
 	}, e.complete)
 	route(api, huma.Operation{
-		OperationID: "ask-for-help", Method: http.MethodPost, Path: "/missions/{id}/help", Errors: ended, Summary: "Ask a person for help",
+		OperationID: "ask-for-help",
+		Method:      http.MethodPost,
+		Path:        "/missions/{id}/help",
+		Errors:      ended,
+		Summary:     "Ask a person for help",
 		Description: "Raises an `intervene` item in the attention queue, until a push or a review. It never changes the gate.",
 	}, e.help)
 	route(api, huma.Operation{
-		OperationID: "report-completion", Method: http.MethodPost, Path: "/missions/{id}/completion-events", Errors: ended, Summary: "Send an RFC-0001a completion event",
-		Description: "A claim of success without its evidence is stored as `failed`, with the reason `no_evidence`.", SkipValidateBody: true,
+		OperationID:      "report-completion",
+		Method:           http.MethodPost,
+		Path:             "/missions/{id}/completion-events",
+		Errors:           ended,
+		Summary:          "Send an RFC-0001a completion event",
+		Description:      "A claim of success without its evidence is stored as `failed`, with the reason `no_evidence`.",
+		SkipValidateBody: true,
 	}, e.completion)
-	api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody.Content["application/json"].Schema = wire.Event{}.Schema(nil)
-	route(api, huma.Operation{OperationID: "list-attention", Method: http.MethodGet, Path: "/attention", Summary: "List the attention queue, most urgent first"}, e.attention)
+	api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody.Content["application/json"].Schema = wire.Event{}.Schema(
+		nil,
+	)
+	route(
+		api,
+		huma.Operation{
+			OperationID: "list-attention",
+			Method:      http.MethodGet,
+			Path:        "/attention",
+			Summary:     "List the attention queue, most urgent first",
+		},
+		e.attention,
+	)
 	e.registerGated(api)
 }
 
@@ -97,7 +147,12 @@ func (e endpoints) start(ctx context.Context, token fact.Token, in *struct{ Body
 	return started, nil
 }
 
-func (e endpoints) mission(ctx context.Context, token fact.Token, ref missions.Ref, waiting wire.Waiting) (*answer[wire.Mission], error) {
+func (e endpoints) mission(
+	ctx context.Context,
+	token fact.Token,
+	ref missions.Ref,
+	waiting wire.Waiting,
+) (*answer[wire.Mission], error) {
 	view, err := e.Missions.Get(ctx, token, ref, waiting.Request())
 	if err == nil && waiting.Wait > 0 {
 		err = bearer.Recheck(ctx)
@@ -204,7 +259,11 @@ type attentionInput struct {
 	Disposition gate.Disposition `query:"disposition" enum:"intervene,review,inform"`
 }
 
-func (e endpoints) attention(ctx context.Context, token fact.Token, in *attentionInput) (*answer[wire.List[wire.AttentionItem]], error) {
+func (e endpoints) attention(
+	ctx context.Context,
+	token fact.Token,
+	in *attentionInput,
+) (*answer[wire.List[wire.AttentionItem]], error) {
 	page, err := e.Missions.AttentionFor(ctx, token, in.Disposition, paging.Request(in.Paged))
 	list := wire.List[wire.AttentionItem]{Items: make([]wire.AttentionItem, len(page.Items)), NextCursor: page.Next}
 	for i, item := range page.Items {

@@ -43,7 +43,10 @@ func newServer(madebook *app.App) *sdk.Server {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		identity.Version = build.Main.Version
 	}
-	server := sdk.NewServer(identity, &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
+	server := sdk.NewServer(
+		identity,
+		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}},
+	)
 	endpoints{madebook}.register(server)
 	return server
 }
@@ -73,9 +76,15 @@ func addTool[In, Out any](server *sdk.Server, tool *sdk.Tool, handle func(contex
 		out, err := run(ctx, request.Params.Arguments)
 		if err != nil {
 			// As a result, not a protocol error, it reaches the model, which can correct itself.
-			return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: wire.Explain(ctx, err).Detail}}}, nil
+			return &sdk.CallToolResult{
+				IsError: true,
+				Content: []sdk.Content{&sdk.TextContent{Text: wire.Explain(ctx, err).Detail}},
+			}, nil
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(out)}}, StructuredContent: json.RawMessage(out)}, nil
+		return &sdk.CallToolResult{
+			Content:           []sdk.Content{&sdk.TextContent{Text: string(out)}},
+			StructuredContent: json.RawMessage(out),
+		}, nil
 	})
 }
 

@@ -29,7 +29,11 @@ func (v *request) nonce() string {
 }
 
 func (s *site) attest(v *request) error {
-	return s.afterAction(v, attested, s.people.Attest(v.Context(), v.session, target(v), gate.Kind(v.PostForm.Get("kind")), v.PostForm.Get("note")))
+	return s.afterAction(
+		v,
+		attested,
+		s.people.Attest(v.Context(), v.session, target(v), gate.Kind(v.PostForm.Get("kind")), v.PostForm.Get("note")),
+	)
 }
 
 func (s *site) withdraw(v *request) error {

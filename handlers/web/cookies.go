@@ -78,7 +78,10 @@ func (c *cookies) put(w http.ResponseWriter, which cookie, value string) {
 	if value == "" {
 		age = -1
 	}
-	http.SetCookie(w, &http.Cookie{Name: c.name(which), Value: value, Path: "/", MaxAge: age, HttpOnly: true, Secure: c.https, SameSite: http.SameSiteLaxMode}) //nolint:gosec // Secure wherever the site is https
+	http.SetCookie(w, &http.Cookie{ //nolint:gosec // Secure wherever the site is https
+		Name: c.name(which), Value: value, Path: "/", MaxAge: age,
+		HttpOnly: true, Secure: c.https, SameSite: http.SameSiteLaxMode,
+	})
 }
 
 func (c *cookies) get(r *http.Request, which cookie) string {

@@ -14,7 +14,13 @@ func (s *site) install(v *request) error {
 	if err != nil {
 		return apperr.FromGitHub(err)
 	}
-	return render(v.w, http.StatusOK, "install", v.frame, struct{ Name, URL, PolicyRepository string }{listing.Name, listing.URL, s.settings.PolicyRepository})
+	return render(
+		v.w,
+		http.StatusOK,
+		"install",
+		v.frame,
+		struct{ Name, URL, PolicyRepository string }{listing.Name, listing.URL, s.settings.PolicyRepository},
+	)
 }
 
 func (s *site) installed(v *request) error {

@@ -96,7 +96,12 @@ func (p *missionPage) banner() banner {
 	case p.Merge != nil && p.Unknown != "":
 		return banner{"bad", "alert", "Merged past a shut gate", "Nothing had been verified"}
 	case p.Merge != nil && p.Merge.PastShutGate && len(p.Merge.Withdrawn) > 0:
-		return banner{"bad", "alert", "Merged on an outdated check", "A signature had been taken back, and GitHub did not show that yet"}
+		return banner{
+			"bad",
+			"alert",
+			"Merged on an outdated check",
+			"A signature had been taken back, and GitHub did not show that yet",
+		}
 	case p.Merge != nil && p.Merge.PastShutGate:
 		return banner{"bad", "alert", "Merged past a shut gate", "At the merge: " + report.Title(p.Verdict)}
 	case p.Merge != nil && p.Verdict.Waiver != nil:
@@ -108,11 +113,21 @@ func (p *missionPage) banner() banner {
 	case p.Summary.State == gate.Abandoned:
 		return banner{"quiet", "no", "Abandoned", "The mission ended without a merge"}
 	case p.StillOpen() && p.Check.WriteUnknown:
-		return banner{"bad", "alert", "Gate may still be open", "GitHub has not confirmed that the check is shut, so the change may still merge"}
+		return banner{
+			"bad",
+			"alert",
+			"Gate may still be open",
+			"GitHub has not confirmed that the check is shut, so the change may still merge",
+		}
 	case p.StillOpen():
 		return banner{"bad", "alert", "Gate still open", "The check on GitHub still passes, so the change can merge"}
 	case p.Preview == "" && p.Check.Outcome == gate.Success && p.Check.WriteUnknown:
-		return banner{"info", "clock", "Gate opening", "Every requirement is met, but GitHub has not confirmed that the check passes"}
+		return banner{
+			"info",
+			"clock",
+			"Gate opening",
+			"Every requirement is met, but GitHub has not confirmed that the check passes",
+		}
 	case p.Summary.Outcome == gate.Success && p.Verdict.Waiver != nil:
 		return banner{"warn", "alert", "Gate open · overridden", "The gate is waived for this commit"}
 	case p.Mission.Number == 0:

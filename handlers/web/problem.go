@@ -43,7 +43,13 @@ func refusal(err error) (message string, status int, ok bool) {
 }
 
 func (s *site) noSuchPage(v *request) error {
-	return render(v.w, http.StatusNotFound, "problem", v.frame, problem{Title: "Not found", Message: "There is no page at this address.", Links: toQueue})
+	return render(
+		v.w,
+		http.StatusNotFound,
+		"problem",
+		v.frame,
+		problem{Title: "Not found", Message: "There is no page at this address.", Links: toQueue},
+	)
 }
 
 func (s *site) fail(v *request, err error) {
@@ -92,17 +98,30 @@ func explain(v *request, err error, signedOut bool) (page problem, status int, r
 	switch {
 	case signedOut:
 		return problem{
-			Title: "Your sign-in has expired", Message: "Nothing was recorded. Sign in again, then come back to this tab and send it again.", SignIn: signInURL(v.home(), false),
+			Title:   "Your sign-in has expired",
+			Message: "Nothing was recorded. Sign in again, then come back to this tab and send it again.",
+			SignIn:  signInURL(v.home(), false),
 		}, http.StatusUnauthorized, true
 	case errors.Is(err, errCrossSite):
-		return problem{Title: "That form came from another site", Message: "Nothing was recorded. Use the form on Madebook's own page."}, http.StatusForbidden, false
+		return problem{
+			Title:   "That form came from another site",
+			Message: "Nothing was recorded. Use the form on Madebook's own page.",
+		}, http.StatusForbidden, false
 	case errors.Is(err, errNoCSRF):
-		return problem{Title: "That form is out of date", Message: "Nothing was recorded. Check that cookies are allowed, then go back and fill it in again."}, http.StatusForbidden, false
+		return problem{
+			Title:   "That form is out of date",
+			Message: "Nothing was recorded. Check that cookies are allowed, then go back and fill it in again.",
+		}, http.StatusForbidden, false
 	case errors.Is(err, errBadForm):
-		return problem{Title: "That form could not be read", Message: "It is malformed or far too long. Nothing was recorded."}, http.StatusBadRequest, false
+		return problem{
+			Title:   "That form could not be read",
+			Message: "It is malformed or far too long. Nothing was recorded.",
+		}, http.StatusBadRequest, false
 	case apperr.CodeOf(err) == apperr.NotFound:
 		return problem{
-			Title: "Not found", Message: "It does not exist, or it is in a repository that you cannot read on GitHub or where Madebook is not running.", Links: toQueue,
+			Title:   "Not found",
+			Message: "It does not exist, or it is in a repository that you cannot read on GitHub or where Madebook is not running.",
+			Links:   toQueue,
 		}, http.StatusNotFound, false
 	case apperr.CodeOf(err) == apperr.GitHubUnavailable:
 		zerolog.Ctx(v.Context()).Warn().Err(err).Msg("a page needed GitHub")
@@ -115,6 +134,10 @@ func explain(v *request, err error, signedOut bool) (page problem, status int, r
 		if v.Context().Err() == nil {
 			zerolog.Ctx(v.Context()).Error().Err(err).Msg("a page failed")
 		}
-		return problem{Title: "Something went wrong", Message: "The server's log says what. Try again in a moment.", Links: again}, http.StatusInternalServerError, true
+		return problem{
+			Title:   "Something went wrong",
+			Message: "The server's log says what. Try again in a moment.",
+			Links:   again,
+		}, http.StatusInternalServerError, true
 	}
 }

@@ -71,7 +71,8 @@ func (s *Setup) page(serve func(http.ResponseWriter, *http.Request) error) http.
 
 func wrongLink(w http.ResponseWriter) error {
 	return render(w, http.StatusNotFound, "problem", frame{}, problem{
-		Title: "That set-up link does not work", Message: "The server prints a new one each time it starts. Copy the whole of the latest.",
+		Title:   "That set-up link does not work",
+		Message: "The server prints a new one each time it starts. Copy the whole of the latest.",
 	})
 }
 
@@ -91,8 +92,16 @@ func (s *Setup) choose(w http.ResponseWriter, r *http.Request) error {
 func (s *Setup) showChoices(w http.ResponseWriter, r *http.Request, status int, message string) error {
 	settings := s.setup.Settings()
 	return render(w, status, "setup", frame{}, choosePage{
-		Key: s.key, WebURL: settings.WebURL, PublicURL: settings.PublicURL, SweepInterval: interval(settings.SweepInterval),
-		Organisation: r.FormValue("organisation"), Message: message, OnLoopback: s.setup.OnLoopback(), Firewall: r.FormValue("firewall") != "",
+		Key:           s.key,
+		WebURL:        settings.WebURL,
+		PublicURL:     settings.PublicURL,
+		SweepInterval: interval(settings.SweepInterval),
+		Organisation: r.FormValue(
+			"organisation",
+		),
+		Message:    message,
+		OnLoopback: s.setup.OnLoopback(),
+		Firewall:   r.FormValue("firewall") != "",
 	})
 }
 
@@ -141,7 +150,15 @@ func (s *Setup) created(w http.ResponseWriter, r *http.Request) error {
 				Title: "Set-up could not finish",
 				Message: "What went wrong: " + err.Error() + ". GitHub keeps a new App's credentials ready for an hour, so try again. " +
 					"If that does not work, delete the App in GitHub's developer settings, and open the set-up link again.",
-				Links: []link{{Text: "Try again", URL: admin.CreatedPath + "?" + url.Values{"code": {r.FormValue("code")}, "state": {r.FormValue("state")}}.Encode()}},
+				Links: []link{
+					{
+						Text: "Try again",
+						URL: admin.CreatedPath + "?" + url.Values{
+							"code":  {r.FormValue("code")},
+							"state": {r.FormValue("state")},
+						}.Encode(),
+					},
+				},
 			})
 		}
 	}
