@@ -24,6 +24,8 @@ const (
 type JobSummary struct {
 	// Label is "workflow / job", with a star for what differs between legs or is known only at run time.
 	Label string `json:"label"`
+	// Name is the job's part of Label.
+	Name string `json:"-"`
 	// Kind is the first of Kinds.
 	Kind  gate.Kind   `json:"kind"`
 	Kinds []gate.Kind `json:"kinds"`
@@ -33,6 +35,8 @@ type JobSummary struct {
 	Paths []string `json:"paths,omitempty"`
 	// Reliable are the kinds that it gives on every pull request that changes one of those files, drafts aside.
 	Reliable []gate.Kind `json:"-"`
+	// Lost are its commands that prove nothing.
+	Lost []Proof `json:"-"`
 	// Unfollowed is set when it runs something that could not be followed, and so may do more than Kinds says.
 	Unfollowed    bool `json:"unfollowed,omitempty"`
 	AllowedToFail bool `json:"allowed_to_fail,omitempty"`
@@ -77,7 +81,8 @@ func (j *Job) summary(workflow *Workflow, reaches *reaches, own []gate.KindRule)
 		name = j.Name.String()
 	}
 	summary := JobSummary{
-		Label: classify.Label(workflow.Name, name), Kind: result.Kinds[0], Kinds: result.Kinds, Rule: result.Rule,
+		Label: classify.Label(workflow.Name, name), Name: name,
+		Kind: result.Kinds[0], Kinds: result.Kinds, Rule: result.Rule, Lost: result.Lost,
 		Runs: OtherEvents, Unfollowed: j.unfollowed(), AllowedToFail: j.AllowedToFail,
 	}
 	runs, patterns := reaches.of(j.node)

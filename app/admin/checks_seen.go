@@ -11,15 +11,20 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
 )
 
 // sampledPulls is how many of a repository's newest pull requests show which checks it has.
 const sampledPulls = 30
 
-// ChecksSeen is what CI has lately done in a repository. With no commit to look at, nothing is called unmeetable.
+// ChecksSeen is what CI has lately done in a repository, and what the default branch's workflows say that it does.
+// With neither to go by, nothing is called unmeetable.
 type ChecksSeen struct {
 	Checks     []SeenCheck
 	Unmeetable []Unmeetable
+	// Jobs are those that run on pull requests, and Unread the workflows that are not understood.
+	Jobs   []pipeline.JobSummary
+	Unread []*pipeline.Workflow
 }
 
 // SeenCheck is one check name, as the policy of today reads it.
@@ -32,7 +37,7 @@ type SeenCheck struct {
 	Issuer string
 	// Rule is the classification rule that gave it its kinds.
 	Rule string
-	// Note says why it is not CI's word, or that the policy ignores it.
+	// Note says why it is not CI's word, why it is ignored, or why a command in it proves nothing.
 	Note    string
 	Ignored bool
 }
@@ -70,21 +75,37 @@ func (s *Service) storedSamples(ctx context.Context, repo fact.RepoID) ([]sample
 	return samples, nil
 }
 
-func checksSeen(repo fact.Repo, policy *decide.Policy, samples []sample) ChecksSeen {
-	if len(samples) == 0 {
-		return ChecksSeen{}
+// checksSeen reads the samples by the default branch's definitions, which may be nil.
+func checksSeen(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Analysis, samples []sample) ChecksSeen {
+	seen := ChecksSeen{Checks: distinctChecks(repo, policy, definitions, samples)}
+	seen.Jobs, seen.Unread = definedJobs(repo, policy.Rules, definitions)
+	onlyActions := definitions.Understood() && len(definitions.Services) == 0
+	if len(samples) == 0 && !onlyActions {
+		return seen
 	}
-	seen := ChecksSeen{Checks: distinctChecks(repo, policy, samples)}
+	supply := slices.Concat(seen.Checks, unseenChecks(seen.Jobs, policy.Rules, len(samples) > 0))
 	for _, each := range policy.Rules.Policies {
+		each.Requires = slices.DeleteFunc(slices.Clone(each.Requires), func(required gate.Requirement) bool {
+			// The built-in policy asks for unit tests only where CI runs them.
+			adapts := each.Layer == gate.BuiltIn && onlyActions && required.Kind == gate.UnitTest
+			// The jobs do not have the name of each leg of a matrix.
+			cannotTell := len(samples) == 0 && required.Need == gate.NeedCheck
+			return adapts || cannotTell
+		})
 		if each.CanFireIn(repo.FullName()) {
-			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, seen.Checks)...)
+			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, supply)...)
 		}
 	}
 	return seen
 }
 
+// lastingFlaws are why a job's command will prove nothing on any pull request.
+var lastingFlaws = []gate.ReasonCode{
+	gate.TestsSwitchedOff, gate.FailureSwallowed, gate.StepMayFail, gate.StepSkipped, gate.RunsOtherCode,
+}
+
 // distinctChecks lists each check in the samples once, by label.
-func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []SeenCheck {
+func distinctChecks(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Analysis, samples []sample) []SeenCheck {
 	type identity struct {
 		label, issuer string
 		source        gate.Source
@@ -92,7 +113,8 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []S
 	var checks []SeenCheck
 	index := map[identity]int{}
 	for _, each := range samples {
-		for _, record := range decide.CIEvidence(&decide.Commit{Repo: repo, Policy: policy, CI: each.ci}, 0, each.author) {
+		commit := &decide.Commit{Repo: repo, Policy: policy, CI: each.ci, OwnDefinitions: definitions}
+		for _, record := range decide.CIEvidence(commit, 0, each.author) {
 			if record.NotCounted.Is(gate.RunNotAboutChange, gate.RunCannotProve) {
 				continue
 			}
@@ -106,11 +128,19 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, samples []sample) []S
 				})
 			}
 			check := &checks[at]
-			if record.NotCounted.Is(gate.IgnoredByPolicy) {
+			if record.NotCounted.Is(gate.IgnoredByPolicy, gate.AllowedToFail) {
 				check.Ignored, check.Note = true, report.Say(record.NotCounted)
 			}
-			if !slices.Contains(check.Kinds, record.Kind) {
+			switch {
+			case record.Reason.Is(lastingFlaws...):
+				check.Note = cmp.Or(check.Note, report.Say(record.Reason))
+			case !slices.Contains(check.Kinds, record.Kind):
 				check.Kinds = append(check.Kinds, record.Kind)
+			}
+			if record.Reason.Is(gate.StepsNotRead) {
+				// Its step has a condition, so each pull request shows for itself whether that ran.
+				check.Kinds = slices.DeleteFunc(check.Kinds, func(kind gate.Kind) bool { return kind == gate.Build })
+				check.Rule = cmp.Or(check.Rule, fmt.Sprintf("runs %q if its step's condition holds", record.Reason.Name))
 			}
 		}
 	}

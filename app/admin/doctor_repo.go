@@ -37,7 +37,12 @@ func (s *Service) examineRepo(ctx context.Context, client *githost.Client, grant
 	if err != nil {
 		return append(findings, unread("CI", err))
 	}
-	seen := checksSeen(repo, policy, samples)
+	definitions, err := s.reader.DefinitionsAt(ctx, client, repo, tip)
+	if err != nil {
+		return append(findings, unread("CI", err))
+	}
+	seen := checksSeen(repo, policy, definitions, samples)
+	findings = append(findings, examineWorkflows(seen)...)
 	for _, each := range seen.Unmeetable {
 		finding := Finding{Problem, "CI", each.Message, each.Remedy}
 		if each.Sometimes {

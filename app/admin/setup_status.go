@@ -99,6 +99,6 @@ func (s *Service) readSetup(ctx context.Context, repo *store.RepoState) (SetupSt
 		status.Mode = Enforcing
 	}
 	samples, err := s.storedSamples(ctx, repo.ID)
-	status.ChecksSeen = checksSeen(repo.Repo, policy, samples)
+	status.ChecksSeen = checksSeen(repo.Repo, policy, s.definitions(ctx, *repo), samples)
 	return status, err
 }
