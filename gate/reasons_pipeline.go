@@ -21,6 +21,7 @@ const (
 	WorkflowDue    ReasonCode = "workflow_due"
 	WorkflowNotDue ReasonCode = "workflow_not_due"
 	NoJobCanMeet   ReasonCode = "no_job_can_meet"
+	JobTakenAway   ReasonCode = "job_taken_away"
 	NoCIDue        ReasonCode = "no_ci_due"
 	NoUnitTestsRan ReasonCode = "no_unit_tests_ran"
 )

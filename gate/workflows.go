@@ -52,6 +52,8 @@ type Outlook struct {
 	NoneDue bool
 	// NotDue are the workflows whose triggers or filters leave the change out.
 	NotDue []Workflow
+	// OnBase are the workflows that the change would start, if it did not edit the definitions.
+	OnBase []Workflow
 	// Undefined are the checks of recent changes that no file defines, such as reports and hosted apps' checks.
 	Undefined []ExpectedJob
 }
@@ -124,12 +126,21 @@ func (r *Requirement) noteIfUnmeetable(record *Record) {
 	if len(r.WorkflowsFor(record.Workflows)) > 0 {
 		return
 	}
-	reason := Because(NoJobCanMeet)
-	for _, workflow := range r.WorkflowsFor(record.Outlook.NotDue) {
-		reason.Code, reason.Names = WorkflowNotDue, append(reason.Names, workflow.Path)
+	paths := func(workflows []Workflow) (paths []string) {
+		for _, workflow := range r.WorkflowsFor(workflows) {
+			paths = append(paths, workflow.Path)
+		}
+		return slices.Compact(paths)
 	}
 	r.Unmeetable = true
-	r.Note.Add(reason)
+	switch onBase, notDue := paths(record.Outlook.OnBase), paths(record.Outlook.NotDue); {
+	case len(onBase) > 0:
+		r.Note.Add(&Reason{Code: JobTakenAway, Names: onBase})
+	case len(notDue) > 0:
+		r.Note.Add(&Reason{Code: WorkflowNotDue, Names: notDue})
+	default:
+		r.Note.Add(Because(NoJobCanMeet))
+	}
 }
 
 // ciRan reports whether CI proper, and not just a hosted app, has posted a result that bears on the requirement.

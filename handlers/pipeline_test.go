@@ -55,8 +55,9 @@ func TestDefinitionsOutliveARestart(t *testing.T) {
 	s := start(t, servertest.WithPolicy(testsOnly), withFiles(makeCI))
 	pull := s.Open(nil)
 	s.Await(pull, sandbox.InProgress, "CI")
-	s.Restart()
 	s.Settle()
+	s.Restart()
+	s.Sweep()
 
 	calls := counter(s)
 	pull.Head().Run("CI", sandbox.Jobs{"verify": sandbox.Success})

@@ -237,6 +237,22 @@ func TestTheBuiltInPolicyAsksForTestsWhereTheBaseRunsThem(t *testing.T) {
 	}
 }
 
+func TestTheCheckSaysAtOnceWhyNoJobCanMeetARequirement(t *testing.T) {
+	t.Parallel()
+	for want, setUp := range map[string]func(*pull){
+		"Add a CI job for unit tests":                   func(p *pull) { p.define(planCI) },
+		"Make .github/workflows/docs.yml run for this":  func(p *pull) { p.define(docsCI) },
+		"Keep CI proving unit tests, as .github/workfl": func(p *pull) { p.define(goCI); p.redefine() },
+	} {
+		p := newPull(t, wantsUnitTests)
+		setUp(p)
+		p.at(time.Second)
+		if steps := report.NextSteps(p.verdict()); len(steps) != 1 || !strings.HasPrefix(steps[0].Text, want) {
+			t.Errorf("the steps are %+v, want %q", steps, want)
+		}
+	}
+}
+
 func TestEachTriggerRunsItsOwnCopyOfAWorkflow(t *testing.T) {
 	t.Parallel()
 	file := func(on, command string) string {

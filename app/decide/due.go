@@ -163,13 +163,19 @@ func hasCertainJob(due []pipeline.DueWorkflow) bool {
 // outlook is nil unless the definitions explain all of the repository's CI.
 func (e *expectations) outlook(due []pipeline.DueWorkflow, others otherCI) *gate.Outlook {
 	d := e.definitions
-	if !d.Merged.Understood() || others.unexplained || others.active {
+	deletesAll := d.Base.Understood() && len(d.Merged.Workflows) == 0
+	understood := d.Merged.Understood() || deletesAll
+	if !understood || others.unexplained || others.active {
 		return nil
 	}
 	outlook := &gate.Outlook{NoneDue: !hasCertainJob(due), Undefined: others.undefined}
-	if d.Base != d.Merged && hasCertainJob(e.dueIn(d.Base, e.change)) {
+	if d.Base != d.Merged {
 		// A change cannot shed its checks by editing them away.
-		outlook.NoneDue = false
+		onBase := e.dueIn(d.Base, e.change)
+		outlook.NoneDue = outlook.NoneDue && !hasCertainJob(onBase)
+		for _, workflow := range onBase {
+			outlook.OnBase = append(outlook.OnBase, gate.Workflow{Path: workflow.Path, Jobs: e.expected(workflow.Jobs, workflow.Name)})
+		}
 	}
 	for _, workflow := range d.Merged.Workflows {
 		if slices.ContainsFunc(due, func(each pipeline.DueWorkflow) bool { return each.Path == workflow.Path }) {

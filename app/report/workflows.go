@@ -40,6 +40,10 @@ func neverStartedSteps(verdict *gate.Verdict) []Step {
 // unmeetableStep is for a requirement that the CI definitions show no job will meet.
 func unmeetableStep(requirement *gate.Requirement) Step {
 	for _, reason := range requirement.Note {
+		if reason.Is(gate.JobTakenAway) {
+			return authorStep("Keep CI proving " + shortPhrase(requirement) + ", as " + names(reason.Names) + " does on the base branch. " +
+				"To stop requiring that, change the policy first, in a pull request of its own.")
+		}
 		if reason.Is(gate.WorkflowNotDue) && requirement.PullRequest == 0 {
 			return authorStep("Make " + names(reason.Names) + " run for this change, by its triggers and its branch and path filters. " +
 				"If such a change needs no " + shortPhrase(requirement) + ", exempt it in the policy, with unless.")
