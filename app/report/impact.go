@@ -50,6 +50,12 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 		outOf = "the " + outOf + " changed last"
 	}
 
+	// Said whether or not anything is hidden, which would itself tell the reader something.
+	ending := "."
+	if impact.Organisation {
+		ending = ", in the repositories that can be shown here."
+	}
+
 	var points []ImpactPoint
 	add := func(text string, items []ImpactItem) {
 		if shown := min(len(items), shownInImpact); shown > 0 {
@@ -61,13 +67,16 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 	add(fmt.Sprintf("Open pull requests that it may shut, depending on teams or files not yet read: %d of %s.", len(unsure), outOf), unsure)
 	switch {
 	case open == 0:
-		points = append(points, ImpactPoint{Text: "There is no other open pull request to try it on."})
+		points = append(points, ImpactPoint{Text: "There is no other open pull request to try it on" + ending})
 	case len(points) == 0:
 		points = append(points, ImpactPoint{Text: "Open pull requests that it would shut or open: none of " + outOf + "."})
 	}
-	if text := heldSentence(len(held), heldToday, mergedUnsure, merged); len(held) > 0 {
+	switch text := heldSentence(len(held), heldToday, mergedUnsure, merged); {
+	case merged == 0:
+		points = append(points, ImpactPoint{Text: "No merge is on record to try it on" + ending})
+	case len(held) > 0:
 		add(text, held)
-	} else {
+	default:
 		points = append(points, ImpactPoint{Text: text})
 	}
 	add("These patterns match no file in this repository:", patternItems(impact.Unmatched))
@@ -78,9 +87,6 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 }
 
 func heldSentence(held, heldToday, unsure, merged int) string {
-	if merged == 0 {
-		return "No merge is on record to try it on."
-	}
 	text := fmt.Sprintf("Recent merges that it would have held: %d of %d. Today's policy would hold %d.", held, merged, heldToday)
 	if unsure > 0 {
 		text += fmt.Sprintf(" For %d more, that depends on teams or files not yet read.", unsure)
