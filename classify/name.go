@@ -64,7 +64,7 @@ func builtIn(workflow, job string) (gate.Kind, string) {
 		return gate.Build, found.cancelledBy.account(where)
 	case slices.Contains(outright, job):
 		return outrightKind(&found, workflow)
-	case found.keyword != nil && found.keyword.row.weak && (found.specific || len(found.vetoes) > 0):
+	case found.keyword != nil && found.keyword.row.weak && found.namesOtherWork():
 		return gate.Build, found.keyword.account(where) + " among other work, so it may mean something else"
 	}
 

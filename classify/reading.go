@@ -58,7 +58,8 @@ func read(name string) reading {
 		entry, length := text.termAt(i)
 		switch {
 		case entry == nil:
-			result.specific = result.specific || !at.bracketed && !text.isSlight(i)
+			namesWork := !at.bracketed && !text.isSlight(i)
+			result.specific = result.specific || namesWork
 		case entry.row != nil:
 			keywords = append(keywords, entry)
 		case entry.veto != nil && entry.veto.applies(text, i, length):
@@ -99,7 +100,8 @@ func (r *reading) addClause(keywords, vetoes []*term) {
 		}
 		r.merges = r.merges || keyword.row.merges
 		r.unitTests = r.unitTests || keyword.row.kind == gate.UnitTest
-		r.mixed = r.mixed || best != nil && best.row.kind.IsTest() != keyword.row.kind.IsTest()
+		testBesideOther := best != nil && best.row.kind.IsTest() != keyword.row.kind.IsTest()
+		r.mixed = r.mixed || testBesideOther
 		if keyword.outranks(best) {
 			best = keyword
 		}
@@ -107,7 +109,8 @@ func (r *reading) addClause(keywords, vetoes []*term) {
 	if best == nil {
 		return
 	}
-	r.mixed = r.mixed || r.keyword != nil && r.keyword.row.kind != best.row.kind
+	secondKind := r.keyword != nil && r.keyword.row.kind != best.row.kind
+	r.mixed = r.mixed || secondKind
 	if best.outranks(r.keyword) {
 		r.keyword = best
 	}
@@ -129,7 +132,8 @@ func (r *reading) overruledBy(around *reading) *term {
 	}
 	for _, entry := range around.vetoes {
 		// "Test and benchmark" still tests, while "Lint PR title" lints no code.
-		if entry.veto.inherited && entry.veto.cancels(r.keyword.row) && (around.keyword == nil || entry == around.cancelledBy) {
+		decidesOuterName := around.keyword == nil || entry == around.cancelledBy
+		if entry.veto.inherited && entry.veto.cancels(r.keyword.row) && decidesOuterName {
 			return entry
 		}
 	}
@@ -172,14 +176,20 @@ func (r *reading) takesKindOf(around *reading) bool {
 		return true
 	default:
 		// Workflows hold odd jobs too, above all those called just "Tests".
-		return !r.specific || r.leg || r.matrix && !outer.vague
+		matrixOfNamedKind := r.matrix && !outer.vague
+		return !r.specific || r.leg || matrixOfNamedKind
 	}
 }
 
 // mayHoldTests reports whether a workflow or calling job with no kind to lend is a place for unit tests.
 func (r *reading) mayHoldTests() bool {
-	return r.unitTests || r.keyword == nil && len(r.vetoes) == 0 && (r.ci || !r.specific)
+	general := r.ci || !r.specific
+	plainCI := r.keyword == nil && len(r.vetoes) == 0 && general
+	return r.unitTests || plainCI
 }
+
+// namesOtherWork reports whether the name holds more than its keyword.
+func (r *reading) namesOtherWork() bool { return r.specific || len(r.vetoes) > 0 }
 
 // passThrough carries what a calling job says on to the next name out.
 func (r *reading) passThrough(around *reading) {

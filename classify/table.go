@@ -137,7 +137,8 @@ func (v *veto) applies(name text, i, length int) bool {
 }
 
 func (v *veto) cancels(r *row) bool {
-	return v.concerns(r.kind) && (!v.onlyVague || r.vague)
+	strongEnough := !v.onlyVague || r.vague
+	return v.concerns(r.kind) && strongEnough
 }
 
 func (v *veto) concerns(kind gate.Kind) bool { return v.only == nil || slices.Contains(v.only, kind) }

@@ -89,7 +89,9 @@ func startsWord(name string, i int) bool {
 	if isDigit(before) != isDigit(c) {
 		return true
 	}
-	return isUpper(c) && (isLower(before) || isUpper(before) && i+1 < len(name) && isLower(name[i+1]))
+	afterAcronym := isUpper(before) && i+1 < len(name) && isLower(name[i+1])
+	afterWord := isLower(before) || afterAcronym
+	return isUpper(c) && afterWord
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
@@ -105,7 +107,8 @@ func (t text) isNumber(i int) bool { return i < len(t.words) && isDigit(t.letter
 
 // isVersion reports whether a version starts at a word, as in "22" or "v22".
 func (t text) isVersion(i int) bool {
-	return t.isNumber(i) || t.isNumber(i+1) && string(t.letters[t.words[i].start:t.words[i].end]) == "v"
+	prefixed := t.isNumber(i+1) && string(t.letters[t.words[i].start:t.words[i].end]) == "v"
+	return t.isNumber(i) || prefixed
 }
 
 // endsClause reports whether only matrix values follow a word in its clause.
@@ -119,7 +122,8 @@ func (t text) termAt(first int) (*term, int) {
 	nodes, at, length := vocabulary(), uint16(0), 1
 	for i := first; i < len(t.words); i++ {
 		w := t.words[i]
-		if i > first && (w.opens || w.bracketed != t.words[first].bracketed) {
+		startsAnotherPart := w.opens || w.bracketed != t.words[first].bracketed
+		if i > first && startsAnotherPart {
 			break
 		}
 		if at = nodes.walk(at, t.letters[w.start:w.end]); at == 0 {

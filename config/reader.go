@@ -121,8 +121,9 @@ func (r *reader) failSyntax(text []byte, err error) {
 	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at.Line, at.Column, cause = failure.Mark.Line, failure.Mark.Column, failure.Message
 		// An unclosed bracket or quote is noticed only further down.
-		if opened := failure.ContextMark; opened.Line > 0 && (strings.Contains(failure.ContextMsg, "flow") ||
-			strings.Contains(failure.ContextMsg, "quoted") || strings.Contains(failure.ContextMsg, "simple key")) {
+		unclosed := strings.Contains(failure.ContextMsg, "flow") ||
+			strings.Contains(failure.ContextMsg, "quoted") || strings.Contains(failure.ContextMsg, "simple key")
+		if opened := failure.ContextMark; opened.Line > 0 && unclosed {
 			at.Line, at.Column = opened.Line, opened.Column
 		}
 	}

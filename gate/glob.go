@@ -27,7 +27,7 @@ func (g Glob) match(name string, anyCase bool) bool {
 		case want == '*':
 			star, resume = p, n
 			p++
-		case wantSize > 0 && (want == '?' || want == got || anyCase && unicode.ToLower(want) == unicode.ToLower(got)):
+		case wantSize > 0 && matchesRune(want, got, anyCase):
 			p, n = p+wantSize, n+gotSize
 		case star >= 0:
 			_, skipped := utf8.DecodeRuneInString(name[resume:])
@@ -48,4 +48,11 @@ func (g Glob) MatchRepository(repository string) bool {
 		repository = repository[strings.LastIndex(repository, "/")+1:]
 	}
 	return g.match(repository, true)
+}
+
+func matchesRune(want, got rune, anyCase bool) bool {
+	if want == '?' || want == got {
+		return true
+	}
+	return anyCase && unicode.ToLower(want) == unicode.ToLower(got)
 }

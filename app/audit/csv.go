@@ -130,7 +130,9 @@ func cell(text string) string {
 			out.WriteByte('\'')
 		}
 		out.WriteRune(char)
-		starting = char == ';' || starting && (char == ' ' || char == '"')
+		padding := char == ' ' || char == '"'
+		stillStarting := starting && padding
+		starting = char == ';' || stillStarting
 	}
 	return out.String()
 }

@@ -163,7 +163,8 @@ func (p *Policy) blockers(facts *Facts) []gate.Blocker {
 	for _, layer := range layers {
 		draft := Source{Files: slices.DeleteFunc(slices.Clone(facts.Drafts), func(f *PolicyFile) bool { return !slices.Contains(layer.paths, f.Path) })}
 		touched := facts.Diff.touches(layer.paths)
-		mayBeEdited, repaired := touched || facts.Diff.PathsCapped, touched && onlyRepairs
+		mayBeEdited := touched || facts.Diff.PathsCapped
+		repaired := touched && onlyRepairs
 		if draft.broken() && mayBeEdited {
 			blockers = append(blockers, gate.Blocker{
 				Type: gate.InvalidPolicy, Problems: draft.Problems(), InChange: true,

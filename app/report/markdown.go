@@ -60,7 +60,9 @@ func (m *markdown) escapeBlockStart(text string) string {
 	}
 	rest := strings.TrimLeft(text, "0123456789")
 	number := strings.TrimSuffix(text, rest)
-	if mark, _, _ := strings.Cut(rest, " "); number != "" && (mark == "." || mark == ")") {
+	mark, _, _ := strings.Cut(rest, " ")
+	opensList := mark == "." || mark == ")"
+	if number != "" && opensList {
 		m.raw(number, `\`, mark)
 		return rest[1:]
 	}
@@ -82,7 +84,8 @@ func (m *markdown) word(word string) {
 	}
 	for i := range len(word) {
 		c := word[i]
-		if c == '&' || c == '_' && !withinWord(word, i) {
+		startsEmphasis := c == '_' && !withinWord(word, i)
+		if c == '&' || startsEmphasis {
 			m.buf = append(m.buf, '\\')
 		}
 		m.buf = append(m.buf, c)
@@ -103,7 +106,7 @@ func comesAlive(word string) bool {
 		switch c := word[i]; {
 		case c == '@', c == '#', c == ':', c == '$':
 			return true
-		case lower(c) == 'w' && i >= 2 && strings.EqualFold(word[i-2:i+1], "www") && (i+1 == len(word) || word[i+1] == '.'):
+		case lower(c) == 'w' && i >= 2 && strings.EqualFold(word[i-2:i+1], "www") && endsLabel(word, i):
 			// GitHub links even a "www" that a full stop follows.
 			return true
 		case c == '-' && i >= 2 && strings.EqualFold(word[i-2:i], "gh") && i+1 < len(word) && isDigit(word[i+1]):
@@ -125,7 +128,12 @@ func lower(c byte) byte { return c | 0x20 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
-func isAlphanumeric(c byte) bool { return isDigit(c) || lower(c) >= 'a' && lower(c) <= 'z' }
+func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }
+
+func isLetter(c byte) bool { return lower(c) >= 'a' && lower(c) <= 'z' }
+
+// endsLabel reports whether a byte is the last of one part of a host name.
+func endsLabel(word string, i int) bool { return i+1 == len(word) || word[i+1] == '.' }
 
 // code writes a name as a code span. It must not start a line, where three backticks open a block.
 func (m *markdown) code(name string) {
