@@ -39,7 +39,9 @@ type jobNode struct {
 	needs       []*jobNode
 	caller      *jobNode
 	pathOutputs []*pathOutput
-	outputs     []jobOutput
+	// hasOddFilter is set when it also has a path filter that could not be read.
+	hasOddFilter bool
+	outputs      []jobOutput
 }
 
 // jobList is a workflow's jobs for one event.

@@ -38,6 +38,8 @@ func (a *analyser) readOutputs(node *jobNode, definition expr.Value) {
 		for _, named := range filters.Fields() {
 			if patterns, read := plainGlobs(named.Value); read && a.spend(len(patterns)) {
 				node.pathOutputs = append(node.pathOutputs, &pathOutput{step.Get("id").Text(), named.Key, newFilter(patterns, false)})
+			} else {
+				node.hasOddFilter = true
 			}
 		}
 	}

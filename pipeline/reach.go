@@ -51,6 +51,9 @@ func filtersBefore(node *jobNode) []string {
 	var patterns []string
 	for ; node != nil; node = node.caller {
 		for _, needed := range node.needs {
+			if needed.hasOddFilter {
+				return nil
+			}
 			for _, output := range needed.pathOutputs {
 				patterns = append(patterns, output.paths.patterns...)
 			}

@@ -76,7 +76,7 @@ func (r *Reader) builtin(f *frame, args []string) (succeeds expr.Truth, isBuilti
 	case "[", "test":
 		return testArguments(slices.DeleteFunc(rest, func(arg string) bool { return arg == "]" })), true
 	case "exit":
-		f.ended = true
+		f.ended, f.passed = true, slices.Equal(rest, []string{"0"})
 	case "return":
 		f.returned = true
 	case "set":

@@ -44,7 +44,7 @@ func (r *Reader) addTool(f *frame, tool classify.Tool, shown, args []string) {
 		return
 	}
 	// A test picked out by name may only be a way to generate something, so a name around it must vouch for it.
-	run.Uncertain = tool.Filtered
+	run.Uncertain = tool.Filtered && !tool.Off
 	sorts, others := r.sortsNamed(args)
 	if len(sorts) == 0 {
 		sorts, others = r.sortsNamed([]string{strings.TrimPrefix(f.dir, r.checkout)})
@@ -74,7 +74,7 @@ func (r *Reader) sortsNamed(args []string) (sorts []gate.Kind, others bool) {
 			continue
 		}
 		named := false
-		for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '/' || r == ',' }) {
+		for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune("/,=", r) }) {
 			if sort := r.hint(part).Sort; sort != "" {
 				sorts, named = append(sorts, sort), true
 			}

@@ -110,7 +110,7 @@ type frame struct {
 // process is the frame of a new process, which inherits the folder and the variables.
 func (f *frame) process() *frame {
 	child := *f
-	child.shellState = &shellState{dir: f.dir, vars: maps.Clone(f.vars)}
+	child.shellState = &shellState{dir: f.dir, vars: maps.Clone(f.vars), mayHavePassed: f.mayHavePassed}
 	child.depth++
 	return &child
 }
@@ -136,6 +136,7 @@ func (r *Reader) spend(f *frame, amount int) bool {
 
 func (r *Reader) add(f *frame, args []string, run Run) {
 	run.Args, run.Flaw = args, cmp.Or(run.Flaw, f.flaw)
+	run.Uncertain = run.Uncertain || f.mayHavePassed
 	run.Dir = strings.TrimPrefix(strings.TrimPrefix(f.dir, Workspace), "/")
 	if !slices.Equal(f.via, args) {
 		run.Via = f.via

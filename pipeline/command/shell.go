@@ -24,6 +24,8 @@ type shellState struct {
 	script         *shellScript
 	// ended is set once the script, or with returned the function, has certainly come to its end.
 	ended, returned bool
+	// passed is set when it ended with success, and mayHavePassed once a step's own script may have.
+	passed, mayHavePassed bool
 }
 
 func (s *shellState) setOptions(args []string) {
@@ -195,7 +197,7 @@ func (r *Reader) creditRetry(first, second int) {
 
 // branches follows alternatives of which one runs. A kind of check is certain only if each has it, or fails.
 func (r *Reader) branches(f *frame, alternatives ...func(*frame)) {
-	first, open := len(r.runs), 0
+	first, open, mayHavePassed := len(r.runs), 0, false
 	found := map[gate.Kind]int{}
 	var after []*shellState
 	for _, follow := range alternatives {
@@ -214,6 +216,10 @@ func (r *Reader) branches(f *frame, alternatives ...func(*frame)) {
 			after = append(after, branch.shellState)
 		}
 		if stops && len(kinds) == 0 {
+			// The repository's scripts also end early to print their usage, which CI does not ask of them.
+			if branch.passed && f.via == nil {
+				mayHavePassed = true
+			}
 			continue
 		}
 		open++
@@ -231,6 +237,7 @@ func (r *Reader) branches(f *frame, alternatives ...func(*frame)) {
 		return
 	}
 	*f.shellState = *after[0]
+	f.mayHavePassed = f.mayHavePassed || mayHavePassed
 	for _, other := range after[1:] {
 		mergeVars(f.vars, other.vars)
 	}

@@ -210,9 +210,11 @@ func ExpandBraces(list string) []string {
 			}
 			continue
 		}
-		for _, choice := range strings.SplitN(inside, ",", most) {
-			pending = append(pending, before+strings.TrimSpace(choice)+after)
+		choices := strings.SplitN(inside, ",", most)
+		for i, choice := range choices {
+			choices[i] = before + strings.TrimSpace(choice) + after
 		}
+		pending = append(choices, pending...)
 	}
 	return append(names, pending[:min(1, len(pending))]...)
 }
