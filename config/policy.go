@@ -91,6 +91,21 @@ func requireChecks(p *gate.Policy, globs []gate.Glob) {
 	}
 }
 
+var policyOverride = func() form[gate.OverrideRules] {
+	f := refine(mapping(nil,
+		newField("by", "Logins and teams who may waive it.", someOf(principal), func(o *gate.OverrideRules, v []gate.Principal) { o.By = v }),
+		newField("allow_author", "Let them waive it on their own pull request.", boolean,
+			func(o *gate.OverrideRules, v bool) { o.AllowAuthor = v }),
+	), func(r *reader, node *yaml.Node, rules gate.OverrideRules) gate.OverrideRules {
+		if len(rules.By) == 0 {
+			r.fail(node, "A policy's override needs by.", `Write {by: "@organisation/team"}.`)
+		}
+		return rules
+	})
+	f.schema.Required = []string{"by"}
+	return f
+}()
+
 func policyForm() form[gate.Policy] {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	fields := []field[gate.Policy]{
@@ -109,6 +124,8 @@ func policyForm() form[gate.Policy] {
 			gate.Requirement{Need: gate.NeedMission}),
 		requireIfTrue("require_changed_tests", "Require a test to be added or changed when source code is.",
 			gate.Requirement{Need: gate.NeedChangedTests}),
+		newField("override", "Who may waive this one policy for a commit.", policyOverride,
+			func(p *gate.Policy, v gate.OverrideRules) { p.Override = v }),
 		newField("block", "Shut the gate, with this message.", plainText, func(p *gate.Policy, v string) { p.Block = oneLine(v) }),
 	}
 	for _, kind := range provableKinds {

@@ -66,6 +66,9 @@ func policyWords(p gate.Policy) string {
 	if len(p.Unless) > 0 {
 		sentence += ", unless " + joinWords(p.Unless, ", or ", exemptionWords)
 	}
+	if len(p.Override.By) > 0 {
+		sentence += "; " + gate.Either(p.Override.By) + " can override it"
+	}
 	if p.Preview {
 		sentence += " (in preview)"
 	}

@@ -26,7 +26,7 @@ func (s *requirementSet) askForPolicies(c *Case, v *Verdict) []Blocker {
 	owners := sync.OnceValue(c.ownerReviews)
 	for i := range c.Rules.Policies {
 		policy := &c.Rules.Policies[i]
-		if !v.applies(policy, c.Change.seenBy(policy.Layer)) {
+		if !v.applies(policy, c.Change.seenBy(policy.Layer)) || v.overridden(policy, c) {
 			continue
 		}
 		var asks []Requirement

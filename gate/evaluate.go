@@ -41,6 +41,8 @@ type Case struct {
 	CodeOwners *CodeOwners
 	// OwnersAbsent, if set, reports whether none of a file's owners could ever approve the change.
 	OwnersAbsent func(owners []Principal) bool
+	// PolicyWaiver finds the override of one policy, or nil. It is asked only about a policy that allows one.
+	PolicyWaiver func(*Policy) *Waiver
 	// HasRole reports whether a reviewer has at least a role in the repository.
 	HasRole func(login string, role Role) bool
 	// PolicyEdit is nil unless the change edits the policy or CODEOWNERS.
@@ -64,6 +66,7 @@ func Evaluate(c *Case) Verdict {
 	}
 	verdict.allowRepair(c)
 	verdict.showKeptApprovals()
+	verdict.markHolding()
 	verdict.Notes = append(verdict.Notes, c.Rules.Notices...)
 	if c.sparedTests(verdict.Requirements) {
 		verdict.Notes = append(verdict.Notes, Because(NoUnitTestsRan))

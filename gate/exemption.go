@@ -23,6 +23,8 @@ type Exemption struct {
 	Label string `json:"label,omitempty"`
 	// By put the label on, or overrode the policy. It is zero where GitHub does not say.
 	By Account `json:"by,omitzero"`
+	// OverrideReason is what they gave as the reason, if they overrode the policy.
+	OverrideReason string `json:"override_reason,omitempty"`
 }
 
 // applies is Fires that also records an exemption, or one that was narrowly missed.

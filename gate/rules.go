@@ -53,13 +53,15 @@ type Policy struct {
 
 	// Requires lists what it asks for, not yet judged. A NeedCodeOwners stands for the owners of whatever is changed.
 	Requires []Requirement
+	// Override says who may waive this one policy.
+	Override OverrideRules
 	// Block, when set, is the message with which the policy shuts the gate.
 	Block string
 }
 
-// Named lists the people and teams that the policy's reviews and conditions name.
+// Named lists the people and teams that the policy's reviews, conditions and override name.
 func (p *Policy) Named() []Principal {
-	var named []Principal
+	named := slices.Clone(p.Override.By)
 	for _, required := range p.Requires {
 		named = append(named, required.Named()...)
 	}

@@ -127,6 +127,8 @@ type Verdict struct {
 	Tests *TestChanges `json:"tests,omitempty"`
 	// Exemptions are what policies would have asked of the change, and did not.
 	Exemptions []Exemption `json:"exemptions,omitempty"`
+	// Overridable lists the policies that apply and have an override of their own.
+	Overridable []Overridable `json:"-"`
 	// Waiver, when set, is why the Outcome is Success.
 	Waiver *Waiver `json:"waiver,omitempty"`
 	// Workflows are those that open CI requirements wait for, or that failed to start.

@@ -17,6 +17,7 @@ type reviewEvent struct {
 	Review struct {
 		ID          int64        `json:"id"`
 		User        githost.User `json:"user"`
+		Body        string       `json:"body"`
 		State       string       `json:"state"`
 		CommitID    gate.SHA     `json:"commit_id"`
 		URL         string       `json:"html_url"`
@@ -45,6 +46,10 @@ func (e *reviewEvent) handle(ctx context.Context, madebook *app.App) error {
 		review.State, event.Review = fact.Dismissed, &review
 	case e.Action == "submitted" && decisive:
 		event.Review = &review
+	}
+	if reason, isCommand := fact.ParseCommand(e.Review.Body); isCommand && e.Action != "dismissed" {
+		command := &fact.Command{Review: review.ID, Reason: reason, SubmittedAt: review.SubmittedAt, Edited: !review.Witnessed}
+		event.Command = &fact.Entry{Commit: review.Commit, By: review.Author, Command: command}
 	}
 	return madebook.Events.RecordPull(ctx, event)
 }

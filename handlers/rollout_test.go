@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -49,7 +50,7 @@ func TestReviewersAreAskedOnceCIHasPassed(t *testing.T) {
 		t.Fatalf("%q were asked while CI was failing", asked)
 	}
 	for range 2 {
-		pull.Push(s.Author, sandbox.Files{"payments/" + pull.Head().SHA: ""}).Run("CI", passing)
+		pull.Push(s.Author, sandbox.Files{"payments/" + pull.Head().SHA: "changed"}).Run("CI", passing)
 		s.Await(pull, sandbox.ActionRequired)
 		pull.Retitle("After " + pull.Head().SHA)
 		s.Settle()
@@ -106,4 +107,71 @@ func TestAnExemptionIsOnTheCheckAndInTheRecord(t *testing.T) {
 	if len(exemptions) != 1 || !strings.HasSuffix(exemptions[0].Message, said) || exemptions[0].By.Login != s.Reviewer.Login {
 		t.Errorf("the record has %+v", exemptions)
 	}
+}
+
+// protocolChange is a tested pull request under the recipe, which Colleague can waive.
+func protocolChange(t *testing.T) (*servertest.Server, *sandbox.Pull) {
+	t.Helper()
+	s := start(t, servertest.WithPolicy(recipe(t, "One policy that its owners")))
+	s.Org.Team("protocol", s.Admin)
+	s.Org.Team("leads", s.Colleague)
+	pull := s.Open(sandbox.Files{"proto/shop.proto": "changed"})
+	pull.Head().Run("CI", passing)
+	s.Await(pull, sandbox.ActionRequired, "can be waived by")
+	return s, pull
+}
+
+func TestAReviewOverridesOnePolicyForOneStayOfACommit(t *testing.T) {
+	s, pull := protocolChange(t)
+	first := pull.Head()
+	pull.Comment(s.Reviewer, "/madebook override I am in a hurry")
+	pull.Comment(s.Colleague, "/madebook override")
+	s.Await(pull, sandbox.ActionRequired, "reviewer asked for in a review was refused. Only", "needs a reason")
+	s.Org.Team("leads", s.Colleague, s.Reviewer)
+	s.Settle()
+	neverGreen(t, first)
+
+	pull.Comment(s.Colleague, "/madebook override The owner is away").Edit("/madebook override Something else")
+	s.Await(pull, sandbox.Success, "“Protocol” waived by @colleague: The owner is away")
+	first.Run("CI", failing)
+	s.Await(pull, sandbox.Failure)
+	first.Run("CI", passing)
+	s.Await(pull, sandbox.Success)
+
+	pull.Push(s.Author, sandbox.Files{"proto/more.proto": "changed"})
+	s.Await(pull, sandbox.InProgress)
+	pull.ForcePush(first)
+	s.Settle()
+	s.Await(pull, sandbox.ActionRequired, "@acme/protocol")
+}
+
+func TestAnEditedReviewOverridesNothing(t *testing.T) {
+	s, pull := protocolChange(t)
+	pull.Comment(s.Colleague, "A question").Edit("/madebook override Edited in")
+	s.Settle()
+	s.GitHub.RouteAll(sandbox.Drop)
+	pull.Comment(s.Colleague, "Another").Edit("/madebook override Edited in unheard")
+	s.Clock.Advance(time.Minute)
+	pull.Retitle("So that the sweep reads it")
+	s.Sweep()
+	s.Settle()
+	neverGreen(t, pull.Head())
+
+	s.Clock.Advance(time.Minute)
+	pull.Comment(s.Colleague, "/madebook override Its webhook is lost")
+	s.Sweep()
+	s.Await(pull, sandbox.Success, "Its webhook is lost")
+}
+
+func TestAReviewOverridesTheWholeGateOnlyWhileItIsShut(t *testing.T) {
+	s := start(t, servertest.WithPolicy(testsOnly+"override: {by: colleague}"))
+	pull := s.Open(nil)
+	pull.Head().Run("CI", passing)
+	s.Await(pull, sandbox.Success)
+	pull.Comment(s.Colleague, "/madebook override Just in case")
+	s.Settle()
+	pull.Head().Run("CI", failing)
+	s.Await(pull, sandbox.Failure, "was holding the gate")
+	pull.Comment(s.Colleague, "/madebook override The runner is broken")
+	s.Await(pull, sandbox.Success, "Gate waived by @colleague: The runner is broken")
 }

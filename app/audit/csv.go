@@ -96,8 +96,8 @@ func verdictCells(decided *fact.Decided, known []gate.Evidence) []string {
 		policies = append(policies, fmt.Sprintf("%s: %s at %s", policy.Layer, policy.Path, policy.Commit))
 	}
 	var waiver gate.Waiver
-	if verdict.Waiver != nil {
-		waiver = *verdict.Waiver
+	if overrides := verdict.Overrides(); len(overrides) > 0 {
+		waiver = overrides[0]
 	}
 	return []string{
 		string(decided.Check), decided.Preview, report.Title(verdict), list(requirements), list(blockers),

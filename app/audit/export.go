@@ -27,7 +27,7 @@ func (s *Summary) count(sealed *record.Sealed) {
 	if sealed.PastShutGate && sealed.Continues == 0 {
 		s.PastShutGate++
 	}
-	if sealed.Decided != nil && sealed.Decided.Verdict.Waiver != nil {
+	if sealed.Decided != nil && len(sealed.Decided.Verdict.Overrides()) > 0 {
 		s.Overridden++
 	}
 }

@@ -92,6 +92,8 @@ type Decision struct {
 	LapsedOverrides []fact.Entry
 	// Unwatched names the jobs whose start or pass cannot change the verdict.
 	Unwatched []string
+	// Rulings answer the reviews that ask for an override.
+	Rulings []Ruling
 	// Questions are what a read must ask to complete or confirm the verdict.
 	Questions fact.Questions
 }
@@ -116,6 +118,7 @@ func Pull(facts *Facts) Decision {
 	if facts.Policy != nil {
 		asks.Patches, asks.CodeOwners = facts.Policy.comparesDiffs(), facts.Policy.codeOwners
 		asks.CheckRequired, asks.LabelledBy = facts.Policy.previews, facts.Policy.exemptsByLabel
+		asks.Commands = facts.Policy.overridesPolicies || len(facts.Policy.Rules.Override.By) > 0
 		decision.Preview = preview(facts, reading, read)
 	}
 	opened := pull.Number != 0
@@ -155,11 +158,16 @@ func Pull(facts *Facts) Decision {
 		Rules: rules, Change: subject, Contract: decision.Contract, CodeOwners: facts.CodeOwners,
 		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
 		Waiver:   waiver, OwnersAbsent: people.ownersAbsent,
-		HasRole: people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
+		PolicyWaiver: people.policyWaiver,
+		HasRole:      people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
 	})
 	people.explain(&decision.Verdict)
 	decision.Verdict.Notes = append(decision.Verdict.Notes, edit.notes...)
 	facts.addAgentTrail(&decision.Verdict)
+	people.rule(&decision)
+	if !decision.Verdict.Passes() {
+		decision.Verdict.Notes = append(decision.Verdict.Notes, facts.refusedCommands()...)
+	}
 
 	people.allowForRevocations(&decision, decision.Verdict.Evidence)
 	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked
@@ -173,6 +181,7 @@ func Pull(facts *Facts) Decision {
 	// The CI definitions are found with the diff.
 	asks.Diff = patchesUnread || testsUnread || detailUnread || partial || !facts.Definitions.loaded()
 	asks.CheckRequired = asks.CheckRequired || edit.asksRequired
+	asks.Reopened = asks.Reopened || len(people.openCommands()) > 0
 	decision.Questions.Add(fact.Questions{
 		Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(),
 		Access: people.access, Writers: people.writers, Accounts: edit.accounts,

@@ -72,7 +72,7 @@ type Policy struct {
 	teams      []gate.Principal
 	codeOwners bool
 	// The rest say which further facts the rules depend on.
-	keepsApprovals, usesDeleted, exemptsByLabel, requiresWorkflow bool
+	keepsApprovals, usesDeleted, exemptsByLabel, requiresWorkflow, overridesPolicies bool
 	// previews is set where the files ask for a preview, even if the branch overrules them.
 	previews bool
 	// whereRequired takes the place of a policy in preview on a branch that requires the check.
@@ -108,6 +108,7 @@ func newPolicy(repo fact.Repo, rules gate.Rules, organisation, repository Source
 	for _, each := range rules.Policies {
 		policy.codeOwners = policy.codeOwners || each.Has(gate.NeedCodeOwners)
 		named = append(named, each.Named()...)
+		policy.overridesPolicies = policy.overridesPolicies || len(each.Override.By) > 0
 		policy.requiresWorkflow = policy.requiresWorkflow || each.Has(gate.NeedWorkflow)
 		policy.keepsApprovals = policy.keepsApprovals || slices.ContainsFunc(each.Requires, outlastsPush)
 		policy.exemptsByLabel = policy.exemptsByLabel || slices.ContainsFunc(each.Unless, func(k gate.Condition) bool { return len(k.Labels) > 0 })

@@ -92,6 +92,8 @@ type Permissions struct {
 	Attest       map[gate.Kind]*gate.Reason
 	Override     *gate.Reason
 	RemoveClause *gate.Reason
+	// OverridePolicies are the only ones that their override would waive. Empty is the whole gate.
+	OverridePolicies []string
 	// SelfSigned is set when their attestation would be shown as self-signed.
 	SelfSigned bool
 	// Questions are what a read must ask for these answers to be complete and fresh.
@@ -105,7 +107,11 @@ func PermissionsOf(facts *Facts, who gate.Account) Permissions {
 	reading, _ := facts.reading()
 	people := newReviewers(facts, facts.Policy.Rules, reading)
 	permissions := Permissions{Attest: map[gate.Kind]*gate.Reason{}, RemoveClause: people.impersonal(who)}
-	permissions.Override, _ = people.overrideRefusal(who)
+	var verdict gate.Verdict
+	if facts.Policy.overridesPolicies {
+		verdict = Pull(facts).Verdict
+	}
+	permissions.OverridePolicies, permissions.Override, _ = people.overrideScope(who, &verdict)
 	permissions.Attest[gate.SecurityReview], _ = people.refusal(who, gate.SecurityReview)
 	permissions.Attest[gate.HumanReview], permissions.SelfSigned = people.refusal(who, gate.HumanReview)
 	if permissions.RemoveClause == nil && !people.permission(who).CanWrite() {

@@ -56,6 +56,7 @@ type Entry struct {
 	Completion    *completion.Event `json:"completion,omitempty"`
 	Attestation   *Attestation      `json:"attestation,omitempty"`
 	Override      *Override         `json:"override,omitempty"`
+	Command       *Command          `json:"command,omitempty"`
 	OverrideEnded *OverrideEnded    `json:"override_ended,omitempty"`
 	// Removed is a clause that was taken out of the contract.
 	Removed *gate.Clause `json:"removed,omitempty"`
@@ -88,8 +89,12 @@ type Attestation struct {
 	Restored bool `json:"restored,omitempty"`
 }
 
-// Override is a person's waiver of the whole gate.
+// Override is a person's waiver of the whole gate, or of some policies.
 type Override struct {
+	// Policies names those that it waives. Empty is the whole gate.
+	Policies []string `json:"policies,omitempty"`
+	// Review is the one that asked for it, if one did.
+	Review int64  `json:"review,omitempty"`
 	Reason string `json:"reason"`
 	// Base is the branch that the pull request aimed at.
 	Base string `json:"base"`

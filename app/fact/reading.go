@@ -48,6 +48,8 @@ type PullQuestions struct {
 	CodeOwners    bool
 	// CheckRequired asks whether Target requires the check, and LabelledBy who put on each label.
 	CheckRequired, LabelledBy bool
+	// Commands asks for the reviews that ask for an override.
+	Commands bool
 }
 
 // Add unites two sets of questions.
@@ -134,6 +136,9 @@ type PullReading struct {
 	CodeOwners *File         `json:"code_owners,omitempty"`
 	Issues     []Issue       `json:"issues,omitempty"`
 	Manifests  PullManifests `json:"manifests,omitzero"`
+	// RetargetedAt is when its base last changed.
+	RetargetedAt Second          `json:"retargeted_at,omitempty"`
+	Commands     []ListedCommand `json:"commands,omitempty"`
 	// CheckRequired says whether Target requires Madebook's check, if that was asked.
 	CheckRequired *bool `json:"check_required,omitempty"`
 	// LabelledBy says who put on each label, by its name in lower case, if that was asked.

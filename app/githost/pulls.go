@@ -116,6 +116,7 @@ type pullNode struct {
 	Issues            connection[issueNode]     `json:"closingIssuesReferences"`
 	Pushes            connection[timelineEvent] `json:"pushes"`
 	Retargets         connection[timelineEvent] `json:"retargets"`
+	Texts             connection[reviewText]    `json:"texts"`
 	Labellings        connection[labelling]     `json:"labellings"`
 	Files             connection[fileNode]      `json:"files"`
 	Commits           connection[pullCommit]    `json:"commits"`
@@ -130,6 +131,9 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 	if asked.Diff {
 		fields += diffFields + r.pushFields(q)
 		askSubmodules(q, "modules"+index, r.repo, "refs/heads/"+cmp.Or(asked.Target, r.repo.DefaultBranch), string(r.sha))
+	}
+	if asked.Commands {
+		fields += commandFields
 	}
 	if asked.LabelledBy {
 		fields += labellingFields
@@ -266,6 +270,10 @@ func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, 
 		if reading.Protected, err = r.protected(ctx, reading.Target); err != nil {
 			return snapshot, reading, err
 		}
+	}
+	reading.Commands = node.commands()
+	for _, retarget := range node.Retargets.Nodes {
+		reading.RetargetedAt = fact.At(retarget.CreatedAt)
 	}
 	if asked.LabelledBy {
 		reading.LabelledBy = node.labelledBy()

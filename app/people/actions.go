@@ -20,7 +20,7 @@ import (
 )
 
 // MaxNoteLength bounds an attestation's note and an override's reason, in characters.
-const MaxNoteLength = 1000
+const MaxNoteLength = fact.MaxReasonLength
 
 // Target is the mission as it stood on the page that a person acted on.
 type Target struct {
@@ -48,7 +48,7 @@ func (s *Service) Attest(ctx context.Context, session Session, target Target, ki
 	})
 }
 
-// Override waives the whole gate for the commit that a person saw, for as long as it stays the head.
+// Override waives the gate, or those policies that the person may waive, for the commit that a person saw, for as long as it stays the head.
 func (s *Service) Override(ctx context.Context, session Session, target Target, reason string) error {
 	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
 		reason, err := tidyNote(reason)
@@ -62,7 +62,7 @@ func (s *Service) Override(ctx context.Context, session Session, target Target, 
 		case err == nil && !strings.ContainsFunc(reason, isVisible):
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
-		entry.Override = &fact.Override{Reason: reason, Base: target.Base, Stay: facts.CurrentStay()}
+		entry.Override = &fact.Override{Reason: reason, Base: target.Base, Stay: facts.CurrentStay(), Policies: permissions.OverridePolicies}
 		return err
 	})
 }

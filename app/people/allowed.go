@@ -25,6 +25,8 @@ type AllowedActions struct {
 	// Withdraw lists the kinds that they have signed on this commit.
 	Withdraw []gate.Kind
 	Override bool
+	// OverridePolicies are the only ones that their override would waive. Empty is the whole gate.
+	OverridePolicies []string
 	// WithdrawOverride is set when they have overridden the gate.
 	WithdrawOverride bool
 	// RemoveClauses is set when they can change the contract.
@@ -73,7 +75,7 @@ func (s *Service) allowedActions(
 	allowed.SelfSigned, allowed.RemoveClauses = permissions.SelfSigned, permissions.RemoveClause == nil
 	allowed.addAttest(gate.HumanReview, permissions, verdict)
 	allowed.addAttest(gate.SecurityReview, permissions, verdict)
-	allowed.Override = overridable && permissions.Override == nil
+	allowed.Override, allowed.OverridePolicies = overridable && permissions.Override == nil, permissions.OverridePolicies
 	if overridable && !allowed.Override {
 		allowed.WhyNot = append(allowed.WhyNot, report.SayToThem(permissions.Override))
 	}
@@ -93,7 +95,8 @@ func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridab
 			func(r gate.Requirement) bool { return !r.IsReview() },
 		)
 	}
-	return missing, !decision.Verdict.Passes() && decision.Preview == "" && len(decision.Rules.Override.By) > 0
+	somebodyMay := len(decision.Rules.Override.By)+len(decision.Verdict.HeldByOverridable()) > 0
+	return missing, !decision.Verdict.Passes() && decision.Preview == "" && somebodyMay
 }
 
 // addAttest offers a kind of review that is missing, or says why it is not offered.

@@ -2,10 +2,14 @@ package reconcile
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/app/store"
 )
 
 // endLapsedOverrides records the end of each override that no longer holds, so that it does not come back when its
@@ -19,4 +23,22 @@ func (c *run) endLapsedOverrides(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// recordRulings answers the reviews that ask for an override. Each answer marks the commit, so another run follows.
+func (c *run) recordRulings(ctx context.Context) error {
+	for _, open := range c.view.Open {
+		for _, ruling := range open.Decision.Rulings {
+			entry := fact.Entry{Commit: c.sha, By: ruling.By, Override: ruling.Granted}
+			if ruling.Granted == nil {
+				entry.Command = &fact.Command{Review: ruling.Review, Refused: report.Say(ruling.Refusal)}
+			}
+			nonce := fmt.Sprint("ruling ", ruling.Review)
+			err := c.store.SaveAction(ctx, c.view.Repo.Repo, open.Facts.Mission.ID, open.Facts.Pull.BaseRef, entry, nonce)
+			if err != nil && !errors.Is(err, store.ErrMoved) {
+				return err
+			}
+		}
+	}
+	return nil
 }

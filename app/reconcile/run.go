@@ -63,6 +63,9 @@ func (r *Reconciler) runCommit(ctx context.Context, job queue.Job, pokes <-chan 
 		return outcome{Result: queue.Result{Failures: c.progress.Failures}}, err
 	}
 	err := c.perform(ctx)
+	if err == nil {
+		err = c.recordRulings(ctx)
+	}
 	if err == nil && c.failure == nil {
 		err = c.requestReviews(ctx)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -51,6 +52,7 @@ var Controls = []Control{
 	{NoIndependentReview, "No independent review", false, unreviewed},
 	{NoPassingTests, "No passing tests", false, untested},
 	{Override, "Override", false, override},
+	{Exemption, "Exemption", false, exemption},
 	{SelfSigned, "Self-signed", false, selfSigned},
 	{WeakenedTests, "Weakened tests", false, weakenedTests},
 	{PolicyChange, "Change to the policy", false, policyChange},
@@ -169,11 +171,25 @@ func testResults(evidence []gate.Evidence) (passed bool, failed []string) {
 }
 
 func override(record *fact.MergeRecord) string {
-	waiver := verdictOf(record).Waiver
-	if waiver == nil {
-		return ""
+	var details []string
+	if waiver := verdictOf(record).Waiver; waiver != nil {
+		details = append(details, waiver.By.Login+" overrode the gate: “"+waiver.Reason+"”")
 	}
-	return waiver.By.Login + " overrode the gate: “" + waiver.Reason + "”"
+	for _, each := range verdictOf(record).OverriddenPolicies() {
+		details = append(details, each.By.Login+" overrode the policy “"+each.Policy+"”: “"+each.OverrideReason+"”")
+	}
+	return strings.Join(details, " ")
+}
+
+// exemption leaves out the built-in policy's for documentation, which no file grants, and overrides, which have a control.
+func exemption(record *fact.MergeRecord) string {
+	var details []string
+	for _, each := range verdictOf(record).Exemptions {
+		if each.OverrideReason == "" && each.Policy != config.BuiltInName {
+			details = append(details, each.Reason.Name) // A stored reason is its text.
+		}
+	}
+	return strings.Join(details, " ")
 }
 
 func selfSigned(record *fact.MergeRecord) string {

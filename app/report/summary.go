@@ -114,6 +114,8 @@ func (s *summary) opening() {
 		s.code(verdict.Waiver.Commit.Short())
 		s.raw(", and gave this reason:\n\n> ")
 		s.text(verdict.Waiver.Reason)
+	case verdict.Passes() && len(verdict.OverriddenPolicies()) > 0:
+		s.raw("**", noun, " passes with a policy waived, as Exemptions below says.**")
 	case verdict.Passes() && len(verdict.Enforced(gate.StateSatisfied)) == 0:
 		s.raw("**No enforced policy asks anything of this change.**")
 	case verdict.Passes():
@@ -209,9 +211,25 @@ func (s *summary) steps(steps []Step) {
 		}
 		s.raw("\n")
 	})
-	if len(steps) > 0 && s.subject.CanOverride && s.subject.Preview == "" && !s.subject.MergeGroup {
-		s.raw("In an emergency, somebody named in the policy's `override.by` can waive the gate for this commit, on the mission page.\n\n")
+	if len(steps) > 0 && s.subject.Preview == "" && !s.subject.MergeGroup {
+		s.overrides()
 	}
+}
+
+// overrides says who could waive what keeps the gate shut, and how.
+func (s *summary) overrides() {
+	policies := s.verdict.HeldByOverridable()
+	if !s.subject.CanOverride && len(policies) == 0 {
+		return
+	}
+	if s.subject.CanOverride {
+		s.raw("In an emergency, somebody named in the policy's `override.by` can waive the gate for this commit. ")
+	}
+	for _, policy := range policies[:min(len(policies), namedInStep)] {
+		s.text("The policy “" + clip(policy.Policy, maxName/2) + "” can be waived by " + clip(gate.Either(policy.By), maxName/2) + ".")
+		s.raw(" ")
+	}
+	s.raw("They do that on the mission page, or with a review that says `/madebook override REASON`.\n\n")
 }
 
 func (s *summary) contradictions() {

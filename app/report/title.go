@@ -24,7 +24,7 @@ func Title(verdict *gate.Verdict) string {
 	case verdict.Passes() && verdict.Waiver != nil:
 		title = "Gate waived by @" + verdict.Waiver.By.Login + ": " + verdict.Waiver.Reason
 	case verdict.Passes():
-		title = passedTitle(verdict)
+		title = cmp.Or(overriddenTitle(verdict), passedTitle(verdict))
 	case verdict.Blocked():
 		title = blockedTitle(verdict)
 	default:
@@ -49,6 +49,19 @@ func headline(subject Subject, verdict *gate.Verdict) string {
 		return "Preview: " + title
 	}
 	return title
+}
+
+// overriddenTitle is empty unless a policy was overridden.
+func overriddenTitle(verdict *gate.Verdict) string {
+	overridden := verdict.OverriddenPolicies()
+	if len(overridden) == 0 {
+		return ""
+	}
+	var policies []string
+	for _, each := range overridden {
+		policies = append(policies, "“"+each.Policy+"”")
+	}
+	return shortList(policies) + " waived by @" + overridden[0].By.Login + ": " + overridden[0].OverrideReason
 }
 
 func passedTitle(verdict *gate.Verdict) string {

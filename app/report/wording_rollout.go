@@ -15,6 +15,16 @@ var exemptionWordings = wordings{
 	},
 	gate.BotUnproven: {text: "commit <commit> names a bot as its author, and has no verified signature by that bot or by GitHub."},
 
+	gate.PolicyOverridden: {text: "<people> overrode the policy “<name>” for this commit, and gave this reason: <cause>"},
+	gate.CommandRefused:   {text: "The override that <name> asked for in a review was refused. <cause>"},
+	gate.ReasonMissing:    {text: "An override needs a reason: write /madebook override REASON."},
+	gate.ReasonTooLong:    {text: "The reason is longer than <count> characters."},
+	gate.NothingToOverride: {
+		text: "Nothing that they can override was holding the gate.", toThem: "Nothing that you can override is holding the gate.",
+	},
+	gate.CommandOutOfDate:    {text: "It may have been given before the last push, change of base or reopening. Submit a new review."},
+	gate.CommandNotConfirmed: {text: "GitHub does not show that review among the newest. Submit a new one."},
+
 	gate.KeptForSameDiff: {text: "Given on <commit>, and kept where the policy says until: diff_changes. The diff is the same."},
 	gate.KeptForSamePaths: {
 		text: "Given on <commit>, and kept where the policy says until: paths_change. The change to those paths is the same.",

@@ -280,6 +280,7 @@ type Review struct {
 
 	pull     *Pull
 	comments []Annotation
+	editedAt time.Time
 }
 
 // Approve approves the head.
@@ -315,5 +316,6 @@ func (r Review) announce(action string) {
 	r.pull.updatedAt = r.pull.repo.github.now()
 	r.pull.repo.emit("pull_request_review", object{"action": action, "pull_request": r.pull.rest(), "sender": r.By.rest(), "review": object{
 		"id": r.ID, "user": r.By.rest(), "state": strings.ToLower(string(r.State)), "commit_id": r.Commit.SHA, "html_url": r.url(), "submitted_at": r.At,
+		"body": orNull(r.Body),
 	}})
 }

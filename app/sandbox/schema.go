@@ -286,6 +286,7 @@ func (s schema) pull(p *Pull) object {
 	review := func(v *Review) object {
 		return object{
 			"id": r.nodeID("PullRequestReview", v.ID), "fullDatabaseId": strconv.FormatInt(v.ID, 10), "state": v.State, "submittedAt": v.At, "url": v.url(),
+			"body": v.Body, "lastEditedAt": orNull(v.editedAt),
 			"authorCanPushToRepository": r.level(v.By) >= Write && !s.github.writersHidden,
 			"commit":                    object{"oid": v.Commit.SHA}, "author": actor(v.By),
 		}

@@ -16,8 +16,10 @@ type PullEvent struct {
 	Repo fact.Repo
 	Pull fact.Pull
 	// Before is the head that the event, if it is a push, replaced.
-	Before  gate.SHA
-	Review  *fact.Review
+	Before gate.SHA
+	Review *fact.Review
+	// Command is an entry for a review that asks for an override.
+	Command *fact.Entry
 	Clauses []gate.Clause
 	// Delivery is the webhook's id.
 	Delivery string
@@ -124,6 +126,9 @@ func (s *Store) SavePull(ctx context.Context, event PullEvent) error {
 			var isNew bool
 			isNew, err = t.offer(repo.ID, reviewsOf(pull.Number), *event.Review)
 			added = added || isNew
+		}
+		if err == nil && event.Command != nil {
+			err = t.addCommand(repo, pull.Number, *event.Command)
 		}
 		if err != nil {
 			return err

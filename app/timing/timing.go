@@ -51,3 +51,7 @@ const (
 	// PurgeInterval keeps each purge small.
 	PurgeInterval = time.Hour
 )
+
+// CommandLife is how long a review that asks for an override is still obeyed if its webhook was lost.
+// An override is for the moment, and an old review must not bring one back after a restore from a backup.
+const CommandLife = time.Hour

@@ -104,6 +104,8 @@ func (p *missionPage) banner() banner {
 		}
 	case p.Merge != nil && p.Merge.PastShutGate:
 		return banner{"bad", "alert", "Merged past a shut gate", "At the merge: " + report.Title(p.Verdict)}
+	case p.Merge != nil && len(p.Verdict.OverriddenPolicies()) > 0 && p.Verdict.Waiver == nil:
+		return banner{"warn", "merge", "Merged under an override", report.Title(p.Verdict)}
 	case p.Merge != nil && p.Verdict.Waiver != nil:
 		return banner{"warn", "merge", "Merged under an override", "The gate was waived"}
 	case p.Merge != nil:

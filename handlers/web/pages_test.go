@@ -133,11 +133,13 @@ func TestTheRepositorySaysWhereItsPolicyComesFromAndWhatIsWired(t *testing.T) {
 	tested(t, s, sandbox.Proposal{})
 	s.Clock.Advance(time.Minute)
 	c.get("/repos/ACME/Shop").says("pinned to this App", "“Floor” requires lint, which no CI seen lately supplies",
-		"Organisation: acme/.github/madebook.yml", "reviews.allow_contributors true No effect Repository", "CI / unit tests unit_test")
+		"Organisation: acme/.github/madebook.yml", "reviews.allow_contributors true No effect Repository",
+		"reviews.allow_contributors is ignored, because", "CI / unit tests unit_test")
 
+	s.SetPolicy("mode: preview")
 	floor.Commit(sandbox.Files{"madebook.yml": "mode: preview"})
 	s.Settle()
-	c.get("/repos/acme/shop").says("required, but never posted", "nothing can merge").omits("pinned to this App")
+	c.get("/repos/acme/shop").says("the preview is overruled", "so Madebook enforces it").omits("pinned to this App")
 
 	s.SetPolicy("polices: []")
 	s.Settle()
