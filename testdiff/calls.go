@@ -287,12 +287,13 @@ func (p *parser) resolveCalls() {
 			helpers[s.name] = s
 		}
 	}
-	checked := map[int]int{}
+	// checked gives, for a token that starts a check, that check's position in its scope, counted from one.
+	checked := make([]int32, len(p.tokens)+1)
 	for _, s := range p.scopes {
 		for i := range s.checks {
 			c := &s.checks[i]
 			c.fingerprint, c.guard = p.fingerprint(c.span), c.guard || p.isErrorGuard(c)
-			checked[c.from] = i
+			checked[c.from] = int32(i + 1)
 		}
 	}
 	for _, c := range p.calls {
@@ -305,7 +306,7 @@ func (p *parser) resolveCalls() {
 				s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: c.span, condition: c.span})
 			}
 		}
-		if at, ok := checked[c.from]; ok && at < len(s.checks) && s.checks[at].from == c.from {
+		if at := int(checked[c.from]) - 1; at >= 0 && at < len(s.checks) && s.checks[at].from == c.from {
 			s.checks[at].helper = helper
 			continue
 		}
@@ -345,6 +346,5 @@ func (p *parser) isErrorGuard(c *check) bool {
 	}
 	const longest = 12
 	short := span{c.from, min(c.to, c.from+longest)}
-	saysNoError := p.has(short, "NoError* NoErr Ok Nil HaveOccurred error ifError")
-	return saysNoError && p.has(short, "err *Err")
+	return p.has(short, "err *Err") && p.has(short, "NoError* NoErr Ok Nil HaveOccurred error ifError")
 }

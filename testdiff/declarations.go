@@ -17,8 +17,9 @@ func (p *parser) open(kind scopeKind, name string, whole span, body int, in plac
 	s := &scope{
 		kind: kind, name: name, span: whole, body: max(body, whole.from), line: int(p.at(max(body-1, whole.from)).line),
 		file: p.outline, parent: parent, testCode: parent.testCode || kind == testScope,
-		fullName: parent.fullName*31 + maphash.String(idSeed, name) + uint64(kind),
+		nameID: maphash.String(idSeed, name) + uint64(kind),
 	}
+	s.fullName = parent.fullName*31 + s.nameID
 	parent.children, p.scopes = append(parent.children, s), append(p.scopes, s)
 	if kind == testScope {
 		p.found++

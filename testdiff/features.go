@@ -176,6 +176,10 @@ func (x index) candidates(features featureSet, taken func(id int) bool) []int {
 	})
 	var found []int
 	for _, list := range lists {
+		// A feature that many share adds nothing to a rare one.
+		if len(found) > 0 && len(list) > mostCandidates {
+			break
+		}
 		for _, id := range list[:min(len(list), mostCandidates)] {
 			if !taken(int(id)) && !slices.Contains(found, int(id)) {
 				if found = append(found, int(id)); len(found) == mostCandidates {

@@ -1,7 +1,5 @@
 package testdiff
 
-import "slices"
-
 // gains is what a change adds to its tests. What one test loses may turn up here, when tests are
 // split, folded into a table, or share a new helper.
 type gains struct {
@@ -31,10 +29,13 @@ func (l located) features() featureSet { return l.in.file.featuresOf(l.span) }
 
 // difference lists the items of one list that another lacks, counting repeats.
 func difference[T any](items, others []T, fingerprint func(*T) uint64) []*T {
-	if slices.EqualFunc(items, others, func(a, b T) bool { return fingerprint(&a) == fingerprint(&b) }) {
+	for len(items) > 0 && len(others) > 0 && fingerprint(&items[0]) == fingerprint(&others[0]) {
+		items, others = items[1:], others[1:]
+	}
+	if len(items) == 0 {
 		return nil
 	}
-	counts := make(map[uint64]int, len(others))
+	counts := map[uint64]int{}
 	for i := range others {
 		counts[fingerprint(&others[i])]++
 	}

@@ -126,10 +126,16 @@ func parseCalls(list string, r role) []callPattern {
 
 // listed reports whether a name fits one of a list of patterns without receivers.
 func listed(list, name string) bool {
-	for pattern := range strings.FieldsSeq(list) {
-		if fits(pattern, name) {
+	// This runs for most tokens, so a pattern is looked at only if its first byte allows a match.
+	for start := 0; start < len(list) && name != ""; {
+		end := start
+		for end < len(list) && list[end] != ' ' {
+			end++
+		}
+		if mayFit := list[start] == name[0] || list[start] == '*'; mayFit && fits(list[start:end], name) {
 			return true
 		}
+		start = end + 1
 	}
 	return false
 }
@@ -144,6 +150,9 @@ func fitsAny(patterns []string, name string) bool {
 }
 
 func fits(pattern, name string) bool {
+	if pattern[0] != '*' && pattern[len(pattern)-1] != '*' {
+		return pattern == name
+	}
 	if prefix, ok := strings.CutSuffix(pattern, "**"); ok {
 		return strings.HasPrefix(name, prefix)
 	}

@@ -30,13 +30,14 @@ var operators = []string{
 
 // lex returns false for a file that is past the limits.
 func lex(d *dictionary, source string) ([]token, bool) {
-	l := &lexer{dictionary: d, source: source, line: 1, startsLine: true, tokens: make([]token, 0, len(source)/4)}
+	l := &lexer{dictionary: d, source: source, line: 1, startsLine: true, tokens: make([]token, 0, 2*len(source)/5)}
 	for l.at < len(source) {
 		if l.tooDeep || l.rescanned > maxPasses*len(source) {
 			return nil, false
 		}
 		l.step()
 	}
+	l.line = l.last().line
 	for len(l.open) > 0 {
 		l.closeTop()
 	}

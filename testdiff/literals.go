@@ -7,6 +7,9 @@ import (
 
 // literalLength measures the string, regular expression or heredoc marker that starts here; 0 if none does.
 func (l *lexer) literalLength(rest string) int {
+	if !l.opensLiteral[rest[0]] {
+		return 0
+	}
 	if l.rawString != nil {
 		isRemainder := rest[0] == '%' && !l.expectsOperand(rest)
 		if length := l.rawString(rest); length > 0 && !isRemainder {

@@ -14,47 +14,62 @@ const (
 
 // matchKey is what two scopes must share to be the same. The zero key matches nothing.
 type matchKey struct {
-	file          *scope
-	kind          scopeKind
-	name          string
-	fullName, own uint64
+	file      *scope
+	name, own uint64
 }
 
 // matchRules go from the surest to the least sure. file is the scope of the file as the change leaves it.
 var matchRules = []func(s, file *scope) matchKey{
-	func(s, file *scope) matchKey { return matchKey{file: file, fullName: s.fullName, own: s.fingerprint} },
+	func(s, file *scope) matchKey { return matchKey{file: file, name: s.fullName, own: s.fingerprint} },
 	func(s, file *scope) matchKey {
-		return matchKey{file: file, kind: s.kind, name: s.name, own: s.fingerprint}
+		return matchKey{file: file, name: s.nameID, own: s.fingerprint}
 	},
-	func(s, _ *scope) matchKey { return matchKey{kind: s.kind, name: s.name, own: s.fingerprint} },
+	func(s, _ *scope) matchKey { return matchKey{name: s.nameID, own: s.fingerprint} },
 	func(s, file *scope) matchKey {
 		if s.name == "" {
 			return matchKey{}
 		}
-		return matchKey{file: file, fullName: s.fullName}
+		return matchKey{file: file, name: s.fullName}
 	},
-	func(s, _ *scope) matchKey { return matchKey{kind: s.kind, own: s.fingerprint} },
+	func(s, _ *scope) matchKey { return matchKey{name: uint64(s.kind), own: s.fingerprint} },
 }
 
 // match gives each scope from before the change its partner after it, if it has one.
 func match(before, after []*scope) {
+	// Most of a file stays as it was, and where it was.
+	for _, s := range before {
+		if s.parent.partner != nil && s == s.parent.children[0] {
+			pairUnchanged(s.parent.children, s.parent.partner.children)
+		}
+	}
 	for _, rule := range matchRules {
-		before, after = unmatched(before), unmatched(after)
-		waiting := make(map[matchKey][]*scope, len(after))
-		for _, s := range after {
+		if before, after = unmatched(before), unmatched(after); len(before) == 0 || len(after) == 0 {
+			return
+		}
+		// waiting holds the first scope with each key, counted from one, and next leads from each to the one after.
+		waiting, next := make(map[matchKey]int, len(after)), make([]int, len(after))
+		for i, s := range slices.Backward(after) {
 			key := rule(s, s.file.scopes[0])
-			waiting[key] = append(waiting[key], s)
+			next[i], waiting[key] = waiting[key], i+1
 		}
 		delete(waiting, matchKey{})
 		for _, s := range before {
 			key := rule(s, s.file.scopes[0].partner)
-			if candidates := waiting[key]; len(candidates) > 0 {
-				pair(s, candidates[0])
-				waiting[key] = candidates[1:]
+			if first := waiting[key]; first > 0 {
+				pair(s, after[first-1])
+				waiting[key] = next[first-1]
 			}
 		}
 	}
 	matchAlike(unmatched(before), unmatched(after))
+}
+
+func pairUnchanged(before, after []*scope) {
+	same := func(a, b *scope) bool { return a.fullName == b.fullName && a.fingerprint == b.fingerprint }
+	for len(before) > 0 && len(after) > 0 && same(before[0], after[0]) {
+		pair(before[0], after[0])
+		before, after = before[1:], after[1:]
+	}
 }
 
 func pair(before, after *scope) { before.partner, after.partner = after, before }

@@ -47,8 +47,8 @@ type scope struct {
 	rows   []piece
 	marks  []mark
 
-	// fingerprint stands for the body, and fullName for the name with those of the enclosing scopes.
-	fingerprint, fullName uint64
+	// fingerprint stands for the body, nameID for the name and kind, and fullName for those of the enclosing scopes too.
+	fingerprint, nameID, fullName uint64
 
 	// partner is the same scope on the other side of the change.
 	partner *scope
@@ -132,9 +132,8 @@ func (o *outline) piece(s span) piece { return piece{s, o.fingerprint(s)} }
 
 // has reports whether any token of a span, at any depth, is one of a list.
 func (o *outline) has(s span, list string) bool {
-	patterns := strings.Fields(list)
 	for i := s.from; i < s.to; i++ {
-		if t := &o.tokens[i]; t.kind != text && fitsAny(patterns, t.text) {
+		if t := &o.tokens[i]; t.kind != text && listed(list, t.text) {
 			return true
 		}
 	}

@@ -149,12 +149,14 @@ func saysLess(before, after located) bool {
 
 // ignoresArguments knows a value that has given way to a wildcard, and a call that is now expected with any arguments.
 func ignoresArguments(before, after located) bool {
+	if !saysLess(before, after) {
+		return false
+	}
 	had := func(words string) bool { return before.in.file.mentions(before.span, words) }
 	has := func(words string) bool { return after.in.file.mentions(after.span, words) }
 	gainsWildcard := has("any anything") && !had("any anything")
 	losesWith := has("called") && had("with") && !has("with")
-	ignoresMore := gainsWildcard || losesWith
-	return ignoresMore && saysLess(before, after)
+	return gainsWildcard || losesWith
 }
 
 // addsAlternative knows `assert x == 1 or x == 2`.
@@ -171,7 +173,7 @@ func addsAlternative(before, after located) bool {
 // widensTolerance knows an approximate comparison in which only the last number has changed, for the worse.
 func widensTolerance(before, after located) bool {
 	a, b := before.in.file, after.in.file
-	if before.to-before.from != after.to-after.from || !a.mentions(before.span, toleranceWords) {
+	if before.to-before.from != after.to-after.from {
 		return false
 	}
 	changed, last := -1, -1
@@ -188,7 +190,7 @@ func widensTolerance(before, after located) bool {
 	}
 	at := before.from + changed
 	isOnlyArgument := a.at(at-1).text == "(" && !hasWord(a.at(at-2).text, "within offset")
-	if changed < 0 || changed != last || isOnlyArgument {
+	if changed < 0 || changed != last || isOnlyArgument || !a.mentions(before.span, toleranceWords) {
 		return false
 	}
 	was, errWas := strconv.ParseFloat(strings.TrimRight(a.at(at).text, "fFdDm"), 64)

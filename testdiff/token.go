@@ -31,6 +31,7 @@ type symbol struct {
 	// meaning is worked out on first use. vocabulary is set when every word of the name has one.
 	meaning               meaning
 	vocabulary, explained bool
+	isConstant            bool
 }
 
 type token struct {
@@ -50,6 +51,7 @@ func (s *symbol) isLiteral() bool { return s.kind == number || s.kind == text }
 func (s *symbol) means() (m meaning, vocabulary bool) {
 	if s.kind == word && !s.explained {
 		s.explained, s.vocabulary = true, true
+		s.isConstant = listed(constantWords, s.text)
 		for _, each := range wordsOf(s.text) {
 			known := meanings()[each]
 			s.meaning |= known
@@ -63,12 +65,23 @@ func (s *symbol) means() (m meaning, vocabulary bool) {
 type dictionary struct {
 	*language
 	symbols map[string]*symbol
+	// recent holds the symbols in most use, since a look-up in a large map misses the processor's cache.
+	recent [1024]*symbol
+	// opensLiteral is set for the bytes that a literal can start with.
+	opensLiteral [256]bool
 	// patterns are indexed by the first byte of a name that they can match.
 	patterns [256][]*callPattern
 }
 
 func newDictionary(l *language) *dictionary {
 	d := &dictionary{language: l, symbols: map[string]*symbol{}}
+	for _, q := range l.quotes {
+		d.opensLiteral[q.open[0]] = true
+	}
+	// Regular expressions, heredocs, and the raw strings of Ruby, Swift, Rust and C++.
+	for _, first := range []byte("/<%#rbRLu") {
+		d.opensLiteral[first] = true
+	}
 	for _, calls := range []map[role]string{commonCalls, l.calls} {
 		for r, list := range calls {
 			for _, pattern := range parseCalls(list, r) {
@@ -93,11 +106,23 @@ func (d *dictionary) index(pattern callPattern) {
 var idSeed = maphash.MakeSeed()
 
 func (d *dictionary) symbol(spelling string, kind tokenKind) *symbol {
-	if known := d.symbols[spelling]; known != nil && known.kind == kind {
-		return known
+	length := len(spelling)
+	recent := &d.recent[(int(spelling[0])*31+int(spelling[length/2])*7+int(spelling[length-1])*131+length)%len(d.recent)]
+	if s := *recent; s == nil || s.text != spelling || s.kind != kind {
+		*recent = d.lookUp(spelling, kind)
 	}
+	return *recent
+}
+
+func (d *dictionary) lookUp(spelling string, kind tokenKind) *symbol {
 	s := &symbol{text: spelling, kind: kind}
-	d.symbols[spelling] = s
+	// Literals seldom repeat, and are compared by id.
+	if !s.isLiteral() {
+		if known := d.symbols[spelling]; known != nil && known.kind == kind {
+			return known
+		}
+		d.symbols[spelling] = s
+	}
 	if kind == text {
 		s.id = ^maphash.String(idSeed, unquote(spelling))
 		return s

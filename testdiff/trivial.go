@@ -32,7 +32,7 @@ func (o *outline) isConstant(c *check) bool {
 		if isName || interpolates || o.isSubject(i) {
 			return false
 		}
-		if t.isLiteral() || listed(constantWords, t.text) {
+		if t.isLiteral() || t.isConstant {
 			constants = append(constants, t.id)
 		}
 	}
@@ -44,9 +44,11 @@ const constantWords = "true True TRUE false False FALSE nil null None undefined 
 
 func (o *outline) hasTrueAlternative(c *check) bool {
 	for i := c.from + 1; i < c.to && !c.inverted; i++ {
+		if text := o.at(i).text; text != "true" && text != "True" {
+			continue
+		}
 		hasOr := listed("or ||", o.at(i-1).text) || listed("or ||", o.at(i+1).text)
-		isCompared := listed("== === != !== is", o.at(i-1).text)
-		if hasOr && !isCompared && listed("true True", o.at(i).text) {
+		if isCompared := listed("== === != !== is", o.at(i-1).text); hasOr && !isCompared {
 			return true
 		}
 	}
@@ -59,17 +61,16 @@ func (o *outline) isSubject(i int) bool {
 	if t.kind != word || t.calls != nil || o.isMember(i) || t.is(selfKeyword|operatorKeyword) {
 		return false
 	}
+	if t.means(); following.text == "(" || t.isConstant || t.text == "t" {
+		return false
+	}
 	isLibrary := o.isMember(i+2) && isUpper(t.text[0])
-	isMatcher := listed("t be be_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
-	return !isLibrary && !isMatcher && following.text != "(" && !listed(constantWords, t.text)
+	isMatcher := listed("be be_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
+	return !isLibrary && !isMatcher
 }
 
 // comparesWithItself reports whether both sides of an equality are the same code.
 func (o *outline) comparesWithItself(c *check) bool {
-	m := located{c, &scope{file: o}}.matcher()
-	if m.means&exact == 0 || m.means&negation != 0 {
-		return false
-	}
 	// The operands are what stands between brackets, commas and the operator.
 	var operands []uint64
 	var collect func(s span, depth int)
@@ -77,7 +78,7 @@ func (o *outline) comparesWithItself(c *check) bool {
 		start := s.from
 		for i := s.from; i <= s.to; i = o.next(i) {
 			t := o.at(i)
-			divides := i == s.to || listed(", == === != assert assert_equal if eq shouldBe", t.text)
+			divides := i == s.to || dividesOperands(t.text)
 			if depth == 0 && t.text == "(" && o.isMatcherWord(i-1) {
 				collect(o.inside(i), 1)
 				start = o.next(i)
@@ -90,7 +91,20 @@ func (o *outline) comparesWithItself(c *check) bool {
 		}
 	}
 	collect(c.span, 0)
-	return len(slices.Compact(slices.Clone(operands))) < len(operands)
+	if len(slices.Compact(operands)) == len(operands) {
+		return false
+	}
+	m := located{c, &scope{file: o}}.matcher()
+	return m.means&exact != 0 && m.means&negation == 0
+}
+
+func dividesOperands(text string) bool {
+	switch text {
+	case ",", "==", "===", "!=", "assert", "assert_equal", "if", "eq", "shouldBe":
+		return true
+	default:
+		return false
+	}
 }
 
 func (o *outline) isMatcherWord(i int) bool {
