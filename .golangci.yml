@@ -103,12 +103,13 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook/app/reconcile$, desc: *order}
         services:
-          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/impact/,app/dryrun/}*.go", *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&services "${base-path}/{app/events/,app/missions/,app/admin/,app/audit/,app/notify/,app/impact/,app/dryrun/}*.go", *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/app/events$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/missions$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/admin$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/audit$, desc: *order}
+            - {pkg: github.com/madebook/madebook/app/notify$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/impact$, desc: *order}
             - {pkg: github.com/madebook/madebook/app/dryrun$, desc: *order}
         pages:

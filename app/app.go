@@ -79,6 +79,7 @@ func New(settings config.Server, facts *store.Store, transport http.RoundTripper
 		MissionURL: a.Missions.URL, Serves: a.Settings.Serves, Metrics: a.Metrics,
 	})
 	a.reconciler.Handle(store.ImpactJob, reconcile.Job{Run: impact.New(facts, reader).Run, Background: true})
+	a.handleNotices()
 	a.Events = events.New(facts, host, a.reconciler)
 	a.Admin = admin.New(&a.Settings, facts, host, reader)
 	a.Tokens = admin.NewTokens(facts)
@@ -119,5 +120,5 @@ func (a *App) Measure(ctx context.Context) error {
 	}
 	metrics.GetOrRegisterGauge("madebook.backlog.size", a.Metrics).Update(backlog.Rows)
 	metrics.GetOrRegisterGaugeFloat64("madebook.backlog.age.seconds", a.Metrics).Update(age.Seconds())
-	return nil
+	return a.measureHolds(ctx)
 }

@@ -173,6 +173,7 @@ type Server struct {
 	GitHub      `embed:""`
 	Credentials `embed:""`
 	Signing     `embed:""`
+	Notify      `embed:""`
 }
 
 // Resolve checks every setting and fills in the defaults. Each error names its setting.
@@ -204,7 +205,7 @@ func (s *Server) Resolve() error {
 		problems = append(problems, fmt.Errorf("MADEBOOK_LOG_LEVEL must be debug, info, warn or error, not %q", s.LogLevel))
 	}
 	return errors.Join(append(problems, s.resolveOwners(), s.Database.Resolve(), s.GitHub.Resolve(),
-		s.Credentials.Resolve(), s.Signing.Resolve(&s.Database))...)
+		s.Credentials.Resolve(), s.Signing.Resolve(&s.Database), s.Notify.Resolve())...)
 }
 
 var accountName = regexp.MustCompile(`^[\w-]+$`)

@@ -118,10 +118,8 @@ func (a *auditor) repo(ctx context.Context, repo store.RecordedRepo) error {
 	if err := chain.run(ctx, a.Selection, func(sealed *record.Sealed) error {
 		change := &sealed.MergeRecord
 		a.count(change.Link)
-		enforced := change.Decided != nil && change.Decided.Preview == ""
 		followed := slices.ContainsFunc(branches, func(branch fact.Branch) bool { return branch.Name == change.Base })
-		gated := enforced || followed || change.Base == repo.DefaultBranch
-		if !gated || change.Continues != 0 {
+		if !record.IsGatedChange(change, followed || change.Base == repo.DefaultBranch) {
 			return nil
 		}
 		return a.change(change)

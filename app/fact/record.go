@@ -105,11 +105,11 @@ type GroupRecord struct {
 
 // Held is a time in seconds for each thing that can keep a gate shut.
 type Held struct {
-	CI      int64 `json:"ci,omitempty"`
-	Review  int64 `json:"review,omitempty"`
-	Failure int64 `json:"failure,omitempty"`
+	CI      int64 `json:"ci,omitempty" db:"held_ci"`
+	Review  int64 `json:"review,omitempty" db:"held_review"`
+	Failure int64 `json:"failure,omitempty" db:"held_failure"`
 	// Other is a blocker, or anything else that a person must put right.
-	Other int64 `json:"other,omitempty"`
+	Other int64 `json:"other,omitempty" db:"held_other"`
 }
 
 // Total is the whole time.

@@ -68,3 +68,11 @@ func (c *Case) GatedBranch() string {
 	}
 	return reading.Target
 }
+
+// Hold is what keeps the pull request from merging, for the record's account of time held.
+func (c *Case) Hold() fact.Hold {
+	if c.Facts.Pull.Draft || c.Decision.Preview != "" {
+		return ""
+	}
+	return record.HoldOf(&c.Decision.Verdict)
+}

@@ -19,6 +19,7 @@ func (c *run) missionResults(ctx context.Context) ([]store.MissionResult, error)
 	for _, open := range c.view.Open {
 		mission := open.Facts.Mission
 		result := c.resultOf(mission, open.Summary(c.checks))
+		result.Hold = open.Hold()
 		changed := result.Summary != mission.Summary
 		if wrote || changed {
 			result.Decided, result.GatedBranch = c.decided(open), open.GatedBranch()

@@ -170,13 +170,26 @@ func testResults(evidence []gate.Evidence) (passed bool, failed []string) {
 	return passed, failed
 }
 
+// Overridden is one person's override, of the whole gate or of one policy.
+type Overridden struct{ By, Detail string }
+
+// Overrides describes those in a verdict.
+func Overrides(verdict *gate.Verdict) []Overridden {
+	var found []Overridden
+	if waiver := verdict.Waiver; waiver != nil {
+		found = append(found, Overridden{waiver.By.Login, waiver.By.Login + " overrode the gate: “" + waiver.Reason + "”"})
+	}
+	for _, each := range verdict.OverriddenPolicies() {
+		detail := each.By.Login + " overrode the policy “" + each.Policy + "”: “" + each.OverrideReason + "”"
+		found = append(found, Overridden{each.By.Login, detail})
+	}
+	return found
+}
+
 func override(record *fact.MergeRecord) string {
 	var details []string
-	if waiver := verdictOf(record).Waiver; waiver != nil {
-		details = append(details, waiver.By.Login+" overrode the gate: “"+waiver.Reason+"”")
-	}
-	for _, each := range verdictOf(record).OverriddenPolicies() {
-		details = append(details, each.By.Login+" overrode the policy “"+each.Policy+"”: “"+each.OverrideReason+"”")
+	for _, each := range Overrides(verdictOf(record)) {
+		details = append(details, each.Detail)
 	}
 	return strings.Join(details, " ")
 }

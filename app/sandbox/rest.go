@@ -99,7 +99,9 @@ func (g *GitHub) mintToken(r request) reply {
 	}
 	minted := "ghs_" + rand.Text()
 	g.tokens[minted] = caller{installation: i, expires: g.now().Add(time.Hour)}
-	return reply{http.StatusCreated, object{"token": minted, "expires_at": g.tokens[minted].expires, "permissions": i.permissions}}
+	// A client goes by its own clock, and would ask for a new token at every call if this one's is behind.
+	told := slices.MaxFunc([]time.Time{g.tokens[minted].expires, time.Now().UTC().Add(time.Hour)}, time.Time.Compare)
+	return reply{http.StatusCreated, object{"token": minted, "expires_at": told, "permissions": i.permissions}}
 }
 
 func (g *GitHub) reposIn(installation int64, who caller) []*Repo {

@@ -96,6 +96,13 @@ func (t *tx) appendRecord(repo fact.RepoID, draft fact.MergeRecord) (int64, erro
 		draft.MergeCommit, base64.StdEncoding.EncodeToString(sealed.Signature)); err != nil {
 		return 0, err
 	}
+	tally, err := t.tally(repo, &draft)
+	if err == nil && tally.Bypasses+tally.Pushes > 0 {
+		err = t.noticeBypass(repo, &draft)
+	}
+	if err != nil {
+		return 0, err
+	}
 	chain.extend(draft.Link, sealed.JSON)
 	return chain.Last, t.saveChain(repo, chain)
 }
@@ -144,6 +151,10 @@ func (t *tx) adopt(repo fact.RepoID, missions []fact.MissionID) error {
 		}
 		if err := t.do(`UPDATE merge_records SET data = ?, sequence = ?, commit_sha = ? WHERE mission_id = ?`,
 			string(text), link.Sequence, old.MergeCommit, mission); err != nil {
+			return err
+		}
+		old.Type = fact.MergeType
+		if _, err := t.tally(repo, &old.MergeRecord); err != nil {
 			return err
 		}
 		chain.extend(link, text)

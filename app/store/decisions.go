@@ -15,6 +15,7 @@ type MissionResult struct {
 	Summary fact.Summary
 	// Decided is set when the published verdict changed.
 	Decided *fact.Decided
+	Hold    fact.Hold
 	// GatedBranch is a protected branch that the pull request aims at, whose history is followed from now on.
 	GatedBranch string
 	// Merge is set once the pull request has merged.
@@ -40,8 +41,15 @@ func (t *tx) saveMissionResult(result MissionResult) error {
 	if err == nil && result.GatedBranch != "" {
 		err = t.gateBranch(result.Repo, result.GatedBranch, t.now)
 	}
-	if err != nil || result.Merge == nil {
-		return err
+	if err == nil {
+		err = t.noticeMission(result)
 	}
-	return t.freeze(result.Repo, result.Merge)
+	switch {
+	case err != nil:
+		return err
+	case result.Merge != nil:
+		return t.freeze(result.Repo, result.Merge)
+	default:
+		return t.saveHold(result.ID, result.Hold, t.now)
+	}
 }

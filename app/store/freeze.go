@@ -53,6 +53,9 @@ func (t *tx) complete(repo fact.RepoID, draft *fact.MergeRecord, latest *gate.Ve
 	if known.TookBack, err = t.tookBack(repo, draft, latest); err != nil {
 		return err
 	}
+	if draft.Held, err = t.timeHeld(draft.Mission, draft.MergedAt); err != nil {
+		return err
+	}
 	record.Complete(draft, known)
 	return t.do(`DELETE FROM decisions WHERE mission_id = ?`, draft.Mission)
 }

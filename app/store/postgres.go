@@ -78,7 +78,7 @@ func (s *Store) tryPostgres(ctx context.Context, repo fact.RepoID, change func(*
 			}
 		}
 	}()
-	t := &tx{runner: s.runner, key: s.key, session: session{ctx: ctx, postgres: true, health: &s.health, prepare: func(ctx context.Context, query string) (*sqlx.Stmt, error) {
+	t := &tx{runner: s.runner, key: s.key, notices: s.notices, session: session{ctx: ctx, postgres: true, health: &s.health, prepare: func(ctx context.Context, query string) (*sqlx.Stmt, error) {
 		if stmt, ok := s.pool.cached(query); ok {
 			return began.StmtxContext(ctx, stmt), nil
 		}

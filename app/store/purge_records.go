@@ -18,6 +18,9 @@ type datedRecord struct {
 
 // records shortens a repository's chain from its start. An expired record stays for as long as one before it does.
 func (p *purge) records(ctx context.Context, b bounds) error {
+	if err := p.derived(ctx, b); err != nil {
+		return err
+	}
 	if b.Retired == 1 {
 		if err := p.run(ctx, b,
 			`DELETE FROM branches WHERE repo_id = :repo AND `+retired,

@@ -29,9 +29,10 @@ type Store struct {
 	sqlite   *sqliteWriter
 	batchers sync.Map
 	// key signs new records; nil if there is none.
-	key    *record.Key
-	runner Runner
-	health health
+	key     *record.Key
+	notices Notices
+	runner  Runner
+	health  health
 }
 
 // Open connects to "sqlite:PATH" or "postgres://…", and brings the schema up to date.

@@ -17,10 +17,12 @@ import (
 type tx struct {
 	session
 	key     *record.Key
+	notices Notices
 	runner  Runner
 	moved   []movedCI
 	claimed []queue.Job
 	poked   []queue.Key
+	noticed []fact.NoticeType
 	// wake is the earliest time for which unleased work was scheduled; 0 if none was.
 	wake int64
 }
@@ -49,6 +51,9 @@ func (t *tx) committed() {
 	}
 	for _, key := range t.poked {
 		t.runner.Poke(key)
+	}
+	for i := 0; i < len(t.noticed) && t.notices.Count != nil; i++ {
+		t.notices.Count(t.noticed[i])
 	}
 	if t.wake != 0 {
 		t.runner.Wake(time.UnixMilli(t.wake))

@@ -18,6 +18,7 @@ import (
 	"github.com/madebook/madebook/app"
 	"github.com/madebook/madebook/app/admin"
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers"
 )
@@ -47,14 +48,19 @@ func (c *demoCommand) Run(ctx context.Context, term *terminal) error {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	database := config.Database{DataDir: folder}
-	facts, err := openStore(ctx, &database)
+	if err := database.Resolve(); err != nil {
+		return err
+	}
+	clock := &sandbox.Clock{}
+	clock.Advance(-demoWeeks * demoWeek)
+	facts, err := store.Open(ctx, database.DatabaseURL, clock.Now)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
 
 	address := "http://" + listener.Addr().String()
-	github := sandbox.New(sandbox.Options{URL: "http://" + githubListener.Addr().String()})
+	github := sandbox.New(sandbox.Options{URL: "http://" + githubListener.Addr().String(), Now: clock.Now})
 	github.Register(address+githubapp.DefaultWebhookRoute, address+admin.CallbackPath)
 	madebook, err := app.New(github.Settings(address, database), facts, nil)
 	if err != nil {
@@ -74,7 +80,7 @@ func (c *demoCommand) Run(ctx context.Context, term *terminal) error {
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return serve(running, listener, madebook, handlers.Routes(madebook, log)) })
 	group.Go(func() error {
-		story := &demo{out: term.out, github: github, madebook: madebook, facts: facts}
+		story := &demo{out: term.out, github: github, madebook: madebook, facts: facts, clock: clock, serving: !c.Exit}
 		if err := story.tell(running); err != nil {
 			return err
 		}

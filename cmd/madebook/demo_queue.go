@@ -102,7 +102,7 @@ func (d *demo) play(ctx context.Context, m *demoMission) error {
 
 func (d *demo) showQueue(ctx context.Context) error {
 	d.heading("4. With more work under way, this is acme's attention queue")
-	if _, err := await(ctx, func() (struct{}, error) { return struct{}{}, d.idle(ctx) }); err != nil {
+	if err := d.awaitIdle(ctx); err != nil {
 		return err
 	}
 	queue, err := asAgent[wire.List[wire.AttentionItem]](ctx, d, http.MethodGet, "/attention", nil)

@@ -41,12 +41,15 @@ type demo struct {
 	github   *sandbox.GitHub
 	madebook *app.App
 	facts    *store.Store
+	clock    *sandbox.Clock
 	token    string
+	// serving is set where the pages will be shown after the story.
+	serving bool
 	// unheard is the error that ended the output.
 	unheard error
 
 	acme                                        *sandbox.Account
-	shop, checkout                              *sandbox.Repo
+	shop, checkout, warehouse                   *sandbox.Repo
 	agent, maintainer, payments, frontend, solo *sandbox.Account
 }
 
@@ -63,7 +66,7 @@ func (d *demo) answer(label, text string) { d.say("    %-19s %s", label+":", tex
 
 func (d *demo) tell(ctx context.Context) error {
 	d.say("This is the real Madebook server, talking to a stand-in for GitHub.\nEveryone in it is fictional, and nothing leaves this machine.")
-	for _, act := range []func(context.Context) error{d.setScene, d.agentReports, d.pullRequestIsGated, d.agentDeletesATest, d.fillQueue, d.showQueue} {
+	for _, act := range []func(context.Context) error{d.setScene, d.playHistory, d.agentReports, d.pullRequestIsGated, d.agentDeletesATest, d.fillQueue, d.showQueue} {
 		if err := cmp.Or(act(ctx), d.unheard); err != nil {
 			return err
 		}
@@ -85,6 +88,10 @@ func (d *demo) setScene(ctx context.Context) (err error) {
 	d.shop.Grant(sandbox.Read, reader)
 	d.checkout = d.acmeRepo("checkout", "policies: [{name: Every change, require_unit_test: true}]\n")
 	d.checkout.Commit(sandbox.Files{couponTestFile: couponTests + expiryTest})
+	d.warehouse = d.acmeRepo("warehouse", demoWarehousePolicy)
+	d.warehouse.Commit(demoWarehouseTests())
+	// What comes before the installation is on no record.
+	d.clock.Advance(time.Minute)
 	d.acme.Install()
 
 	d.heading("The policy of acme/shop, in " + config.RepositoryPaths[0])

@@ -73,13 +73,17 @@ func TestDemoKeepsServingItsQueue(t *testing.T) {
 		body, _ := io.ReadAll(response.Body)
 		return response.Request.URL.String(), string(body)
 	}
-	for login, title := range map[string]string{"demo-maintainer": refundTitle, "demo-solo": "Export notes as Markdown"} {
+	for login, title := range map[string]string{"demo-payments": refundTitle, "demo-solo": "Export notes as Markdown"} {
 		jar, _ := cookiejar.New(nil)
 		browser := &http.Client{Jar: jar}
 		consent, choices := read(browser.Get(address + "/auth/start")) //nolint:noctx // the demo answers at once, or ends
 		inOrder(t, choices, "fictional", login)
 		_, queue := read(browser.PostForm(consent, url.Values{"login": {login}})) //nolint:noctx // the demo answers at once, or ends
 		inOrder(t, queue, title)
+		_, insights := read(browser.Get(address + "/insights")) //nolint:noctx // the demo answers at once, or ends
+		if filled := strings.Contains(insights, "Flakiest jobs") && !strings.Contains(insights, "None in"); filled != (login == "demo-payments") {
+			t.Errorf("the insights of %s are %s", login, insights)
+		}
 	}
 }
 

@@ -68,6 +68,10 @@ func BenchmarkPages(b *testing.B) {
 		{"repositories", "service-1", func(int) string { return "/repos" }},
 		{"repositories by fault", "Anything wrong", func(int) string { return "/repos?fault=any" }},
 		{"repository", "CI is wired", func(i int) string { return "/repos/" + repo(i) }},
+		{"insights", "Time held", func(int) string { return "/insights" }},
+		{"insights by day", "Time held", func(int) string { return "/insights?period=30d" }},
+		{"insights for a year", "Time held", func(int) string { return "/insights?period=12m&agent=codex" }},
+		{"insights of a repository", "Time held", func(i int) string { return "/insights?scope=" + repo(i) }},
 		{"tokens", "New token", func(i int) string { return "/repos/" + repo(i) + "/tokens" }},
 	} {
 		b.Run(page.name, func(b *testing.B) {

@@ -53,6 +53,7 @@ var routes = []route{
 	{pattern: "POST /missions/{id}/override", serve: (*site).override},
 	{pattern: "POST /missions/{id}/withdraw-override", serve: (*site).withdrawOverride},
 	{pattern: "POST /missions/{id}/remove-clause", serve: (*site).removeClause},
+	{pattern: "GET /insights", serve: (*site).insights},
 	{pattern: "GET /repos", serve: (*site).repos},
 	{pattern: "GET /repos/{owner}/{name}", serve: (*site).repo},
 	{pattern: "GET /repos/{owner}/{name}/tokens", serve: (*site).tokens},

@@ -96,11 +96,20 @@ type loader struct {
 	// held is keyed by a table's name followed by its columns.
 	held map[string][][]any
 	// chains has the last record of each repository.
-	chains map[fact.RepoID]record.Sealed
+	chains  map[fact.RepoID]record.Sealed
+	tallies map[tallyKey]fact.Tally
+}
+
+type tallyKey struct {
+	span  fact.Span
+	start int64
+	agent string
+	repo  fact.RepoID
 }
 
 func newLoader(tb testing.TB, address string) *loader {
 	l := &loader{tb: tb, postgres: true, held: map[string][][]any{}, chains: map[fact.RepoID]record.Sealed{}}
+	l.tallies = map[tallyKey]fact.Tally{}
 	driver := "postgres"
 	if path, isSQLite := strings.CutPrefix(address, "sqlite:"); isSQLite {
 		driver, address, l.postgres = "sqlite", "file:"+path+"?_pragma=synchronous(OFF)&_pragma=cache_size(-262144)", false
@@ -136,6 +145,15 @@ func (l *loader) addRecord(repo fact.RepoID, merge fact.MergeRecord) {
 	sealed, err := record.Seal(merge, Key)
 	l.must(err)
 	l.chains[repo] = sealed
+	tally, _ := record.Count(&merge)
+	// Three agents and the people take turns, which makes the most rows of tallies that is likely.
+	agent := []string{"", "claude", "codex", "copilot"}[link.Sequence%4]
+	for _, span := range fact.Spans() {
+		key := tallyKey{span, span.Start(merge.MergedAt, 0).UnixMilli(), agent, repo}
+		sum := l.tallies[key]
+		sum.Add(tally)
+		l.tallies[key] = sum
+	}
 	l.add("merge_records mission_id repo_id merged_at data sequence commit_sha signature", merge.Mission, repo,
 		merge.MergedAt.UnixMilli(), string(sealed.JSON), link.Sequence, merge.MergeCommit,
 		base64.StdEncoding.EncodeToString(sealed.Signature))
@@ -166,6 +184,12 @@ func (l *loader) flush(into string) {
 }
 
 func (l *loader) close() {
+	for key, t := range l.tallies {
+		l.add("tallies span start agent repo_id merges pushes bypasses overrides exemptions weakened flaky "+
+			"claims_held claims_failed held_ci held_review held_failure held_other",
+			key.span, key.start, key.agent, key.repo, t.Merges, t.Pushes, t.Bypasses, t.Overrides, t.Exemptions, t.Weakened, t.Flaky,
+			t.ClaimsHeld, t.ClaimsFailed, t.CI, t.Review, t.Failure, t.Other)
+	}
 	for repo, last := range l.chains {
 		l.add("chains repo_id first_sequence last_sequence last_hash last_at",
 			repo, 1, last.Link.Sequence, record.Hash(last.JSON), last.Link.At.UnixMilli())
@@ -175,7 +199,7 @@ func (l *loader) close() {
 	}
 	if l.postgres {
 		// Autovacuum would have done this long before a real database grew so large.
-		_, err := l.db.Exec(`VACUUM ANALYZE installations, repos, pulls, missions, mission_commits, clauses, facts, entries, readings, diffs, work, decisions, merge_records`)
+		_, err := l.db.Exec(`VACUUM ANALYZE installations, repos, pulls, missions, mission_commits, clauses, facts, entries, readings, diffs, work, decisions, merge_records, tallies`)
 		l.must(err)
 	}
 	l.must(l.db.Close())
