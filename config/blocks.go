@@ -26,7 +26,7 @@ var (
 	fenceLine    = regexp.MustCompile("^\\s*(`{3,}|~{3,})(.*)")
 )
 
-// mayHoldBlock spares nearly every body from being parsed.
+// mayHoldBlock is a quick test, so that most bodies need not be parsed.
 func mayHoldBlock(markdown string) bool {
 	rest := strings.ToLower(markdown)
 	for {
@@ -136,7 +136,8 @@ func (f *blockFinder) findLoose(lines *text.Segments) {
 				f.open(match[2], segment.Start)
 			}
 		default:
-			if opened, closed := bytes.LastIndex(line, []byte("<!--")), bytes.LastIndex(line, []byte("-->")); opened != closed {
+			if opened, closed := bytes.LastIndex(line, []byte("<!--")), bytes.LastIndex(line,
+				[]byte("-->")); opened != closed {
 				inComment = opened > closed
 			}
 		}

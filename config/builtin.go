@@ -10,7 +10,8 @@ import (
 const BuiltInName = "The built-in policy"
 
 var builtInPolicies = []gate.Policy{
-	{Name: BuiltInName, Layer: gate.BuiltIn, Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.HumanReview, Count: 1}}},
+	{Name: BuiltInName, Layer: gate.BuiltIn, Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.HumanReview,
+		Count: 1}}},
 	{
 		Name: BuiltInName, Layer: gate.BuiltIn, Unless: onlyDocumentation,
 		Requires: []gate.Requirement{{Need: gate.NeedKind, Kind: gate.UnitTest}, allChecks},
@@ -27,11 +28,12 @@ var onlyDocumentation = []gate.Condition{{OnlyPaths: documentation, Summary: "on
 
 func replacesBuiltIn(policy gate.Policy) bool { return len(policy.When) == 0 && !policy.Preview }
 
-// documentation goes by the type of file, since a docs folder also holds code,
-// and *.txt also names dependencies and builds.
+// documentation goes by the type of file, since a docs folder can hold code too,
+// and a .txt file can list dependencies or define a build.
 var documentation = func() *gate.PathSet {
 	files := []string{"*.md", "*.markdown", "*.rst", "*.adoc", "*.asciidoc"}
-	for _, name := range []string{"README", "LICENSE", "LICENCE", "COPYING", "NOTICE", "AUTHORS", "CONTRIBUTORS", "CHANGELOG"} {
+	for _, name := range []string{"README", "LICENSE", "LICENCE", "COPYING", "NOTICE", "AUTHORS", "CONTRIBUTORS",
+		"CHANGELOG"} {
 		files = append(files, "/"+name, name+".txt")
 	}
 	for _, extension := range []string{"png", "jpg", "jpeg", "gif", "webp", "svg", "pdf"} {
@@ -48,8 +50,10 @@ var documentation = func() *gate.PathSet {
 var defaultGuarded = fixedPaths(
 	"/.github/workflows/", "/.github/actions/", "action.yml", "action.yaml",
 	"/.circleci/", ".buildkite/", "/buildkite.y*ml", "Jenkinsfile*", "*.jenkinsfile", "*.Jenkinsfile",
-	"azure-pipelines*.y*ml", ".azure-pipelines*", "/.azuredevops/", "cloudbuild*.y*ml", "cloudbuild*.json", "buildspec*.y*ml",
-	"/.travis.yml", "/.cirrus.*", ".gitlab-ci.yml", "/.drone.*", "/.woodpecker*", "/.semaphore/", "/.teamcity/", "/.tekton/",
+	"azure-pipelines*.y*ml", ".azure-pipelines*", "/.azuredevops/", "cloudbuild*.y*ml", "cloudbuild*.json",
+	"buildspec*.y*ml",
+	"/.travis.yml", "/.cirrus.*", ".gitlab-ci.yml", "/.drone.*", "/.woodpecker*", "/.semaphore/", "/.teamcity/",
+	"/.tekton/",
 	"/appveyor.yml", "/.appveyor.yml", "/bitrise.yml", "/codemagic.yaml",
 	"/CODEOWNERS", "/.github/CODEOWNERS", "/docs/CODEOWNERS",
 )

@@ -24,8 +24,8 @@ type terms struct {
 }
 
 var (
-	proofHints = map[string]string{string(gate.Build): buildHint}
-	termsForm  = mapping(nil,
+	proofHints   = map[string]string{string(gate.Build): buildHint}
+	contractForm = mapping(nil,
 		newField("proof", "", listOf(choice(provableKinds, proofHints)), func(t *terms, v []gate.Kind) { t.proof = v }),
 		newField("scope", "", somePaths, func(t *terms, v *gate.PathSet) { t.scope, t.cost = v.Patterns(), v.Cost() }),
 		newField("risk", "", band, func(t *terms, v gate.Band) { t.risk = v }),
@@ -43,7 +43,8 @@ func ParseContract(from, markdown string) ([]gate.Clause, []gate.Problem) {
 		return nil, problemOnLine(from, 1, fmt.Sprintf("The text is larger than %d KiB.", maxBodyBytes>>10), "Shorten it.")
 	}
 	if line := tooDeepLine(markdown); line > 0 {
-		return nil, problemOnLine(from, line, fmt.Sprintf("Quotes or lists are nested more than %d deep.", maxBodyDepth), "Remove the markers that start this line.")
+		return nil, problemOnLine(from, line, fmt.Sprintf("Quotes or lists are nested more than %d deep.",
+			maxBodyDepth), "Remove the markers that start this line.")
 	}
 	var clauses []gate.Clause
 	var problems []gate.Problem
@@ -74,9 +75,10 @@ func problemOnLine(from string, line int, message, suggestion string) []gate.Pro
 // terms is empty for a block with problems.
 func (b *block) terms(from string) (terms, []gate.Problem) {
 	if b.termsOnFence {
-		return terms{}, problemOnLine(from, b.fenceLine, "The contract starts on the line that opens the block.", "Start it on the next line.")
+		return terms{}, problemOnLine(from, b.fenceLine, "The contract starts on the line that opens the block.",
+			"Start it on the next line.")
 	}
-	written, problems := read(from, b.text, "", termsForm)
+	written, problems := read(from, b.text, "", contractForm)
 	if len(problems) == 0 {
 		return written, nil
 	}

@@ -79,7 +79,8 @@ func FuzzParseContract(f *testing.F) {
 		clauses, problems := ParseContract("body", body)
 		checkProblems(t, problems)
 		for _, clause := range clauses {
-			if _, err := gate.NewPathSet(clause.Scope); err != nil || clause.Type == gate.ProofClause && !clause.Proof.Valid() {
+			unknownProof := clause.Type == gate.ProofClause && !clause.Proof.Valid()
+			if _, err := gate.NewPathSet(clause.Scope); err != nil || unknownProof {
 				t.Fatalf("unusable clause %+v", clause)
 			}
 		}

@@ -55,7 +55,8 @@ func Draft(jobs []pipeline.JobSummary, services []pipeline.Service) string {
 		case len(possible) > 0:
 			fmt.Fprintf(&always, "    # require_%s: true   # %s may be skipped\n", kind, printable(possible[0].Label))
 		case len(services) > 0 && kind == gate.UnitTest:
-			fmt.Fprintf(&always, "    require_%s: true   # from %s; madebook classify NAME says what a check counts as\n", kind, services[0].Name)
+			fmt.Fprintf(&always, "    require_%s: true   # from %s; madebook classify NAME says what a check "+
+				"counts as\n", kind, services[0].Name)
 		}
 	}
 	draft := draftStart + always.String() + narrower.String() + draftExamples
@@ -81,7 +82,8 @@ func draftRequirement(always, narrower *strings.Builder, kind gate.Kind, jobs []
 		return
 	}
 	phrase := strings.TrimPrefix(kind.Phrase(), "a ")
-	fmt.Fprintf(narrower, "\n  - name: %s\n    when:   # the files that start these jobs\n", strings.ToUpper(phrase[:1])+phrase[1:])
+	fmt.Fprintf(narrower, "\n  - name: %s\n    when:   # the files that start these jobs\n",
+		strings.ToUpper(phrase[:1])+phrase[1:])
 	var written [][]string
 	for _, job := range jobs {
 		if !slices.ContainsFunc(written, func(paths []string) bool { return slices.Equal(paths, job.Paths) }) {
@@ -102,7 +104,8 @@ func startsOnAllCode(paths []string) bool {
 	if len(paths) == 0 || refused {
 		return true
 	}
-	return paths[0] == "*" && !slices.ContainsFunc(paths[1:], func(pattern string) bool { return !strings.HasSuffix(pattern, ".md") })
+	return paths[0] == "*" && !slices.ContainsFunc(paths[1:],
+		func(pattern string) bool { return !strings.HasSuffix(pattern, ".md") })
 }
 
 // flowList writes a YAML list in brackets, on as many lines as it needs.

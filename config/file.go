@@ -119,26 +119,32 @@ func Schema() ([]byte, error) {
 func organisationOnly[T any](f form[T]) form[T] {
 	return form[T]{f.schema, func(r *reader, key string, node *yaml.Node) T {
 		if r.layer != gate.Organisation {
-			r.fail(node, fmt.Sprintf("Only an organisation's policy can set %s.", key), "Move it to madebook.yml in the organisation's .github repository.")
+			r.fail(node, fmt.Sprintf("Only an organisation's policy can set %s.", key),
+				"Move it to madebook.yml in the organisation's .github repository.")
 		}
 		return f.read(r, key, node)
 	}}
 }
 
 var riskForm = mapping(nil,
-	newField("default", "The band of a change that no rule matches.", band, func(k *gate.Risk, v gate.Band) { k.Default = v }),
-	newField("human_review", "Changes that need a human review.", listOf(condition), func(k *gate.Risk, v []gate.Condition) { k.Human = v }),
+	newField("default", "The band of a change that no rule matches.", band,
+		func(k *gate.Risk, v gate.Band) { k.Default = v }),
+	newField("human_review", "Changes that need a human review.", listOf(condition),
+		func(k *gate.Risk, v []gate.Condition) { k.Human = v }),
 	newField("security_review", "Changes that need a human review and a security review.", listOf(condition),
 		func(k *gate.Risk, v []gate.Condition) { k.Security = v }),
 )
 
 func kindRuleForm() form[gate.KindRule] {
 	f := refine(mapping(nil,
-		newField("name", `A glob over "job" or "workflow / job".`, checkGlob, func(k *gate.KindRule, v gate.Glob) { k.Name = v }),
-		newField("kind", "What such a check proves.", someOf(checkKind), func(k *gate.KindRule, v []gate.Kind) { k.Kinds = v }),
+		newField("name", `A glob over "job" or "workflow / job".`, checkGlob,
+			func(k *gate.KindRule, v gate.Glob) { k.Name = v }),
+		newField("kind", "What such a check proves.", nonEmptyListOf(checkKind),
+			func(k *gate.KindRule, v []gate.Kind) { k.Kinds = v }),
 	), func(r *reader, node *yaml.Node, rule gate.KindRule) gate.KindRule {
 		if rule.Name == "" || len(rule.Kinds) == 0 {
-			r.fail(node, "An item of checks.kinds needs both name and kind.", `Write {name: "CI / verify", kind: unit_test}.`)
+			r.fail(node, "An item of checks.kinds needs both name and kind.",
+				`Write {name: "CI / verify", kind: unit_test}.`)
 		}
 		return rule
 	})
@@ -151,8 +157,10 @@ var checksForm = mapping(nil,
 		func(c *checksSection, v []gate.KindRule) { c.kinds = v }),
 	newField("ignore", "Checks and workflows that the gate neither counts nor awaits.", listOf(checkGlob),
 		func(c *checksSection, v []gate.Glob) { c.ignore = &v }),
-	newField("issuers", "Accounts and apps whose commit statuses count as CI.", listOf(loginOrApp), func(c *checksSection, v []string) { c.issuers = &v }),
-	newField("only_issuers", "Count nothing as CI but the issuers listed.", boolean, func(c *checksSection, v bool) { c.onlyIssuers = &v }),
+	newField("issuers", "Accounts and apps whose commit statuses count as CI.", listOf(loginOrApp),
+		func(c *checksSection, v []string) { c.issuers = &v }),
+	newField("only_issuers", "Count nothing as CI but the issuers listed.", boolean,
+		func(c *checksSection, v bool) { c.onlyIssuers = &v }),
 )
 
 var reviewsForm = mapping(nil,
@@ -165,7 +173,8 @@ var reviewsForm = mapping(nil,
 )
 
 var testsForm = mapping(nil,
-	newField("weakened", "Whether a change that weakens its tests needs a human review, which is the default, or is only shown.",
+	newField("weakened", "Whether a change that weakens its tests needs a human review, which is the default, "+
+		"or is only shown.",
 		choice([]weakenedMode{reviewWeakened, showWeakened}, map[string]string{
 			"block": "Write a policy with when: {weakens_tests: true} and a block.",
 		}),
@@ -173,13 +182,16 @@ var testsForm = mapping(nil,
 )
 
 var mergeQueueForm = mapping(nil,
-	newField("require", "Only these kinds must pass again on a merge group's commit. Without it, all CI requirements must.", listOf(checkKind),
+	newField("require", "Only these kinds must pass again on a merge group's commit. "+
+		"Without it, all CI requirements must.", listOf(checkKind),
 		func(s *mergeQueueSection, v []gate.Kind) { s.require = &v }),
 )
 
 var overrideForm = mapping(nil,
-	newField("by", "Logins and teams who may waive the gate for one commit.", listOf(principal), func(s *overrideSection, v []gate.Principal) { s.by = &v }),
-	newField("allow_author", "Let them waive the gate of their own pull request.", boolean, func(s *overrideSection, v bool) { s.allowAuthor = &v }),
+	newField("by", "Logins and teams who may waive the gate for one commit.", listOf(principal),
+		func(s *overrideSection, v []gate.Principal) { s.by = &v }),
+	newField("allow_author", "Let them waive the gate of their own pull request.", boolean,
+		func(s *overrideSection, v bool) { s.allowAuthor = &v }),
 )
 
 const addsUpHint = "Leave it out: repositories can always add to it, and never take away."
@@ -195,19 +207,29 @@ var delegableKey = choice(
 
 var fileForm = mapping(
 	map[string]string{"policy": "Did you mean policies?", "rules": "Did you mean policies?"},
-	newField("mode", "Whether the gate is enforced or only shown.", choice([]mode{enforce, preview}, nil), func(f *File, v mode) { f.mode = &v }),
-	newField("enforce_in", "Organisation only: enforce this file in these repositories, and preview it in the rest. ! takes some out.",
+	newField("mode", "Whether the gate is enforced or only shown.", choice([]mode{enforce, preview}, nil),
+		func(f *File, v mode) { f.mode = &v }),
+	newField("enforce_in", "Organisation only: enforce this file in these repositories, and preview it in the rest. "+
+		"! takes some out.",
 		organisationOnly(repositoryPatterns), func(f *File, v []repositoryPattern) { f.enforceIn = v }),
-	newField("repositories_may_set", "Organisation only: the settings that a repository's file may set. The default is none.",
+	newField("repositories_may_set", "Organisation only: the settings that a repository's file may set. "+
+		"The default is none.",
 		organisationOnly(listOf(delegableKey)), func(f *File, v []string) { f.maySet = v }),
-	newField("policies", "What changes must show. Every policy that applies adds its requirements.", policies, func(f *File, v []gate.Policy) { f.policies = v }),
-	newField("risk", "Reviews by risk. A change is in the highest band that matches.", riskForm, func(f *File, v gate.Risk) { f.risk = v }),
+	newField("policies", "What changes must show. Every policy that applies adds its requirements.", policies,
+		func(f *File, v []gate.Policy) { f.policies = v }),
+	newField("risk", "Reviews by risk. A change is in the highest band that matches.", riskForm,
+		func(f *File, v gate.Risk) { f.risk = v }),
 	newField("checks", "How to read the repository's checks.", checksForm, func(f *File, v checksSection) { f.checks = v }),
-	newField("reviews", "Whose approval counts, and for how long.", reviewsForm, func(f *File, v reviewsSection) { f.reviews = v }),
-	newField("agents", "Logins and apps that are coding agents, besides the known ones.", listOf(loginOrApp), func(f *File, v []string) { f.agents = v }),
+	newField("reviews", "Whose approval counts, and for how long.", reviewsForm,
+		func(f *File, v reviewsSection) { f.reviews = v }),
+	newField("agents", "Logins and apps that are coding agents, besides the known ones.", listOf(loginOrApp),
+		func(f *File, v []string) { f.agents = v }),
 	newField("guarded_paths", "Paths that need a human review, besides CI definitions and CODEOWNERS. ! takes some away.",
 		listOf(pathPattern), func(f *File, v []string) { f.guarded = v }),
-	newField("tests", "What follows when a change weakens its tests.", testsForm, func(f *File, v testsSection) { f.tests = v }),
-	newField("merge_queue", "What a merge group must show.", mergeQueueForm, func(f *File, v mergeQueueSection) { f.mergeQueue = v }),
-	newField("override", "Who may waive the gate. Nobody may unless this is set.", overrideForm, func(f *File, v overrideSection) { f.override = v }),
+	newField("tests", "What follows when a change weakens its tests.", testsForm,
+		func(f *File, v testsSection) { f.tests = v }),
+	newField("merge_queue", "What a merge group must show.", mergeQueueForm,
+		func(f *File, v mergeQueueSection) { f.mergeQueue = v }),
+	newField("override", "Who may waive the gate. Nobody may unless this is set.", overrideForm,
+		func(f *File, v overrideSection) { f.override = v }),
 )

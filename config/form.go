@@ -57,26 +57,28 @@ var boolean = form[bool]{jsonschema.Schema{Type: "boolean"}, func(r *reader, key
 	return strings.EqualFold(node.Value, "true")
 }}
 
-var plainText = form[string]{jsonschema.Schema{Type: "string", MinLength: new(1)}, func(r *reader, key string, node *yaml.Node) string {
-	switch tag := node.ShortTag(); {
-	case node.Kind != yaml.ScalarNode:
-		r.failType(node, key, "text", "Put text with a colon or brackets in quotes.")
-	case tag != "!!str" && tag != "!!timestamp":
-		r.failType(node, key, "text", "Write it in words, or put it in quotes.")
-	case len(node.Value) > maxTextBytes:
-		r.fail(node, fmt.Sprintf("The text for %s is longer than %d bytes.", key, maxTextBytes), "Shorten it.")
-	case strings.TrimSpace(node.Value) == "":
-		r.fail(node, fmt.Sprintf("The text for %s is empty.", key), "Fill it in, or remove it.")
-	}
-	return node.Value
-}}
+var plainText = form[string]{jsonschema.Schema{Type: "string", MinLength: new(1)},
+	func(r *reader, key string, node *yaml.Node) string {
+		switch tag := node.ShortTag(); {
+		case node.Kind != yaml.ScalarNode:
+			r.failType(node, key, "text", "Put text with a colon or brackets in quotes.")
+		case tag != "!!str" && tag != "!!timestamp":
+			r.failType(node, key, "text", "Write it in words, or put it in quotes.")
+		case len(node.Value) > maxTextBytes:
+			r.fail(node, fmt.Sprintf("The text for %s is longer than %d bytes.", key, maxTextBytes), "Shorten it.")
+		case strings.TrimSpace(node.Value) == "":
+			r.fail(node, fmt.Sprintf("The text for %s is empty.", key), "Fill it in, or remove it.")
+		}
+		return node.Value
+	}}
 
 func number(least, most int) form[int] {
 	schema := jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))}
 	return form[int]{schema, func(r *reader, key string, node *yaml.Node) int {
 		value, err := strconv.Atoi(node.Value)
 		if err != nil || node.ShortTag() != "!!int" || value < least || value > most {
-			r.failType(node, key, fmt.Sprintf("a whole number from %d to %d", least, most), "Write it in digits alone, without quotes.")
+			r.failType(node, key, fmt.Sprintf("a whole number from %d to %d", least, most),
+				"Write it in digits alone, without quotes.")
 		}
 		return value
 	}}
@@ -109,7 +111,8 @@ func listOf[T any](item form[T]) form[[]T] {
 	schema := jsonschema.Schema{AnyOf: []*jsonschema.Schema{&item.schema, {Type: "array", Items: &item.schema}}}
 	return form[[]T]{schema, func(r *reader, key string, node *yaml.Node) []T {
 		if node.Kind == yaml.ScalarNode && node.Style == 0 && strings.Contains(node.Value, ", ") {
-			r.fail(node, fmt.Sprintf("%.60q is one value, not a list.", node.Value), "Put a list in [brackets], or one value with a comma in quotes.")
+			r.fail(node, fmt.Sprintf("%.60q is one value, not a list.", node.Value),
+				"Put a list in [brackets], or one value with a comma in quotes.")
 			return nil
 		}
 		if node.Kind != yaml.SequenceNode {
@@ -124,8 +127,8 @@ func listOf[T any](item form[T]) form[[]T] {
 	}}
 }
 
-// someOf is listOf where an empty list would switch a rule off unnoticed.
-func someOf[T any](item form[T]) form[[]T] {
+// nonEmptyListOf is for keys where an empty list would switch a rule off unnoticed.
+func nonEmptyListOf[T any](item form[T]) form[[]T] {
 	list := listOf(item)
 	list.schema.AnyOf[1].MinItems = new(1)
 	return form[[]T]{list.schema, func(r *reader, key string, node *yaml.Node) []T {
@@ -165,7 +168,8 @@ func mapping[O any](hints map[string]string, fields ...field[O]) form[O] {
 	}
 	return form[O]{schema, func(r *reader, parent string, node *yaml.Node) (value O) {
 		if node.Kind != yaml.MappingNode {
-			r.failType(node, parent, "keys and values", "Write key: value, with a space after the colon. The keys are "+strings.Join(keys, ", ")+".")
+			r.failType(node, parent, "keys and values",
+				"Write key: value, with a space after the colon. The keys are "+strings.Join(keys, ", ")+".")
 			return value
 		}
 		firstLine := map[string]int{}
@@ -176,7 +180,8 @@ func mapping[O any](hints map[string]string, fields ...field[O]) form[O] {
 				continue
 			}
 			if line, repeated := firstLine[key.Value]; repeated {
-				r.fail(key, fmt.Sprintf("The key %s is repeated from line %d.", key.Value, line), "Keep one of them. Each item of a list starts with a dash.")
+				r.fail(key, fmt.Sprintf("The key %s is repeated from line %d.", key.Value, line),
+					"Keep one of them. Each item of a list starts with a dash.")
 			} else {
 				firstLine[key.Value] = key.Line
 			}
@@ -191,7 +196,8 @@ func (r *reader) findKey(key *yaml.Node, keys []string, hints map[string]string)
 	known := slices.Index(keys, key.Value)
 	switch {
 	case key.Value == "<<":
-		r.fail(key, "Merge keys (<<) are not supported, since they let one value hide another.", "Write the keys out, or use an alias for a whole value.")
+		r.fail(key, "Merge keys (<<) are not supported, since they let one value hide another.",
+			"Write the keys out, or use an alias for a whole value.")
 	case key.Kind != yaml.ScalarNode:
 		r.fail(key, "A key must be a plain word.", suggest("", keys, nil))
 	case known < 0:
@@ -202,8 +208,8 @@ func (r *reader) findKey(key *yaml.Node, keys []string, hints map[string]string)
 	return -1
 }
 
-// filled is a mapping that means nothing, or too much, without a key.
-func filled[O any](f form[O]) form[O] {
+// nonEmpty refuses a mapping with no keys. An empty condition, for one, would hold for every change.
+func nonEmpty[O any](f form[O]) form[O] {
 	f.schema.MinProperties = new(1)
 	return form[O]{f.schema, func(r *reader, key string, node *yaml.Node) O {
 		if node.Kind == yaml.MappingNode && len(node.Content) == 0 {

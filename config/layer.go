@@ -127,9 +127,11 @@ func (l *layering) rules() *gate.Rules {
 		Guarded:  l.guarded(),
 		Checks:   l.checks(),
 		Reviews: gate.ReviewRules{
-			Security:          list(l, "reviews.security", func(f *File) *[]gate.Principal { return f.reviews.security }),
-			AllowContributors: l.allowance("reviews.allow_contributors", func(f *File) *bool { return f.reviews.allowContributors }),
-			KeepIfUnchanged:   l.allowance("reviews.keep_if_unchanged", func(f *File) *bool { return f.reviews.keepIfUnchanged }),
+			Security: list(l, "reviews.security", func(f *File) *[]gate.Principal { return f.reviews.security }),
+			AllowContributors: l.allowance("reviews.allow_contributors",
+				func(f *File) *bool { return f.reviews.allowContributors }),
+			KeepIfUnchanged: l.allowance("reviews.keep_if_unchanged",
+				func(f *File) *bool { return f.reviews.keepIfUnchanged }),
 		},
 		Agents: gather(l, "agents", asWritten, func(f *File) []string { return f.agents }),
 		Override: gate.OverrideRules{
@@ -282,16 +284,18 @@ func (l *layering) risk() gate.Risk {
 		}
 	})
 	return gate.Risk{
-		Default:  band,
-		Human:    gather(l, "risk.human_review", triggerWords, func(f *File) []gate.Condition { return f.risk.Human }),
-		Security: gather(l, "risk.security_review", triggerWords, func(f *File) []gate.Condition { return f.risk.Security }),
+		Default: band,
+		Human:   gather(l, "risk.human_review", triggerWords, func(f *File) []gate.Condition { return f.risk.Human }),
+		Security: gather(l, "risk.security_review", triggerWords,
+			func(f *File) []gate.Condition { return f.risk.Security }),
 	}
 }
 
 // guarded continues the default list with each file's. Under a floor the repository's list is a set of its own,
 // so that its "!" patterns take nothing from the organisation's.
 func (l *layering) guarded() []*gate.PathSet {
-	note(l, "guarded_paths", gate.BuiltIn, false, slices.Concat(policyFiles.Patterns(), defaultGuarded.Patterns()), listWords)
+	note(l, "guarded_paths", gate.BuiltIn, false, slices.Concat(policyFiles.Patterns(), defaultGuarded.Patterns()),
+		listWords)
 	sets := []*gate.PathSet{policyFiles, defaultGuarded}
 	l.each(func(f *File, layer gate.Layer) {
 		if len(f.guarded) == 0 {

@@ -13,23 +13,27 @@ import (
 
 const maxChangedLines = 1_000_000_000
 
-var conditionKeys = filled(mapping(
+var conditionKeys = nonEmpty(mapping(
 	map[string]string{"branch": "Use base or head.", "branches": "Use base or head.", "files": "Did you mean paths?"},
-	newField("paths", "A changed file matches these .gitignore-style patterns. The last pattern that matches wins.", somePaths,
+	newField("paths", "A changed file matches these .gitignore-style patterns. The last pattern that matches wins.",
+		somePaths,
 		func(c *gate.Condition, v *gate.PathSet) { c.Paths = v }),
 	newField("only_paths", "Every changed file matches these patterns.", somePaths,
 		func(c *gate.Condition, v *gate.PathSet) { c.OnlyPaths = v }),
 	newField("deleted_paths", "A file that is deleted, or renamed to something else, matches these patterns.", somePaths,
 		func(c *gate.Condition, v *gate.PathSet) { c.DeletedPaths = v }),
-	newField("base", "The branch to merge into matches one of these globs.", someOf(branchGlob),
+	newField("base", "The branch to merge into matches one of these globs.", nonEmptyListOf(branchGlob),
 		func(c *gate.Condition, v []gate.Glob) { c.Base = v }),
-	newField("head", "The branch with the change matches one of these globs.", someOf(branchGlob),
+	newField("head", "The branch with the change matches one of these globs.", nonEmptyListOf(branchGlob),
 		func(c *gate.Condition, v []gate.Glob) { c.Head = v }),
-	newField("labels", "The pull request has one of these labels.", someOf(label),
+	newField("labels", "The pull request has one of these labels.", nonEmptyListOf(label),
 		func(c *gate.Condition, v []string) { c.Labels = v }),
-	newField("authors", "Logins or teams. Under unless, they opened the pull request and wrote all its commits; elsewhere, any one of those will do.", someOf(principal),
+	newField("authors", "Logins or teams. Under unless, "+
+		"they opened the pull request and wrote all its commits; elsewhere, any one of those will do.",
+		nonEmptyListOf(principal),
 		func(c *gate.Condition, v []gate.Principal) { c.Authors = v }),
-	newField("repositories", "The repository's name, or owner/name, matches one of these globs.", someOf(repositoryGlob),
+	newField("repositories", "The repository's name, or owner/name, matches one of these globs.",
+		nonEmptyListOf(repositoryGlob),
 		func(c *gate.Condition, v []gate.Glob) { c.Repositories = v }),
 	newField("title", "This regular expression (RE2) matches somewhere in the title.", titlePattern,
 		func(c *gate.Condition, v *regexp.Regexp) { c.Title = v }),
@@ -50,7 +54,8 @@ var condition = refine(
 	form[gate.Condition]{jsonschema.Schema{Ref: "#/definitions/condition"}, conditionKeys.read},
 	func(r *reader, node *yaml.Node, c gate.Condition) gate.Condition {
 		if c.ChangedLinesOver != nil && c.ChangedLinesUnder != nil && *c.ChangedLinesOver+1 >= *c.ChangedLinesUnder {
-			r.fail(node, fmt.Sprintf("No change has over %d and under %d lines.", *c.ChangedLinesOver, *c.ChangedLinesUnder),
+			r.fail(node, fmt.Sprintf("No change has over %d and under %d lines.", *c.ChangedLinesOver,
+				*c.ChangedLinesUnder),
 				"All keys of a condition must hold. For either, write a list of two conditions.")
 		}
 		return c
@@ -59,11 +64,12 @@ var condition = refine(
 func requireKind(kind gate.Kind) field[gate.Policy] {
 	key := "require_" + string(kind)
 	if kind.IsReview() {
-		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review(kind), func(p *gate.Policy, v *gate.Requirement) {
-			if v != nil {
-				p.Requires = append(p.Requires, *v)
-			}
-		})
+		return newField(key, "Require a "+kind.Phrase()+" by someone independent.", review(kind),
+			func(p *gate.Policy, v *gate.Requirement) {
+				if v != nil {
+					p.Requires = append(p.Requires, *v)
+				}
+			})
 	}
 	return requireIfTrue(key, "Require CI to pass "+kind.Phrase()+".", gate.Requirement{Need: gate.NeedKind, Kind: kind})
 }
@@ -93,7 +99,8 @@ func requireChecks(p *gate.Policy, globs []gate.Glob) {
 
 var policyOverride = func() form[gate.OverrideRules] {
 	f := refine(mapping(nil,
-		newField("by", "Logins and teams who may waive it.", someOf(principal), func(o *gate.OverrideRules, v []gate.Principal) { o.By = v }),
+		newField("by", "Logins and teams who may waive it.", nonEmptyListOf(principal),
+			func(o *gate.OverrideRules, v []gate.Principal) { o.By = v }),
 		newField("allow_author", "Let them waive it on their own pull request.", boolean,
 			func(o *gate.OverrideRules, v bool) { o.AllowAuthor = v }),
 	), func(r *reader, node *yaml.Node, rules gate.OverrideRules) gate.OverrideRules {
@@ -109,14 +116,18 @@ var policyOverride = func() form[gate.OverrideRules] {
 func policyForm() form[gate.Policy] {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	fields := []field[gate.Policy]{
-		newField("name", "Shown on the check as the reason for each requirement.", plainText, func(p *gate.Policy, v string) { p.Name = oneLine(v) }),
-		newField("when", "The policy applies if any of these conditions holds. Without it, it applies to every change.", someOf(condition),
+		newField("name", "Shown on the check as the reason for each requirement.", plainText,
+			func(p *gate.Policy, v string) { p.Name = oneLine(v) }),
+		newField("when", "The policy applies if any of these conditions holds. Without it, it applies to every change.",
+			nonEmptyListOf(condition),
 			func(p *gate.Policy, v []gate.Condition) { p.When = v }),
-		newField("unless", "The policy does not apply if any of these conditions certainly holds.", someOf(condition),
+		newField("unless", "The policy does not apply if any of these conditions certainly holds.",
+			nonEmptyListOf(condition),
 			func(p *gate.Policy, v []gate.Condition) { p.Unless = v }),
-		newField("preview", "Show the policy on the check without enforcing it.", boolean, func(p *gate.Policy, v bool) { p.Preview = v }),
+		newField("preview", "Show the policy on the check without enforcing it.", boolean,
+			func(p *gate.Policy, v bool) { p.Preview = v }),
 		newField("require_checks", `Each glob must match a check that passed, by "job" or "workflow / job", or be a workflow's file.`,
-			someOf(requiredCheck), requireChecks),
+			nonEmptyListOf(requiredCheck), requireChecks),
 		requireIfTrue("require_all_checks", "Require all of CI to pass.", allChecks),
 		requireIfTrue("require_codeowners_review", "Require an approval by an owner of each changed file.",
 			gate.Requirement{Need: gate.NeedCodeOwners, Kind: gate.HumanReview}),
@@ -126,7 +137,8 @@ func policyForm() form[gate.Policy] {
 			gate.Requirement{Need: gate.NeedChangedTests}),
 		newField("override", "Who may waive this one policy for a commit.", policyOverride,
 			func(p *gate.Policy, v gate.OverrideRules) { p.Override = v }),
-		newField("block", "Shut the gate, with this message.", plainText, func(p *gate.Policy, v string) { p.Block = oneLine(v) }),
+		newField("block", "Shut the gate, with this message.", plainText,
+			func(p *gate.Policy, v string) { p.Block = oneLine(v) }),
 	}
 	for _, kind := range provableKinds {
 		fields = append(fields, requireKind(kind))
@@ -139,7 +151,7 @@ func policyForm() form[gate.Policy] {
 	for key := range conditionKeys.schema.Properties {
 		hints[key] = "Indent it under when or unless."
 	}
-	return refine(filled(mapping(hints, fields...)), watchPaths)
+	return refine(nonEmpty(mapping(hints, fields...)), watchPaths)
 }
 
 var policies = refine(listOf(policyForm()), func(r *reader, node *yaml.Node, list []gate.Policy) []gate.Policy {
@@ -153,7 +165,8 @@ var policies = refine(listOf(policyForm()), func(r *reader, node *yaml.Node, lis
 			continue
 		}
 		if looksSplit(list, i) {
-			r.fail(at, "This policy has no name, and looks like part of another.", "Give it a name, or remove the dash before it.")
+			r.fail(at, "This policy has no name, and looks like part of another.",
+				"Give it a name, or remove the dash before it.")
 		}
 		p.Name = fmt.Sprintf("The %s's policy %d", r.layer, i+1)
 	}

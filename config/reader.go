@@ -57,12 +57,14 @@ func read[T any](name string, text []byte, layer gate.Layer, f form[T]) (T, []ga
 
 func (r *reader) fail(at *yaml.Node, message, suggestion string) {
 	r.failures++
-	problem := gate.Problem{File: r.name, Line: max(at.Line, 1), Column: max(at.Column, 1), Message: message, Suggestion: suggestion}
+	problem := gate.Problem{File: r.name, Line: max(at.Line, 1), Column: max(at.Column, 1), Message: message,
+		Suggestion: suggestion}
 	if r.stopped || slices.Contains(r.problems, problem) {
 		return
 	}
 	if len(r.problems) == maxProblems {
-		problem.Message, problem.Suggestion = fmt.Sprintf("There are more than %d errors.", maxProblems), "Fix those above to see the rest."
+		problem.Message, problem.Suggestion = fmt.Sprintf("There are more than %d errors.",
+			maxProblems), "Fix those above to see the rest."
 		r.stopped = true
 	}
 	r.problems = append(r.problems, problem)
@@ -76,8 +78,8 @@ func (r *reader) stop(at *yaml.Node, message, suggestion string) {
 
 const costHint = "Name folders instead of their files, and use at most one * in a name."
 
-// charge adds to the cost of the file's patterns.
-func (r *reader) charge(at *yaml.Node, cost int) {
+// addPatternCost adds to the cost of the file's patterns.
+func (r *reader) addPatternCost(at *yaml.Node, cost int) {
 	r.patternCost += cost
 	if r.patternCost > maxPatternCost {
 		r.stop(at, fmt.Sprintf("The patterns cost more than %d to match.", maxPatternCost), costHint)
@@ -90,7 +92,8 @@ func (r *reader) document(text []byte) *yaml.Node {
 		r.fail(&yaml.Node{}, fmt.Sprintf("The file is larger than %d MiB.", MaxFileBytes>>20), "Shorten it.")
 		return nil
 	}
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
+	loader, err := yaml.NewLoader(bytes.NewReader(text),
+		yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
 	var found *yaml.Node
 	for err == nil {
 		var document yaml.Node
@@ -155,7 +158,8 @@ func (r *reader) failSyntax(text []byte, err error) {
 func (r *reader) resolve(key string, node *yaml.Node) *yaml.Node {
 	r.values++
 	if r.values > maxValues {
-		r.stop(node, fmt.Sprintf("There are more than %d values, counting an alias each time it is used.", maxValues), "Use fewer aliases.")
+		r.stop(node, fmt.Sprintf("There are more than %d values, counting an alias each time it is used.", maxValues),
+			"Use fewer aliases.")
 	}
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -164,9 +168,11 @@ func (r *reader) resolve(key string, node *yaml.Node) *yaml.Node {
 	case r.stopped:
 		r.failures++
 	case node.Style&yaml.TaggedStyle != 0 || node.Tag == "!":
-		r.fail(node, fmt.Sprintf("YAML reads %s as a tag, not as text.", printable(node.Tag)), fmt.Sprintf(quoteHint, printable(node.Tag)))
+		r.fail(node, fmt.Sprintf("YAML reads %s as a tag, not as text.", printable(node.Tag)),
+			fmt.Sprintf(quoteHint, printable(node.Tag)))
 	case node.ShortTag() == "!!null":
-		r.fail(node, fmt.Sprintf("There is no value for %s.", key), "Give it one, indented under it or on the same line, or remove it.")
+		r.fail(node, fmt.Sprintf("There is no value for %s.", key),
+			"Give it one, indented under it or on the same line, or remove it.")
 	default:
 		return node
 	}

@@ -35,25 +35,26 @@ type writtenReview struct {
 
 func reviewForm(more ...field[writtenReview]) form[writtenReview] {
 	fields := append([]field[writtenReview]{
-		newField("from", "Only these logins and teams count.", someOf(principal),
+		newField("from", "Only these logins and teams count.", nonEmptyListOf(principal),
 			func(w *writtenReview, v []gate.Principal) { w.From = v }),
 		newField("count", "How many different people must approve. The default is 1.", number(1, maxReviewers),
 			func(w *writtenReview, v int) { w.Count = v }),
 		newField("permission", "Only people with at least this role in the repository count.", role,
 			func(w *writtenReview, v gate.Role) { w.Permission = v }),
-		newField("until", "What ends an approval: a push (the default), a change to the diff, or a change to the files in when.paths.",
+		newField("until", "What ends an approval: a push (the default), a change to the diff, "+
+			"or a change to the files in when.paths.",
 			until, func(w *writtenReview, v gate.Until) { w.Until = v }),
 		newField("request", "Ask the people and teams in from for their review once CI has passed.", boolean,
 			func(w *writtenReview, v bool) { w.Request = v }),
 	}, more...)
 	hints := map[string]string{"any_of": "List every alternative in the outer any_of.", "role": "Did you mean permission?"}
-	return refine(filled(mapping(hints, fields...)), func(_ *reader, node *yaml.Node, w writtenReview) writtenReview {
+	return refine(nonEmpty(mapping(hints, fields...)), func(_ *reader, node *yaml.Node, w writtenReview) writtenReview {
 		w.at = node
 		return w
 	})
 }
 
-var reviewKeys = reviewForm(newField("any_of", "Alternatives, of which one must be met.", someOf(reviewForm()),
+var reviewKeys = reviewForm(newField("any_of", "Alternatives, of which one must be met.", nonEmptyListOf(reviewForm()),
 	func(w *writtenReview, v []writtenReview) { w.anyOf = v }))
 
 // review reads a review requirement of one kind. It gives nil for false.
@@ -66,7 +67,8 @@ func review(kind gate.Kind) form[*gate.Requirement] {
 				return written.requirement(r, kind)
 			}
 		case node.ShortTag() != "!!bool":
-			r.failType(node, key, "true, false or from and count", `Write true, or {from: ["@organisation/team"], count: 2}.`)
+			r.failType(node, key, "true, false or from and count",
+				`Write true, or {from: ["@organisation/team"], count: 2}.`)
 		case boolean.read(r, key, node):
 			return &gate.Requirement{Need: gate.NeedKind, Kind: kind, Count: 1}
 		}
@@ -91,7 +93,8 @@ func (w writtenReview) requirement(r *reader, kind gate.Kind) *gate.Requirement 
 		if option.Request && namesNobody(option) {
 			r.fail(alternative.at, nobodyToAsk, nameThem)
 		}
-		option.Count, option.Until, option.Request = max(option.Count, 1), cmp.Or(option.Until, w.Until), option.Request || w.Request
+		option.Count, option.Until, option.Request = max(option.Count, 1), cmp.Or(option.Until,
+			w.Until), option.Request || w.Request
 		requirement.AnyOf = append(requirement.AnyOf, option)
 	}
 	if w.Request && len(slices.DeleteFunc(slices.Clone(requirement.Options()), namesNobody)) == 0 {

@@ -43,7 +43,8 @@ var (
 		},
 	}
 	repositoryTraps = []trap{negationTrap, regexpTrap, {
-		regexp.MustCompile(`[^\w.*?/-]|/.*/|^/|/$|^$`), "cannot match any repository", "Write name or owner/name. Only * and ? are special.",
+		regexp.MustCompile(`[^\w.*?/-]|/.*/|^/|/$|^$`), "cannot match any repository",
+		"Write name or owner/name. Only * and ? are special.",
 	}}
 	labelTraps = []trap{
 		negationTrap,
@@ -60,7 +61,8 @@ var (
 		{regexp.MustCompile(`(^|[^\\])\|`), looksLikeRegexp, "List each alternative as a pattern of its own."},
 	}
 	workflowFileTrap = trap{
-		regexp.MustCompile(`^((\./|/)\.github/workflows/|(github/)?workflows/)?[\w.-]+\.ya?ml$`), "looks like a workflow's file",
+		regexp.MustCompile(`^((\./|/)\.github/workflows/|(github/)?workflows/)?[\w.-]+\.ya?ml$`),
+		"looks like a workflow's file",
 		"Write its whole path, such as .github/workflows/ci.yml. For a check that has this name, end it with *.",
 	}
 	roleTrap = trap{

@@ -22,7 +22,8 @@ func oneName(traps ...trap) form[string] {
 	return refine(plainText, func(r *reader, node *yaml.Node, text string) string {
 		text = strings.TrimSpace(text)
 		if strings.ContainsFunc(text, unicode.IsControl) {
-			r.fail(node, fmt.Sprintf("%.60q has a line break or a control character in it.", text), "Give each value an item of its own in a list.")
+			r.fail(node, fmt.Sprintf("%.60q has a line break or a control character in it.", text),
+				"Give each value an item of its own in a list.")
 			return ""
 		}
 		r.avoid(node, text, traps...)
@@ -39,10 +40,11 @@ func (r *reader) avoid(node *yaml.Node, text string, traps ...trap) {
 
 func readGlob(r *reader, node *yaml.Node, text string) gate.Glob {
 	if len(text) > gate.MaxPatternBytes || gate.Wildcards(text) > gate.MaxPatternWildcards {
-		r.fail(node, fmt.Sprintf("The pattern %.60q has more than %d bytes or %d wildcards.", text, gate.MaxPatternBytes, gate.MaxPatternWildcards),
+		r.fail(node, fmt.Sprintf("The pattern %.60q has more than %d bytes or %d wildcards.", text,
+			gate.MaxPatternBytes, gate.MaxPatternWildcards),
 			"Split it into simpler patterns.")
 	}
-	r.charge(node, 1+gate.Wildcards(text))
+	r.addPatternCost(node, 1+gate.Wildcards(text))
 	return gate.Glob(text)
 }
 
@@ -60,11 +62,12 @@ type repositoryPattern struct {
 	excluded bool
 }
 
-var repositoryPatterns = refine(someOf(refine(oneName(), func(r *reader, node *yaml.Node, text string) repositoryPattern {
-	name, excluded := strings.CutPrefix(text, "!")
-	r.avoid(node, name, repositoryTraps...)
-	return repositoryPattern{readGlob(r, node, name), excluded}
-})), func(r *reader, node *yaml.Node, patterns []repositoryPattern) []repositoryPattern {
+var repositoryPatterns = refine(nonEmptyListOf(refine(oneName(),
+	func(r *reader, node *yaml.Node, text string) repositoryPattern {
+		name, excluded := strings.CutPrefix(text, "!")
+		r.avoid(node, name, repositoryTraps...)
+		return repositoryPattern{readGlob(r, node, name), excluded}
+	})), func(r *reader, node *yaml.Node, patterns []repositoryPattern) []repositoryPattern {
 	if patterns[0].excluded {
 		r.fail(node, `A list that starts with a "!" pattern has nothing to take repositories out of.`, negationHint)
 	}
@@ -94,7 +97,8 @@ var (
 			r.mentions = append(r.mentions, Mention{Name: name, Line: node.Line, Column: node.Column})
 			return name
 		})
-	loginOrApp = refine(account(loginSyntax, "a login or an app's slug", `Write it as in its address on GitHub, such as jenkins-ci. Teams are not accepted here.`),
+	loginOrApp = refine(account(loginSyntax, "a login or an app's slug",
+		`Write it as in its address on GitHub, such as jenkins-ci. Teams are not accepted here.`),
 		func(_ *reader, _ *yaml.Node, name gate.Principal) string {
 			return strings.TrimSuffix(string(name), "[bot]")
 		})
@@ -113,7 +117,7 @@ var pathPattern = refine(plainText, func(r *reader, node *yaml.Node, text string
 	} else {
 		r.avoid(node, text, pathTraps...)
 	}
-	r.charge(node, set.Cost())
+	r.addPatternCost(node, set.Cost())
 	return text
 })
 
@@ -131,7 +135,7 @@ func isNegated(pattern string) bool { return strings.HasPrefix(pattern, "!") }
 
 const negationHint = `Put it after the patterns that it narrows, or start the list with "*".`
 
-var somePaths = refine(someOf(pathPattern), func(r *reader, node *yaml.Node, patterns []string) *gate.PathSet {
+var somePaths = refine(nonEmptyListOf(pathPattern), func(r *reader, node *yaml.Node, patterns []string) *gate.PathSet {
 	set, err := newPathSet(patterns)
 	if err != nil {
 		r.fail(node, fmt.Sprintf("The pattern %.60q has no effect: %v.", patterns[0], err), negationHint)
@@ -143,7 +147,8 @@ var titlePattern = refine(plainText, func(r *reader, node *yaml.Node, text strin
 	// A block scalar ends in a line break, which no title has.
 	text = strings.TrimRight(text, "\n")
 	if strings.ContainsFunc(text, unicode.IsControl) {
-		r.fail(node, "The regular expression has a line break or a control character in it.", `Put it in single quotes, where \b keeps its backslash.`)
+		r.fail(node, "The regular expression has a line break or a control character in it.",
+			`Put it in single quotes, where \b keeps its backslash.`)
 		return nil
 	}
 	steps, err := regexpSteps(text)
@@ -151,11 +156,12 @@ var titlePattern = refine(plainText, func(r *reader, node *yaml.Node, text strin
 		err = fmt.Errorf("it has more than %d steps once its repeats are written out", maxTitleSteps)
 	}
 	if err != nil {
-		r.fail(node, fmt.Sprintf("The regular expression cannot be used: %s.", printable(strings.TrimPrefix(err.Error(), "error parsing regexp: "))),
+		r.fail(node, fmt.Sprintf("The regular expression cannot be used: %s.",
+			printable(strings.TrimPrefix(err.Error(), "error parsing regexp: "))),
 			`Use RE2 syntax, which has no look-around, such as '(?i)^hotfix'.`)
 		return nil
 	}
-	r.charge(node, 1+steps/4)
+	r.addPatternCost(node, 1+steps/4)
 	return regexp.MustCompile(text)
 })
 
@@ -172,7 +178,8 @@ func regexpSteps(text string) (int, error) {
 }
 
 const (
-	buildHint  = "build is what any unrecognised check counts as, so it proves nothing. A policy can use require_checks or require_all_checks."
+	buildHint = "build is what any unrecognised check counts as, so it proves nothing. " +
+		"A policy can use require_checks or require_all_checks."
 	reviewHint = "Only a person can give a review, never a check."
 )
 

@@ -35,8 +35,8 @@ func mergeQueueWords(kinds []gate.Kind) string {
 	return listWords(kinds)
 }
 
-// demands lists what a policy does to a change that it applies to.
-func demands(p *gate.Policy) []string {
+// effects lists what a policy does to a change that it applies to.
+func effects(p *gate.Policy) []string {
 	var needs, all []string
 	for _, required := range p.Requires {
 		if required.Need == gate.NeedCodeOwners {
@@ -55,7 +55,7 @@ func demands(p *gate.Policy) []string {
 }
 
 func policyWords(p gate.Policy) string {
-	does := strings.Join(demands(&p), " and ")
+	does := strings.Join(effects(&p), " and ")
 	if does == "" {
 		does = "requires nothing"
 	}

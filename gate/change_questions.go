@@ -41,9 +41,9 @@ func (c *Change) staysWithin(set *PathSet) Answer {
 	return yesIf(len(set.Outside(c.Files)) == 0).and(unknownIf(c.FilesCapped || len(c.Files.Paths()) == 0))
 }
 
-// partlyBy answers whether one of the authors opened the change or had a hand in a commit.
+// anyWorkBy answers whether one of the authors opened the change or had a hand in a commit.
 // Here "renovate" also means "renovate[bot]", so that leaving out the suffix adds a policy instead of dropping one.
-func (c *Change) partlyBy(authors []Principal) Answer {
+func (c *Change) anyWorkBy(authors []Principal) Answer {
 	answer := No
 	if c.CommitsCapped {
 		answer = Unknown
@@ -61,7 +61,8 @@ func (c *Change) partlyBy(authors []Principal) Answer {
 	}
 	for i := range c.Commits {
 		commit := &c.Commits[i]
-		if found(commit.Author.Account) || slices.ContainsFunc(commit.CoAuthors, func(who Identity) bool { return found(who.Account) }) {
+		if found(commit.Author.Account) || slices.ContainsFunc(commit.CoAuthors,
+			func(who Identity) bool { return found(who.Account) }) {
 			return Yes
 		}
 		if !commit.ByGitHub && found(commit.Committer.Account) {
@@ -71,9 +72,9 @@ func (c *Change) partlyBy(authors []Principal) Answer {
 	return answer
 }
 
-// whollyBy answers whether the authors opened the change and wrote every
+// allWorkBy answers whether the authors opened the change and wrote every
 // commit. Logins must be exact: "renovate" and "renovate[bot]" are different accounts.
-func (c *Change) whollyBy(authors []Principal) Answer {
+func (c *Change) allWorkBy(authors []Principal) Answer {
 	answer := c.listed(authors, c.Author).and(unknownIf(c.commitsUnknown()))
 	for i := 0; i < len(c.Commits) && answer != No; i++ {
 		if c.Commits[i].claimsBotUnproven() {

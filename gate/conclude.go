@@ -41,7 +41,7 @@ func (v *Verdict) await(open []Requirement, record *Record) {
 	var deadlines []time.Time
 	var firstStall Stall
 	for i := range open {
-		until, stall := open[i].patience(record)
+		until, stall := open[i].waitDeadline(record)
 		if record.Now.Before(until) {
 			deadlines = append(deadlines, until)
 		} else {
@@ -98,8 +98,8 @@ func (r *Requirement) activity(record *Record) activity {
 	return found
 }
 
-// patience says until when CI may still meet an open requirement, and why not after that.
-func (r *Requirement) patience(record *Record) (time.Time, Stall) {
+// waitDeadline is the time until which CI may still meet an open requirement. The Stall is what to report once it has passed.
+func (r *Requirement) waitDeadline(record *Record) (time.Time, Stall) {
 	switch ci := r.activity(record); {
 	case !ci.moved.IsZero():
 		return ci.moved.Add(MoveWithin), NotMoving

@@ -133,9 +133,9 @@ var conditionKeys = []conditionKey{{
 	isSet: func(k *Condition) bool { return len(k.Authors) > 0 },
 	holds: func(k *Condition, c *Change, use Use) Answer {
 		if use == Exempt {
-			return c.whollyBy(k.Authors)
+			return c.allWorkBy(k.Authors)
 		}
-		return c.partlyBy(k.Authors)
+		return c.anyWorkBy(k.Authors)
 	},
 	phrase: func(k *Condition, use Use) string {
 		who := choose(use == Exempt, "the pull request and all its commits are by ", "the pull request or a commit is by ")

@@ -75,8 +75,8 @@ func (c Contract) Risk() Band {
 	return band
 }
 
-// breaches lists the ways in which the contract is malformed or the change breaks it.
-func (c Contract) breaches(change *Change) []Blocker {
+// violations lists the ways in which the contract is malformed or the change breaks it.
+func (c Contract) violations(change *Change) []Blocker {
 	var blockers []Blocker
 	if len(c.Problems) > 0 {
 		first := c.Problems[0]
@@ -89,15 +89,15 @@ func (c Contract) breaches(change *Change) []Blocker {
 		if clause.Type != ScopeClause {
 			continue
 		}
-		if breach := clause.breach(change); breach != nil {
-			broken := &Reason{Code: ScopeBroken, Name: clause.From, Names: clause.Scope, Cause: breach}
+		if violation := clause.violation(change); violation != nil {
+			broken := &Reason{Code: ScopeBroken, Name: clause.From, Names: clause.Scope, Cause: violation}
 			blockers = append(blockers, Blocker{Type: BrokenContract, Reason: broken})
 		}
 	}
 	return blockers
 }
 
-func (c Clause) breach(change *Change) *Reason {
+func (c Clause) violation(change *Change) *Reason {
 	scope, err := NewPathSet(c.Scope)
 	if err != nil {
 		return &Reason{Code: ScopeUnreadable, Cause: Quote(err.Error())}

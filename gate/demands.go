@@ -5,23 +5,23 @@ import (
 	"sync"
 )
 
-// demands is the union of what the contract, the fired policies, the risk band, the guarded paths and weakened tests
+// collectRequirements is the union of what the contract, the fired policies, the risk band, the guarded paths and weakened tests
 // ask for.
-func (v *Verdict) demands(c *Case) ([]Requirement, []Blocker, Band) {
+func (v *Verdict) collectRequirements(c *Case) ([]Requirement, []Blocker, Band) {
 	required := requirementSet{security: c.Rules.Reviews.Security}
 	for _, kind := range c.Contract.Proof() {
-		required.askKind(Reason{Code: RequiredByContract}, kind)
+		required.requireKind(Reason{Code: RequiredByContract}, kind)
 	}
-	blockers := required.askForPolicies(c, v)
+	blockers := required.requireForPolicies(c, v)
 	band := c.Rules.Risk.Band(c.Change).Higher(c.Contract.Risk())
-	required.askForBand(band)
-	required.askForGuarded(c.Rules.Guarded, c.Change)
+	required.requireForBand(band)
+	required.requireForGuarded(c.Rules.Guarded, c.Change)
 	required.askForWeakened(c.Rules.Tests, c.Change)
 	return required.sorted(), blockers, band
 }
 
-// askForPolicies adds what the fired policies require, notes exemptions on the verdict, and returns the blockers.
-func (s *requirementSet) askForPolicies(c *Case, v *Verdict) []Blocker {
+// requireForPolicies adds what the fired policies require, notes exemptions on the verdict, and returns the blockers.
+func (s *requirementSet) requireForPolicies(c *Case, v *Verdict) []Blocker {
 	var blockers []Blocker
 	owners := sync.OnceValue(c.ownerReviews)
 	for i := range c.Rules.Policies {
@@ -32,7 +32,7 @@ func (s *requirementSet) askForPolicies(c *Case, v *Verdict) []Blocker {
 		var asks []Requirement
 		for _, ask := range policy.Requires {
 			switch {
-			case c.spares(policy, ask):
+			case c.excusesTests(policy, ask):
 			case ask.Need != NeedCodeOwners:
 				asks = append(asks, ask)
 			case c.CodeOwners.Problem() == nil || repairsCodeOwners(c.Change):
@@ -56,15 +56,16 @@ func (s *requirementSet) askForPolicies(c *Case, v *Verdict) []Blocker {
 	return blockers
 }
 
-// spares reports whether the built-in policy lets a change off unit tests. A policy that somebody wrote never does.
-func (c *Case) spares(policy *Policy, ask Requirement) bool {
+// excusesTests reports whether the built-in policy lets a change off unit tests. A policy that somebody wrote never does.
+func (c *Case) excusesTests(policy *Policy, ask Requirement) bool {
 	return c.BaseRunsNoTests && policy.Layer == BuiltIn && ask.Kind == UnitTest
 }
 
-// sparedTests reports whether the change was let off unit tests, and none ran or are required all the same.
-func (c *Case) sparedTests(required []Requirement) bool {
+// testsWereExcused reports whether the change was let off unit tests, and none ran or are required all the same.
+func (c *Case) testsWereExcused(required []Requirement) bool {
 	spared := slices.ContainsFunc(c.Rules.Policies, func(policy Policy) bool {
-		return slices.ContainsFunc(policy.Requires, func(ask Requirement) bool { return c.spares(&policy, ask) }) && policy.Fires(c.Change)
+		return slices.ContainsFunc(policy.Requires,
+			func(ask Requirement) bool { return c.excusesTests(&policy, ask) }) && policy.Fires(c.Change)
 	})
 	if !spared || slices.ContainsFunc(required, func(r Requirement) bool { return r.Kind == UnitTest }) {
 		return false
@@ -74,22 +75,22 @@ func (c *Case) sparedTests(required []Requirement) bool {
 	})
 }
 
-func (s *requirementSet) askForBand(band Band) {
+func (s *requirementSet) requireForBand(band Band) {
 	origin := Reason{Code: RequiredByRisk, Name: string(band)}
 	if band != BandNone {
-		s.askKind(origin, HumanReview)
+		s.requireKind(origin, HumanReview)
 	}
 	if band == BandSecurity {
-		s.askKind(origin, SecurityReview)
+		s.requireKind(origin, SecurityReview)
 	}
 }
 
-func (s *requirementSet) askForGuarded(sets []*PathSet, change *Change) {
+func (s *requirementSet) requireForGuarded(sets []*PathSet, change *Change) {
 	for _, guarded := range sets {
 		if paths := guarded.Inside(change.Files); len(paths) > 0 {
-			s.askKind(Reason{Code: RequiredByGuardedPath, Names: paths}, HumanReview)
+			s.requireKind(Reason{Code: RequiredByGuardedPath, Names: paths}, HumanReview)
 		} else if change.FilesCapped {
-			s.askKind(Reason{Code: RequiredByUnlistedPath}, HumanReview)
+			s.requireKind(Reason{Code: RequiredByUnlistedPath}, HumanReview)
 		}
 	}
 }

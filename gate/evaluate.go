@@ -59,8 +59,8 @@ type Case struct {
 func Evaluate(c *Case) Verdict {
 	verdict := Verdict{Evidence: c.Evidence, Contradictions: contradictions(c.Evidence)}
 	var blocks []Blocker
-	verdict.Requirements, blocks, verdict.Band = verdict.demands(c)
-	verdict.Blockers = slices.Concat(c.Blockers, blocks, c.Contract.breaches(c.Change))
+	verdict.Requirements, blocks, verdict.Band = verdict.collectRequirements(c)
+	verdict.Blockers = slices.Concat(c.Blockers, blocks, c.Contract.violations(c.Change))
 	for i := range verdict.Requirements {
 		verdict.Requirements[i].judge(c)
 	}
@@ -68,7 +68,7 @@ func Evaluate(c *Case) Verdict {
 	verdict.showKeptApprovals()
 	verdict.markHolding()
 	verdict.Notes = append(verdict.Notes, c.Rules.Notices...)
-	if c.sparedTests(verdict.Requirements) {
+	if c.testsWereExcused(verdict.Requirements) {
 		verdict.Notes = append(verdict.Notes, Because(NoUnitTestsRan))
 	}
 	if slices.ContainsFunc(verdict.Requirements, func(r Requirement) bool { return r.Need == NeedCodeOwners }) {
@@ -115,11 +115,12 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 			})
 		}
 		if waiver := member.Verdict.Waiver; waiver != nil {
-			verdict.Notes = append(verdict.Notes, &Reason{Code: MemberOverridden, Count: member.Number, Name: waiver.By.Login})
+			verdict.Notes = append(verdict.Notes,
+				&Reason{Code: MemberOverridden, Count: member.Number, Name: waiver.By.Login})
 			continue
 		}
 		for _, own := range member.Verdict.Requirements {
-			for _, again := range append(rules.askAgain(&own), rules.mustNotFail(&own)...) {
+			for _, again := range append(rules.requireOfGroup(&own), rules.mustNotFail(&own)...) {
 				again.PullRequest, again.OfOrganisation, again.OfRepository = member.Number, own.OfOrganisation, own.OfRepository
 				required.add(again, own.Origins...)
 			}
@@ -138,8 +139,8 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 	return verdict
 }
 
-// askAgain lists what a member's requirement asks of the group's commit.
-func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
+// requireOfGroup lists what a member's requirement asks of the group's commit.
+func (m MergeQueueRules) requireOfGroup(own *Requirement) []Requirement {
 	if !own.IsCI() || own.Preview {
 		return nil
 	}
@@ -153,7 +154,7 @@ func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
 	// A check required by name, or as one of all, is of the kinds that it had on the pull request.
 	var listed []Requirement
 	for _, kind := range m.Require {
-		proved := func(e Evidence) bool { return e.Kind == kind && e.speaksFor() == StateSatisfied }
+		proved := func(e Evidence) bool { return e.Kind == kind && e.impliedState() == StateSatisfied }
 		asked := own.Need == NeedKind && own.Kind == kind
 		if asked || slices.ContainsFunc(own.Evidence, proved) {
 			listed = append(listed, Requirement{Need: NeedKind, Kind: kind})
@@ -169,7 +170,8 @@ func (m MergeQueueRules) askAgain(own *Requirement) []Requirement {
 func FailuresByKind(evidence []Evidence) map[Kind]*Evidence {
 	failures := map[Kind]*Evidence{}
 	for i := range evidence {
-		if seen := &evidence[i]; seen.Counted() && seen.Source == Observed && seen.Status == Failed && failures[seen.Kind] == nil {
+		if seen := &evidence[i]; seen.Counted() && seen.Source == Observed && seen.Status == Failed &&
+			failures[seen.Kind] == nil {
 			failures[seen.Kind] = seen
 		}
 	}

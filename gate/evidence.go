@@ -116,7 +116,7 @@ const (
 // Statuses lists every status.
 func Statuses() []Status { return []Status{Passed, Failed, Partial, NotRun, Unavailable} }
 
-// Standing is whether a piece of evidence still speaks for the change.
+// Standing is whether a piece of evidence still applies to the change.
 type Standing string
 
 // The standings.
@@ -180,7 +180,7 @@ type Evidence struct {
 	SelfSigned bool `json:"self_signed,omitempty"`
 }
 
-// Counted reports whether the record bears on the verdict.
+// Counted reports whether the record affects the verdict.
 func (e *Evidence) Counted() bool { return e.Standing == Current && e.NotCounted == nil }
 
 // SourcePhrase says who stands behind the record.
@@ -201,8 +201,8 @@ func (e *Evidence) CanShut() bool { return e.Source == Observed || e.CommitStatu
 // showsCI reports whether the record shows that CI proper has started, and not just a bot or an unrecognised job.
 func (e *Evidence) showsCI() bool { return e.Source == Observed && e.Kind != Build && !e.Hosted }
 
-// Settle applies the rules that hold for every source: a pass needs work
-// behind it, and unavailable is never left blank.
+// Settle applies the rules that hold for every source: a pass whose counts show failures or
+// no tests becomes a failure, and an unavailable result always has a reason.
 func (e *Evidence) Settle() {
 	if e.Status == Unavailable && e.UnavailableReason == nil {
 		e.UnavailableReason = Because(NoReasonGiven)

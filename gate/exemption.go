@@ -37,7 +37,8 @@ func (v *Verdict) applies(p *Policy, c *Change) bool {
 	if matters && exempting != nil {
 		v.Exemptions = append(v.Exemptions, exempting.exemption(p.Name, c))
 	}
-	if matters && exempting == nil {
+	// A change with no files yet misses everything, and nobody wrote the built-in exemption with a change in mind.
+	if matters && exempting == nil && p.Layer != BuiltIn && len(c.Files.Paths()) > 0 {
 		for i := range p.Unless {
 			if why := p.Unless[i].nearMiss(c); why != nil {
 				v.Notes = append(v.Notes, &Reason{Code: NearlyExempt, Name: p.Name, Cause: why})

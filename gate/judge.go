@@ -11,8 +11,8 @@ func (e *Evidence) Fails() bool {
 	return e.CanShut() && wentWrong
 }
 
-// speaksFor is the state that one record argues for.
-func (e *Evidence) speaksFor() State {
+// impliedState is the state that a requirement would be in if this were its only record.
+func (e *Evidence) impliedState() State {
 	switch {
 	case e.Source != Observed && e.Status == Passed:
 		return StateProvisional
@@ -29,7 +29,7 @@ func (e *Evidence) speaksFor() State {
 	}
 }
 
-// precedence orders states so that the first one that any record argues for wins.
+// precedence orders states from the one that outweighs all others: a requirement takes the first that any of its records implies.
 func (s State) precedence() int {
 	switch s {
 	case StateFailed:
@@ -65,7 +65,7 @@ func judgeWorkflow(r *Requirement, c *Case) {
 func judgeAllChecks(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
 	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
-		return e.showsCI() && e.speaksFor() == StateSatisfied
+		return e.showsCI() && e.impliedState() == StateSatisfied
 	})
 	nothingPassed := r.State == StateMissing || r.State == StateProvisional
 	switch {
@@ -80,23 +80,23 @@ func judgeAllChecks(r *Requirement, c *Case) {
 
 // judgeCI takes its state from the worst of the checks and reports that concern the requirement.
 func (r *Requirement) judgeCI(record *Record, concerns func(*Evidence) bool) {
-	var bearing []*Evidence
+	var relevant []*Evidence
 	for i := range record.Evidence {
 		e := &record.Evidence[i]
 		if e.Counted() && !e.Kind.IsReview() && e.Source != Attested && concerns(e) {
-			bearing = append(bearing, e)
+			relevant = append(relevant, e)
 		}
 	}
-	slices.SortStableFunc(bearing, func(a, b *Evidence) int {
-		return cmp.Compare(a.speaksFor().precedence(), b.speaksFor().precedence())
+	slices.SortStableFunc(relevant, func(a, b *Evidence) int {
+		return cmp.Compare(a.impliedState().precedence(), b.impliedState().precedence())
 	})
-	r.Evidence = make([]Evidence, len(bearing))
-	for i, evidence := range bearing {
+	r.Evidence = make([]Evidence, len(relevant))
+	for i, evidence := range relevant {
 		r.Evidence[i] = *evidence
 	}
 	r.State = StateMissing
-	if len(bearing) > 0 {
-		r.State = bearing[0].speaksFor()
+	if len(relevant) > 0 {
+		r.State = relevant[0].impliedState()
 	}
 
 	if r.State != StateFailed && r.State != StatePending {

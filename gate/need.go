@@ -20,7 +20,8 @@ const (
 
 // Needs lists every need.
 func Needs() []Need {
-	return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedWorkflow, NeedNoFailures, NeedCodeOwners, NeedMission, NeedChangedTests}
+	return []Need{NeedKind, NeedCheck, NeedAllChecks, NeedWorkflow, NeedNoFailures, NeedCodeOwners, NeedMission,
+		NeedChangedTests}
 }
 
 // Supplier is who can meet a requirement.

@@ -31,8 +31,10 @@ func (v *Verdict) overridden(p *Policy, c *Case) bool {
 	if waiver == nil {
 		return false
 	}
-	reason := &Reason{Code: PolicyOverridden, Name: p.Name, People: []Principal{Principal(waiver.By.Login)}, Cause: Quote(waiver.Reason)}
-	v.Exemptions = append(v.Exemptions, Exemption{Policy: p.Name, Reason: reason, By: waiver.By, OverrideReason: waiver.Reason})
+	reason := &Reason{Code: PolicyOverridden, Name: p.Name, People: []Principal{Principal(waiver.By.Login)},
+		Cause: Quote(waiver.Reason)}
+	v.Exemptions = append(v.Exemptions, Exemption{Policy: p.Name, Reason: reason, By: waiver.By,
+		OverrideReason: waiver.Reason})
 	return true
 }
 
@@ -63,7 +65,8 @@ func (v *Verdict) HeldByOverridable() []Overridable {
 
 // OverriddenPolicies lists the exemptions that are overrides of one policy.
 func (v *Verdict) OverriddenPolicies() []Exemption {
-	return slices.DeleteFunc(slices.Clone(v.Exemptions), func(exemption Exemption) bool { return exemption.OverrideReason == "" })
+	return slices.DeleteFunc(slices.Clone(v.Exemptions),
+		func(exemption Exemption) bool { return exemption.OverrideReason == "" })
 }
 
 // Overrides lists who overrode what, and why: the whole gate first, then single policies.

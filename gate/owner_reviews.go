@@ -8,7 +8,8 @@ func CodeOwnersPaths() []string {
 }
 
 func repairsCodeOwners(change *Change) bool {
-	return !change.FilesCapped && !slices.ContainsFunc(change.Files.Paths(), func(path string) bool { return !slices.Contains(CodeOwnersPaths(), path) })
+	return !change.FilesCapped && !slices.ContainsFunc(change.Files.Paths(),
+		func(path string) bool { return !slices.Contains(CodeOwnersPaths(), path) })
 }
 
 // ownerReviews is one requirement for each set of owners of the changed files. Where CODEOWNERS
@@ -34,7 +35,8 @@ func (c *Case) ownerReviews() []Requirement {
 		if c.OwnersAbsent != nil && c.OwnersAbsent(group.Owners) {
 			reviews = append(reviews, anyReview(&Reason{Code: NoOwnerCanApprove, People: group.Owners}, group.Paths))
 		} else {
-			reviews = append(reviews, Requirement{Need: NeedCodeOwners, Kind: HumanReview, From: group.Owners, Paths: group.Paths})
+			reviews = append(reviews, Requirement{Need: NeedCodeOwners, Kind: HumanReview, From: group.Owners,
+				Paths: group.Paths})
 		}
 	}
 	// Nobody can tell which files a malformed line was meant for.

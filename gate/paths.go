@@ -40,10 +40,12 @@ var patternTraps = []struct {
 	{regexp.MustCompile(`^#`), "is a comment in .gitignore's syntax", `Write \# for a name that starts with #.`},
 	{regexp.MustCompile(`^\^`), "looks like a regular expression", "Write it as in .gitignore, such as /src/ or *.sql."},
 	{regexp.MustCompile(`(^|/)\.\.?(/|$)`), "has . or .. in it", "Start from the repository's root, such as /src/."},
-	{regexp.MustCompile(`(^|[^\\])\{[^{}]*,[^{}]*\}`), "uses braces, which are not expanded", "List each alternative as a pattern of its own."},
+	{regexp.MustCompile(`(^|[^\\])\{[^{}]*,[^{}]*\}`), "uses braces, which are not expanded",
+		"List each alternative as a pattern of its own."},
 	{regexp.MustCompile(`\\[\pL\pN]`), "has a backslash between folders", "Separate folders with /."},
 	{regexp.MustCompile(`\[:[a-z]+:\]`), "uses a named character class", "Write a range, such as [0-9]."},
-	{regexp.MustCompile(`/\*\*+[^*/]|^\*\*+[^*/].*/.`), "has ** inside a name, where it does not cross folders", "Give ** a place of its own, such as src/**/*.js."},
+	{regexp.MustCompile(`/\*\*+[^*/]|^\*\*+[^*/].*/.`), "has ** inside a name, where it does not cross folders",
+		"Give ** a place of its own, such as src/**/*.js."},
 }
 
 // NewPathSet compiles patterns. The error is a *PatternError about the first that is wrong.
@@ -52,7 +54,8 @@ func NewPathSet(patterns []string) (*PathSet, error) {
 	for i, text := range patterns {
 		pattern, fault, hint := readPathPattern(text)
 		if fault != "" {
-			return nil, &PatternError{Index: i, Message: fmt.Sprintf("The pattern %.80q %s.", text, fault), Suggestion: hint}
+			return nil, &PatternError{Index: i, Message: fmt.Sprintf("The pattern %.80q %s.", text, fault),
+				Suggestion: hint}
 		}
 		set.patterns[i] = pattern
 	}
@@ -61,7 +64,8 @@ func NewPathSet(patterns []string) (*PathSet, error) {
 
 // Wildcards counts the wildcards of a pattern, which is what makes it costly.
 func Wildcards(pattern string) int {
-	return strings.Count(pattern, "*") - strings.Count(pattern, "**") + strings.Count(pattern, "?") + strings.Count(pattern, "[")
+	return strings.Count(pattern, "*") - strings.Count(pattern, "**") + strings.Count(pattern,
+		"?") + strings.Count(pattern, "[")
 }
 
 func readPathPattern(text string) (p pathPattern, fault, hint string) {

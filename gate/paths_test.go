@@ -85,7 +85,11 @@ func plainMatch(patterns []string, file string) bool {
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
 		}
-		for depth := 1; depth < len(names) || depth == len(names) && !foldersOnly; depth++ {
+		deepest := len(names)
+		if foldersOnly {
+			deepest--
+		}
+		for depth := 1; depth <= deepest; depth++ {
 			if fits(strings.Split(strings.TrimPrefix(pattern, "/"), "/"), names[:depth]) {
 				inside = !negated
 			}

@@ -59,7 +59,7 @@ type Team struct {
 	Problem string `json:"problem,omitempty"`
 	// Members are lower-case logins, child teams included.
 	Members []string `json:"members,omitempty"`
-	// Only is set for a team too large to list: Members then speaks for these logins alone.
+	// Only is set for a team too large to list: GitHub was asked about just these logins.
 	Only  []string `json:"only,omitempty"`
 	Large bool     `json:"large,omitempty"`
 }

@@ -39,13 +39,14 @@ func (v *Verdict) allowRepair(c *Case) {
 		lifted := !r.Preview && r.State != StateSatisfied && edit.lifts(&r)
 		impossible := lifted && r.cannotBeMet(c)
 		if impossible && edit.Alone {
-			repairs = append(repairs, Exemption{Policy: r.Origins[0].Name, Reason: &Reason{Code: RepairedRequirement, Name: r.Phrase()}})
+			repairs = append(repairs, Exemption{Policy: r.Origins[0].Name,
+				Reason: &Reason{Code: RepairedRequirement, Name: r.Phrase()}})
 			continue
 		}
 		awaitsCI := lifted && r.IsCI() && r.State == StateMissing
 		mayBeDropped := impossible || awaitsCI
 		if mayBeDropped && !edit.Alone {
-			r.Unmeetable = impossible
+			r.Unmeetable = r.Unmeetable || impossible
 			r.Note.Add(Because(PolicyGoesFirst))
 		}
 		kept = append(kept, r)
@@ -62,7 +63,8 @@ func (v *Verdict) allowRepair(c *Case) {
 	if len(repairs) == 0 {
 		return
 	}
-	review := Requirement{Need: NeedKind, Kind: HumanReview, Count: 1, Permission: Admin, Origins: []*Reason{Because(RequiredForRepair)}}
+	review := Requirement{Need: NeedKind, Kind: HumanReview, Count: 1, Permission: Admin,
+		Origins: []*Reason{Because(RequiredForRepair)}}
 	review.judge(c)
 	v.Requirements, v.Exemptions = append(v.Requirements, review), append(v.Exemptions, repairs...)
 }
@@ -86,19 +88,24 @@ func (e *PolicyEdit) liftsBlock(blocker Blocker) bool {
 	})
 }
 
-// cannotBeMet reports whether nobody could meet a requirement. CI that fails is not such a case: the code can be fixed.
+// cannotBeMet reports whether nobody could meet a requirement. A CI job that fails is not such a case,
+// since the code can be fixed. A failure posted by an app or an account that is not CI may well be.
 func (r *Requirement) cannotBeMet(c *Case) bool {
 	switch {
 	case r.IsReview():
 		return r.State == StateFailed || !slices.ContainsFunc(r.Options(), func(option ReviewOption) bool {
 			return c.PolicyEdit.CanBeSigned(r.Kind, option)
 		})
-	case !r.IsCI(), r.State == StateFailed:
+	case !r.IsCI():
 		return false
+	case r.State == StateFailed:
+		return !slices.ContainsFunc(r.Evidence,
+			func(e Evidence) bool { return e.Fails() && e.Source == Observed && !e.Hosted })
 	}
-	until, stall := r.patience(&c.Record)
-	// CI has run and proved something else, and no more is known to be coming.
-	ended := r.State != StatePending && stall == "" && len(r.WorkflowsFor(c.Workflows)) == 0
+	until, stall := r.waitDeadline(&c.Record)
+	// CI has run without meeting it, and no more is known to be coming. That CI may be one that the policy does not trust.
+	started := stall == "" || slices.ContainsFunc(r.Evidence, func(e Evidence) bool { return e.Poster != "" })
+	ended := r.State != StatePending && started && len(r.WorkflowsFor(c.Workflows)) == 0
 	gaveUp := !c.Now.Before(until) && stall != AwaitingApproval && stall != FailedToStart
 	return ended || gaveUp
 }

@@ -62,7 +62,7 @@ type originKey struct {
 	count       int
 }
 
-func (s *requirementSet) askKind(origin Reason, kind Kind) {
+func (s *requirementSet) requireKind(origin Reason, kind Kind) {
 	s.ask(origin, Requirement{Need: NeedKind, Kind: kind})
 }
 

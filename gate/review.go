@@ -45,7 +45,8 @@ func (r *Requirement) Options() []ReviewOption {
 	if len(r.AnyOf) > 0 {
 		return r.AnyOf
 	}
-	return []ReviewOption{{From: r.From, Count: max(r.Count, 1), Permission: r.Permission, Until: r.Until, Request: r.Request}}
+	return []ReviewOption{{From: r.From, Count: max(r.Count, 1), Permission: r.Permission, Until: r.Until,
+		Request: r.Request}}
 }
 
 // Named lists the people and teams that any of the options names.
@@ -96,7 +97,8 @@ func (r *Requirement) counted(review *Evidence, until Until) (Evidence, bool) {
 		return kept, len(changed.Paths()) == 0
 	case UntilPathsChange:
 		kept.Detail = &Reason{Code: KeptForSamePaths, Commit: review.Commit}
-		return kept, len(r.Watched) > 0 && !slices.ContainsFunc(r.Watched, func(set *PathSet) bool { return set.Any(changed) })
+		return kept, len(r.Watched) > 0 && !slices.ContainsFunc(r.Watched,
+			func(set *PathSet) bool { return set.Any(changed) })
 	default:
 		return Evidence{}, false
 	}
@@ -147,7 +149,8 @@ func (r *Requirement) judgeOption(option *ReviewOption, c *Case) (State, Explana
 }
 
 func (e *Evidence) isSameReview(other Evidence) bool {
-	return e.Kind == other.Kind && e.Provenance == other.Provenance && e.At.Equal(other.At) && e.ArtifactURL == other.ArtifactURL
+	return e.Kind == other.Kind && e.Provenance == other.Provenance && e.At.Equal(other.At) &&
+		e.ArtifactURL == other.ArtifactURL
 }
 
 // showKeptApprovals marks as current, in the verdict's own list, the earlier approvals that a requirement has kept.

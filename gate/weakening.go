@@ -114,7 +114,7 @@ func (c *Change) weakensTests(wanted bool) Answer {
 
 func (s *requirementSet) askForWeakened(rules TestRules, change *Change) {
 	if !rules.OnlyShowWeakened && change.Tests.Count() > 0 {
-		s.askKind(Reason{Code: RequiredByWeakenedTests}, HumanReview)
+		s.requireKind(Reason{Code: RequiredByWeakenedTests}, HumanReview)
 	}
 }
 

@@ -87,13 +87,13 @@ func (w *Workflow) BearsOn(r *Requirement) bool {
 
 // WorkflowsFor picks the workflows that bear on a CI requirement.
 func (r *Requirement) WorkflowsFor(workflows []Workflow) []Workflow {
-	var bearing []Workflow
+	var relevant []Workflow
 	for i := range workflows {
 		if workflows[i].BearsOn(r) {
-			bearing = append(bearing, workflows[i])
+			relevant = append(relevant, workflows[i])
 		}
 	}
-	return bearing
+	return relevant
 }
 
 // awaitWorkflows keeps a requirement pending while a result that could change it is still to come.

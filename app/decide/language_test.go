@@ -104,7 +104,8 @@ func TestWhatEndsAnApproval(t *testing.T) {
 			}
 			verdict, want := p.verdict(), strings.Contains(c.keeps, until)
 			shown := slices.ContainsFunc(verdict.Evidence, func(e gate.Evidence) bool { return e.Issuer == "cy" && e.Counted() })
-			if verdict.Passes() != want || (until != "push" && shown != want) {
+			wronglyShown := until != "push" && shown != want
+			if verdict.Passes() != want || wronglyShown {
 				t.Errorf("when %s, until: %s gives %s, and shows the approval: %t", name, until, verdict.Outcome, shown)
 			}
 		}

@@ -31,7 +31,8 @@ type policyEdit struct {
 
 // draft is one layer as the change leaves it. The second result is false if the change does not edit that layer.
 func (f *Facts) draft(paths []string) (Source, bool) {
-	files := slices.DeleteFunc(slices.Clone(f.Drafts), func(file *PolicyFile) bool { return !slices.Contains(paths, file.Path) })
+	files := slices.DeleteFunc(slices.Clone(f.Drafts),
+		func(file *PolicyFile) bool { return !slices.Contains(paths, file.Path) })
 	return Source{Files: files}, slices.Contains(f.Policy.Paths, paths[0]) && f.Diff.touches(paths)
 }
 
@@ -93,7 +94,8 @@ func (e *policyEdit) checkNames(r *reviewers, before, after Source) {
 		}
 		if message, suggestion := e.lookUp(r, mention.Name); message != "" {
 			problems = append(problems, gate.Problem{
-				File: after.Files[0].Path, Line: mention.Line, Column: mention.Column, Message: message, Suggestion: suggestion,
+				File: after.Files[0].Path, Line: mention.Line, Column: mention.Column, Message: message,
+				Suggestion: suggestion,
 			})
 		}
 	}
@@ -117,7 +119,8 @@ func (e *policyEdit) lookUp(r *reviewers, name gate.Principal) (message, suggest
 	if exists || !known {
 		return "", ""
 	}
-	return fmt.Sprintf("There is no user %s.", name), fmt.Sprintf(`Write a team as "@organisation/slug", and an app as "%s[bot]".`, string(name))
+	return fmt.Sprintf("There is no user %s.",
+		name), fmt.Sprintf(`Write a team as "@organisation/slug", and an app as "%s[bot]".`, string(name))
 }
 
 // forGate is nil for a change that edits neither the policy nor CODEOWNERS.
@@ -131,7 +134,7 @@ func (e *policyEdit) forGate(r *reviewers) *gate.PolicyEdit {
 	others := slices.ContainsFunc(r.Diff.Paths, func(path string) bool { return !slices.Contains(governing, path) })
 	edit := &gate.PolicyEdit{CodeOwners: editsOwners, Alone: !others && !r.Diff.PathsCapped, CanBeSigned: r.canBeSigned}
 	if e.after != nil {
-		after := r.Facts.under(e.after)
+		after := r.under(e.after)
 		after.hypothetical = true
 		if decision := Pull(after); decision.Rules != nil {
 			edit.After = &decision.Verdict

@@ -73,6 +73,21 @@ func TestWhatCannotBeMetCanBeRepairedOnAnAdminsReview(t *testing.T) {
 	}
 }
 
+func TestAnAdminCanRepairHowCIIsRead(t *testing.T) {
+	t.Parallel()
+	all := everyChange("require_all_checks: true")
+	p := editing(t, all, all+"checks: {ignore: retired}")
+	p.CI.Runs = append(p.CI.Runs, fact.Run{ID: p.id(), Suite: 99, App: "retired-app", Name: "retired", Conclusion: fact.Failure})
+	p.review(admin, fact.Approved)
+	p.expect(t, gate.Success, "repairs that")
+
+	lint := everyChange("require_lint: true")
+	p = editing(t, lint, lint+"checks: {issuers: cy}")
+	p.CI = fact.CI{Statuses: []fact.Status{{ID: 1, Context: "lint", State: "success", Creator: guard}}}
+	p.review(admin, fact.Approved)
+	p.expect(t, gate.Success, "repairs that")
+}
+
 func TestAnAdminCannotDropWhatCanBeMet(t *testing.T) {
 	t.Parallel()
 	for possible, tell := range map[string]func(*pull){

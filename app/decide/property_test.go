@@ -94,7 +94,9 @@ func TestNothingReportedPassesTheCheck(t *testing.T) {
 			r.Fatalf("claims turned %s into %s", before.Outcome, after.Outcome)
 		}
 		for i, requirement := range after.Requirements {
-			if was := before.Requirements[i].State; requirement.State != was && (was != gate.StateMissing || requirement.State != gate.StateProvisional) {
+			was := before.Requirements[i].State
+			onlyClaimed := was == gate.StateMissing && requirement.State == gate.StateProvisional
+			if requirement.State != was && !onlyClaimed {
 				r.Fatalf("claims turned %s from %s to %s", requirement.Phrase(), was, requirement.State)
 			}
 		}

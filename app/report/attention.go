@@ -56,7 +56,8 @@ func Attention(state gate.MissionState, progress Progress, verdict *gate.Verdict
 		if progress.Preview {
 			body = "Preview, not enforced. " + body
 		}
-		return gate.Attention{Type: rule.kind, Disposition: rule.disposition, Urgency: rule.urgency, Body: body, Preview: progress.Preview}
+		return gate.Attention{Type: rule.kind, Disposition: rule.disposition, Urgency: rule.urgency, Body: body,
+			Preview: progress.Preview}
 	}
 	return gate.Attention{}
 }
@@ -72,7 +73,8 @@ func invalidWork(_ Progress, verdict *gate.Verdict) string {
 	}
 	for _, found := range verdict.Contradictions {
 		if found.Claim.Standing == gate.Current {
-			return "The agent reported a pass for " + found.Claim.Kind.Phrase() + ", and CI saw " + found.Seen.Label + " fail on the same commit."
+			return "The agent reported a pass for " + found.Claim.Kind.Phrase() + ", and CI saw " + found.Seen.Label +
+				" fail on the same commit."
 		}
 	}
 	return ""
@@ -131,7 +133,8 @@ func firstBy(actor Actor, steps []Step) string {
 func awaits(supplier gate.Supplier, body string) func(Progress, *gate.Verdict) string {
 	return func(_ Progress, verdict *gate.Verdict) string {
 		missing := verdict.Enforced(gate.StateMissing, gate.StateProvisional)
-		if !verdict.Passes() && slices.ContainsFunc(missing, func(r gate.Requirement) bool { return r.Supplier() == supplier }) {
+		if !verdict.Passes() && slices.ContainsFunc(missing,
+			func(r gate.Requirement) bool { return r.Supplier() == supplier }) {
 			return body
 		}
 		return ""
@@ -139,8 +142,10 @@ func awaits(supplier gate.Supplier, body string) func(Progress, *gate.Verdict) s
 }
 
 func lacksProof(_ Progress, verdict *gate.Verdict) string {
-	if verdict.Passes() || len(verdict.Enforced(gate.StateMissing, gate.StateProvisional, gate.StatePending, gate.StateFailed)) == 0 {
+	if verdict.Passes() || len(verdict.Enforced(gate.StateMissing, gate.StateProvisional, gate.StatePending,
+		gate.StateFailed)) == 0 {
 		return ""
 	}
-	return "This is not blocked on you — it is blocked on proof. It will not reach Ready to ship until something demonstrates it works."
+	return "This is not blocked on you — it is blocked on proof. " +
+		"It will not reach Ready to ship until something demonstrates it works."
 }

@@ -10,25 +10,25 @@ import (
 
 // This file holds the order and the plain wording that the check and the terminal share.
 
-// look is how a requirement's state is shown. The word carries the meaning;
+// stateStyle is how a requirement's state is shown. The word carries the meaning;
 // the icon and the colour only help the eye.
-type look struct {
+type stateStyle struct {
 	rank               int
 	word, icon, colour string
 }
 
-func lookOf(state gate.State) look {
+func styleOf(state gate.State) stateStyle {
 	switch state {
 	case gate.StateFailed:
-		return look{0, "Failed", "❌", red}
+		return stateStyle{0, "Failed", "❌", red}
 	case gate.StateProvisional:
-		return look{2, "Provisional", "💬", yellow}
+		return stateStyle{2, "Provisional", "💬", yellow}
 	case gate.StatePending:
-		return look{3, "Pending", "⏳", yellow}
+		return stateStyle{3, "Pending", "⏳", yellow}
 	case gate.StateSatisfied:
-		return look{4, "Satisfied", "✅", green}
+		return stateStyle{4, "Satisfied", "✅", green}
 	default:
-		return look{1, "Missing", "⚪", yellow}
+		return stateStyle{1, "Missing", "⚪", yellow}
 	}
 }
 
@@ -37,9 +37,9 @@ func ranked(requirements []gate.Requirement) []*gate.Requirement {
 	return sorted(requirements, func(requirement *gate.Requirement) int {
 		const afterEnforced = 10
 		if requirement.Preview {
-			return afterEnforced + lookOf(requirement.State).rank
+			return afterEnforced + styleOf(requirement.State).rank
 		}
-		return lookOf(requirement.State).rank
+		return styleOf(requirement.State).rank
 	})
 }
 
@@ -80,9 +80,9 @@ func identify(record *gate.Evidence) identity {
 	return identity{record.Kind, record.Source, record.Status, record.Label, record.Issuer}
 }
 
-// leftovers returns the records that no requirement holds, failures first:
+// unrequiredEvidence returns the records that no requirement holds, failures first:
 // those that count, and those that do not.
-func leftovers(verdict *gate.Verdict) (other, uncounted []*gate.Evidence) {
+func unrequiredEvidence(verdict *gate.Verdict) (other, uncounted []*gate.Evidence) {
 	required := make(map[identity]bool, len(verdict.Evidence))
 	for _, requirement := range verdict.Requirements {
 		for i := range requirement.Evidence {
@@ -141,8 +141,8 @@ func outcome(record *gate.Evidence) string {
 	}
 }
 
-// backing says who stands behind a record.
-func backing(record *gate.Evidence) string {
+// sourceLabel says who stands behind a record.
+func sourceLabel(record *gate.Evidence) string {
 	phrase := record.SourcePhrase()
 	if record.SelfSigned {
 		phrase += ", self-signed"
@@ -153,8 +153,8 @@ func backing(record *gate.Evidence) string {
 	return phrase
 }
 
-// remarks appends a record's small print, as sentences.
-func remarks(said []string, record *gate.Evidence) []string {
+// appendDetails appends a record's small print, as sentences.
+func appendDetails(said []string, record *gate.Evidence) []string {
 	if counts := record.Counts; counts != nil {
 		text := strconv.Itoa(counts.Passed) + " of " + strconv.Itoa(counts.Total) + " passed"
 		if counts.Failed > 0 {
@@ -203,8 +203,8 @@ func whyNotCounted(record *gate.Evidence) string {
 	}
 }
 
-// tally counts records by status: "2 failed, 40 passed".
-func tally(records []*gate.Evidence) string {
+// countByStatus counts records by status: "2 failed, 40 passed".
+func countByStatus(records []*gate.Evidence) string {
 	var parts []string
 	for _, status := range worstFirst {
 		count := 0
@@ -235,9 +235,10 @@ func explain(problem gate.Problem) string {
 	return sentence(problem.Message) + " " + problem.Suggestion
 }
 
-// sharing explains a verdict on a commit that heads several pull requests. It holds no user's text.
-func sharing(subject Subject) string {
-	return "This commit is also the head of " + pullRequests(subject.SharedWith) + ". GitHub keeps one check for a commit, " +
+// sharedCommitNote explains a verdict on a commit that heads several pull requests. It holds no user's text.
+func sharedCommitNote(subject Subject) string {
+	return "This commit is also the head of " + pullRequests(subject.SharedWith) +
+		". GitHub keeps one check for a commit, " +
 		"so this is the strictest of their verdicts, that of " + pullRequests([]int{subject.Number}) + "."
 }
 
@@ -245,7 +246,8 @@ func sharing(subject Subject) string {
 func ContradictionEnding(found gate.Contradiction) string {
 	ending := "fail on the same commit."
 	if found.Claim.Standing != gate.Current {
-		ending = "fail on the same commit, " + found.Claim.Commit.Short() + ". That report has since been replaced, and blocks nothing."
+		ending = "fail on the same commit, " + found.Claim.Commit.Short() +
+			". That report has since been replaced, and blocks nothing."
 	}
 	if found.Claim.Dirty {
 		ending += " It was of a run with uncommitted changes."

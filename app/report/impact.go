@@ -64,7 +64,8 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 	}
 	add(fmt.Sprintf("Open pull requests that it would shut: %d of %s.", len(shut), outOf), shut)
 	add(fmt.Sprintf("Open pull requests that it would open: %d of %s.", len(opened), outOf), opened)
-	add(fmt.Sprintf("Open pull requests that it may shut, depending on teams or files not yet read: %d of %s.", len(unsure), outOf), unsure)
+	add(fmt.Sprintf("Open pull requests that it may shut, depending on teams or files not yet read: %d of %s.",
+		len(unsure), outOf), unsure)
 	switch {
 	case open == 0:
 		points = append(points, ImpactPoint{Text: "There is no other open pull request to try it on" + ending})
@@ -87,7 +88,8 @@ func DescribeImpact(impact *fact.Impact, home string) []ImpactPoint {
 }
 
 func heldSentence(held, heldToday, unsure, merged int) string {
-	text := fmt.Sprintf("Recent merges that it would have held: %d of %d. Today's policy would hold %d.", held, merged, heldToday)
+	text := fmt.Sprintf("Recent merges that it would have held: %d of %d. Today's policy would hold %d.", held, merged,
+		heldToday)
 	if unsure > 0 {
 		text += fmt.Sprintf(" For %d more, that depends on teams or files not yet read.", unsure)
 	}

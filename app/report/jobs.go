@@ -86,7 +86,8 @@ func addressOf(name string, verdict *gate.Verdict) (address string) {
 			break
 		}
 	}
-	if at := slices.IndexFunc(verdict.Workflows, func(w gate.Workflow) bool { return w.Name == name }); at >= 0 && address == "" {
+	if at := slices.IndexFunc(verdict.Workflows, func(w gate.Workflow) bool { return w.Name == name }); at >= 0 &&
+		address == "" {
 		address = verdict.Workflows[at].URL
 	}
 	if destination(address) == "" {

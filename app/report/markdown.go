@@ -78,7 +78,7 @@ func (m *markdown) word(word string) {
 	if core != "" && strings.IndexByte(core, ':') == len(core)-1 {
 		core = core[:len(core)-1]
 	}
-	if comesAlive(core) {
+	if wouldAutolink(core) {
 		m.raw("`", core, "`", word[len(core):])
 		return
 	}
@@ -97,9 +97,9 @@ func withinWord(word string, i int) bool {
 	return i > 0 && i < len(word)-1 && isAlphanumeric(word[i-1]) && isAlphanumeric(word[i+1])
 }
 
-// comesAlive reports whether GitHub could make a mention, reference, link,
+// wouldAutolink reports whether GitHub could make a mention, reference, link,
 // emoji or formula of a word.
-func comesAlive(word string) bool {
+func wouldAutolink(word string) bool {
 	const shortestHash = 7
 	hex := 0
 	for i := range len(word) {

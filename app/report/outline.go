@@ -35,11 +35,11 @@ func NewOutline(verdict *gate.Verdict) Outline {
 	var outline Outline
 	for _, requirement := range ranked(verdict.Requirements) {
 		outline.Rows = append(outline.Rows, Row{
-			Requirement: requirement, Name: requirementName(requirement), Word: lookOf(requirement.State).word,
+			Requirement: requirement, Name: requirementName(requirement), Word: styleOf(requirement.State).word,
 			Lines: append(lines(culprits(verdict, requirement)), Lines(requirement.Evidence)...),
 		})
 	}
-	other, uncounted := leftovers(verdict)
+	other, uncounted := unrequiredEvidence(verdict)
 	outline.Other, outline.Uncounted = lines(other), lines(uncounted)
 	return outline
 }
@@ -56,7 +56,8 @@ func lines(records []*gate.Evidence) []Line {
 		if record.Source != gate.Observed && !approval && record.Detail.Is(gate.Quoted) {
 			own.Detail, quote = nil, Say(record.Detail)
 		}
-		described[i] = Line{Evidence: record, Outcome: outcome(record), Remarks: strings.Join(remarks(nil, &own), " "), Quote: quote}
+		described[i] = Line{Evidence: record, Outcome: outcome(record),
+			Remarks: strings.Join(appendDetails(nil, &own), " "), Quote: quote}
 	}
 	return described
 }

@@ -21,7 +21,8 @@ type wording struct {
 
 type wordings map[gate.ReasonCode]wording
 
-var allWordings = unite(exemptionWordings, layerWordings, policyEditWordings, ciWordings, pipelineWordings, peopleWordings, policyWordings, testWordings)
+var allWordings = unite(exemptionWordings, layerWordings, policyEditWordings, ciWordings, pipelineWordings,
+	peopleWordings, policyWordings, testWordings)
 
 func unite(tables ...wordings) wordings {
 	all := wordings{}

@@ -50,7 +50,8 @@ func NextSteps(verdict *gate.Verdict) []Step {
 			awaited = append(awaited, *requirement)
 		default:
 			// The gate has failed for another reason, and does not say whether more CI will come.
-			steps = append(steps, Step{Actor: Nobody, Text: "CI also has to prove " + shortPhrase(requirement) + ", and has not yet."})
+			steps = append(steps, Step{Actor: Nobody,
+				Text: "CI also has to prove " + shortPhrase(requirement) + ", and has not yet."})
 		}
 	}
 	if len(claimed) > 0 {
@@ -101,33 +102,35 @@ func blockerStep(blocker gate.Blocker) Step {
 func reviewStep(requirement *gate.Requirement) (step string, complete bool) {
 	switch {
 	case requirement.State == gate.StateFailed:
-		return noted(requirement, "Correct who is asked for "+shortPhrase(requirement)+", in the policy or in CODEOWNERS. "+repairByAdmin), true
+		return afterNote(requirement, "Correct who is asked for "+shortPhrase(requirement)+
+			", in the policy or in CODEOWNERS. "+repairByAdmin), true
 	case requirement.Kind == gate.SecurityReview && len(requirement.From) == 0:
-		return ask(requirement) + ": a repository admin who did not write this change signs it with the “" + securityButton.Label +
+		return reviewRequest(requirement) + ": a repository admin who did not write this change signs it " +
+			"with the “" + securityButton.Label +
 			"” button, on the check or in Madebook. " +
 			"A plain approval counts only from somebody in the policy's reviews.security.", true
 	case requirement.Kind == gate.SecurityReview && len(requirement.Note) > 0:
-		return ask(requirement) + ". " + Paragraph(requirement.Note), true
+		return reviewRequest(requirement) + ". " + Paragraph(requirement.Note), true
 	default:
-		return ask(requirement) + ".", false
+		return reviewRequest(requirement) + ".", false
 	}
 }
 
 func stallSteps(verdict *gate.Verdict) []Step {
 	var steps []Step
 	if names := workflows(verdict, gate.FailedToStart); names != "" || verdict.Stall == gate.FailedToStart {
-		steps = append(steps, authorStep("Repair the workflow that failed to start"+bracket(names)+", and push. "+
+		steps = append(steps, authorStep("Repair the workflow that failed to start"+inBrackets(names)+", and push. "+
 			"Its run in the Actions tab says what is wrong."))
 	}
 	if names := workflows(verdict, gate.AwaitingApproval); names != "" || verdict.Stall == gate.AwaitingApproval {
-		steps = append(steps, personStep("Ask somebody with write access to approve the workflow run"+bracket(names)+
+		steps = append(steps, personStep("Ask somebody with write access to approve the workflow run"+inBrackets(names)+
 			". CI does not start until then."))
 	}
 	if verdict.Stall == gate.NeverStarted {
 		steps = append(steps, neverStartedSteps(verdict)...)
 	}
 	if verdict.Stall == gate.NotMoving {
-		steps = append(steps, personStep("Cancel CI and run it again"+bracket(workflows(verdict, ""))+
+		steps = append(steps, personStep("Cancel CI and run it again"+inBrackets(workflows(verdict, ""))+
 			": it has not moved for a day. It may be waiting for a runner that is offline."))
 	}
 	return steps
@@ -147,7 +150,8 @@ func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
 		return e.Counted() && e.Source == gate.Observed && e.Kind == gate.Build && !e.Hosted
 	}
 	if slices.ContainsFunc(awaited, unmatched) && slices.ContainsFunc(verdict.Evidence, unrecognised) {
-		step += " If a check below already does that under another name, list it in " + kindsFile(&awaited[slices.IndexFunc(awaited, unmatched)]) + "."
+		step += " If a check below already does that under another name, " +
+			"list it in " + kindsFile(&awaited[slices.IndexFunc(awaited, unmatched)]) + "."
 	}
 	for _, requirement := range awaited {
 		if requirement.State == gate.StateProvisional {
@@ -177,7 +181,8 @@ func failureSteps(verdict *gate.Verdict, requirement *gate.Requirement) []Step {
 	add("Fix what failed in ", thenPush, func(record *gate.Evidence) bool {
 		return record.Fails() && record.Status == gate.Failed && !record.Reason.Is(gate.NoEvidence)
 	})
-	add("Whoever posted ", " can post a pass in its place. If it should not hold the gate, list it in the policy's checks.ignore.",
+	add("Whoever posted ", " can post a pass in its place. "+
+		"If it should not hold the gate, list it in the policy's checks.ignore.",
 		func(record *gate.Evidence) bool { return record.Fails() && record.Source == gate.Reported })
 	add("Make ", " run at least one test. A run in which no test ran proves nothing.", func(record *gate.Evidence) bool {
 		return record.Fails() && record.Reason.Is(gate.NoEvidence)
@@ -207,7 +212,8 @@ func unprovenStep(requirement *gate.Requirement) Step {
 	notProving := labels(requirement, passedWithoutProof)
 	switch {
 	case len(notProving) > 0:
-		return authorStep("Make " + names(quoted(notProving)) + " run " + phrase + " on this change, and fail when they fail. " +
+		return authorStep("Make " + names(quoted(notProving)) + " run " + phrase +
+			" on this change, and fail when they fail. " +
 			"If it does and Madebook has misread it, list it in " + kindsFile(requirement) + ".")
 	case len(partial) > 0:
 		return authorStep("Make " + names(quoted(partial)) + " run in full on this commit. " +
@@ -226,7 +232,8 @@ var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 			"If one exists under a name that does not say so, list it in " + kindsFile(r) + ".")
 	},
 	gate.NeedCheck: func(r *gate.Requirement) Step {
-		return authorStep("Make CI run " + shortPhrase(r) + " on this commit. If it was renamed, correct require_checks in the policy.")
+		return authorStep("Make CI run " + shortPhrase(r) +
+			" on this commit. If it was renamed, correct require_checks in the policy.")
 	},
 	gate.NeedAllChecks: func(*gate.Requirement) Step {
 		return authorStep("Make CI run on this commit. At least one check has to pass.")
@@ -235,7 +242,8 @@ var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 		return authorStep("Add a test for the code that this change touches, or change one to cover it, and push.")
 	},
 	gate.NeedWorkflow: func(r *gate.Requirement) Step {
-		return authorStep("Make " + shortPhrase(r) + " run on this commit. If it was renamed, correct require_checks in the policy.")
+		return authorStep("Make " + shortPhrase(r) +
+			" run on this commit. If it was renamed, correct require_checks in the policy.")
 	},
 	gate.NeedNoFailures: func(*gate.Requirement) Step { return Step{Actor: CI, Text: "Wait for CI to end."} },
 	gate.NeedMission: func(*gate.Requirement) Step {
@@ -246,8 +254,8 @@ var unmetSteps = map[gate.Need]func(*gate.Requirement) Step{
 
 func shortPhrase(requirement *gate.Requirement) string { return clip(requirement.Phrase(), maxName) }
 
-// ask starts the step for a missing review.
-func ask(requirement *gate.Requirement) string {
+// reviewRequest starts the step for a missing review.
+func reviewRequest(requirement *gate.Requirement) string {
 	step := "Get " + shortPhrase(requirement)
 	if requirement.PullRequest != 0 {
 		step += " on #" + strconv.Itoa(requirement.PullRequest)
@@ -260,7 +268,8 @@ func ask(requirement *gate.Requirement) string {
 
 // approvalRule says which approvals count, and whose so far do not.
 func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
-	rule := "An approval counts when it is of the latest commit, from somebody with write access who did not write the change."
+	rule := "An approval counts when it is of the latest commit, " +
+		"from somebody with write access who did not write the change."
 	if at := slices.IndexFunc(requirement.Note, func(r *gate.Reason) bool { return r.Is(gate.SignerNotAsked) }); at >= 0 {
 		// Those people meet the usual rule, so it would only mislead them.
 		return Say(requirement.Note[at])
@@ -269,7 +278,8 @@ func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 		rule += " The policy keeps this one over a push that leaves what it covers the same."
 	}
 	if len(requirement.Named()) == 0 && requirement.Count <= 1 {
-		rule += " If there is no such person, an admin can sign with the “" + humanButton.Label + "” button, on the check or in Madebook."
+		rule += " If there is no such person, an admin can sign with the “" + humanButton.Label +
+			"” button, on the check or in Madebook."
 	}
 	var counts, refused []string
 	for i := range verdict.Evidence {
@@ -288,8 +298,8 @@ func approvalRule(verdict *gate.Verdict, requirement *gate.Requirement) string {
 	return rule + " Not counted: " + names(refused) + "."
 }
 
-// noted puts the requirement's own explanation, if it has one, before a step.
-func noted(requirement *gate.Requirement, step string) string {
+// afterNote puts the requirement's own explanation, if it has one, before a step.
+func afterNote(requirement *gate.Requirement, step string) string {
 	return strings.TrimSpace(sentence(Paragraph(requirement.Note)) + " " + step)
 }
 
@@ -309,7 +319,7 @@ func quoted(items []string) []string {
 	return items
 }
 
-func bracket(text string) string {
+func inBrackets(text string) string {
 	if text == "" {
 		return ""
 	}

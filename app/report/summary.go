@@ -7,9 +7,8 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// A summary that is too long is written again, with each list cut where the
-// summary reaches its ceiling. Room that one list leaves passes to the next,
-// and each is sure of the room between its ceiling and the one before.
+// A summary that is too long for GitHub is written a second time, with truncating set. Each list then stops
+// once the summary has reached that list's ceiling, in bytes, which leaves room for the lists after it.
 const (
 	weakeningCeiling     = 12000
 	tableCeiling         = 34000
@@ -24,8 +23,8 @@ const (
 	uncountedCeiling = maxSummaryBytes - maxURL - 1000
 )
 
-// passesWhenRationed keeps one fold's passes from crowding out the next one's failures.
-const passesWhenRationed = 20
+// passesWhenTruncating limits the passes in a folded list, to leave room for the failures in the next.
+const passesWhenTruncating = 20
 
 // summary is the check's Markdown while it is written.
 type summary struct {
@@ -33,8 +32,8 @@ type summary struct {
 	subject Subject
 	verdict *gate.Verdict
 
-	// rationed is set on the second try, and cut once anything was left out.
-	rationed, cut bool
+	// truncating is set on the second try, and cut once anything was left out.
+	truncating, cut bool
 	// overflow holds the required records that their rows have no room for, and shown those in the table.
 	overflow []*gate.Evidence
 	shown    map[identity]bool
@@ -45,9 +44,9 @@ func summarise(subject Subject, verdict *gate.Verdict) string {
 	size := min(maxSummaryBytes, bytesPerItem*(8+len(verdict.Evidence)+2*len(verdict.Requirements)))
 	s := summary{markdown: markdown{buf: make([]byte, 0, size)}, subject: subject, verdict: verdict}
 	steps := NextSteps(verdict)
-	other, uncounted := leftovers(verdict)
-	for _, rationed := range [...]bool{false, true} {
-		s.rationed = rationed
+	other, uncounted := unrequiredEvidence(verdict)
+	for _, truncating := range [...]bool{false, true} {
+		s.truncating = truncating
 		s.buf, s.overflow, s.shown = s.buf[:0], nil, map[identity]bool{}
 		s.opening()
 		s.weakenings()
@@ -79,7 +78,7 @@ func (s *summary) list(heading string, count, ceiling int, item func(i int)) (wr
 }
 
 func (s *summary) fit(count, ceiling int, item func(i int)) (written int) {
-	if !s.rationed {
+	if !s.truncating {
 		ceiling = uncountedCeiling
 	}
 	for i := range count {
@@ -134,10 +133,11 @@ func (s *summary) opening() {
 		s.raw("\n\n")
 	}
 	if subject.MergeGroup && len(subject.Members) > 0 {
-		s.raw("The group holds ", pullRequests(subject.Members), ". Each must still pass its own gate, and CI must pass again on the group's commit.\n\n")
+		s.raw("The group holds ", pullRequests(subject.Members),
+			". Each must still pass its own gate, and CI must pass again on the group's commit.\n\n")
 	}
 	if len(subject.SharedWith) > 0 {
-		s.raw(sharing(subject), "\n\n")
+		s.raw(sharedCommitNote(subject), "\n\n")
 	}
 }
 
@@ -226,7 +226,8 @@ func (s *summary) overrides() {
 		s.raw("In an emergency, somebody named in the policy's `override.by` can waive the gate for this commit. ")
 	}
 	for _, policy := range policies[:min(len(policies), namedInStep)] {
-		s.text("The policy “" + clip(policy.Policy, maxName/2) + "” can be waived by " + clip(gate.Either(policy.By), maxName/2) + ".")
+		s.text("The policy “" + clip(policy.Policy, maxName/2) + "” can be waived by " + clip(gate.Either(policy.By),
+			maxName/2) + ".")
 		s.raw(" ")
 	}
 	s.raw("They do that on the mission page, or with a review that says `/madebook override REASON`.\n\n")
@@ -269,8 +270,8 @@ func (s *summary) folds(other, uncounted []*gate.Evidence) {
 		return seen
 	})
 	slices.SortStableFunc(overflow, func(a, b *gate.Evidence) int { return severity(a) - severity(b) })
-	s.fold("More required evidence: "+tally(overflow), overflow, overflowCeiling)
-	s.fold("Other evidence, which nothing requires: "+tally(other), other, otherCeiling)
+	s.fold("More required evidence: "+countByStatus(overflow), overflow, overflowCeiling)
+	s.fold("Other evidence, which nothing requires: "+countByStatus(other), other, otherCeiling)
 	s.fold("Not counted, and why: "+strconv.Itoa(len(uncounted)), uncounted, uncountedCeiling)
 }
 
@@ -280,8 +281,8 @@ func (s *summary) fold(heading string, records []*gate.Evidence, ceiling int) {
 	}
 	s.raw("<details>\n<summary>", heading, "</summary>\n\n")
 	wanted := len(records)
-	if first := slices.IndexFunc(records, isQuietPass); s.rationed && first >= 0 {
-		wanted = min(wanted, first+passesWhenRationed)
+	if first := slices.IndexFunc(records, isCountedPass); s.truncating && first >= 0 {
+		wanted = min(wanted, first+passesWhenTruncating)
 	}
 	written := s.fit(wanted, ceiling, func(i int) {
 		record := records[i]
@@ -301,7 +302,9 @@ func (s *summary) fold(heading string, records []*gate.Evidence, ceiling int) {
 	s.raw("</details>\n\n")
 }
 
-func isQuietPass(record *gate.Evidence) bool { return record.Counted() && record.Status == gate.Passed }
+func isCountedPass(record *gate.Evidence) bool {
+	return record.Counted() && record.Status == gate.Passed
+}
 
 func (s *summary) footer() {
 	s.raw("<sub>Madebook passes a change once it has the evidence that the repository's policy asks for.")

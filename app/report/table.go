@@ -25,7 +25,7 @@ func (s *summary) table() {
 	written := s.list(tableHead, len(rows), tableCeiling, func(i int) {
 		mark := len(s.buf)
 		inRow[i] = s.row(rows[i])
-		if s.rationed && len(s.buf) > tableCeiling-briefRowBytes*(len(rows)-i-1) {
+		if s.truncating && len(s.buf) > tableCeiling-briefRowBytes*(len(rows)-i-1) {
 			s.buf, inRow[i] = s.buf[:mark], 0
 			s.briefRow(rows[i])
 		}
@@ -70,7 +70,7 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		s.record(&records[i])
 	}
 	if shown < len(records) {
-		s.raw("<br>More below: ", tally(sorted(records[shown:], severity)))
+		s.raw("<br>More below: ", countByStatus(sorted(records[shown:], severity)))
 	}
 	switch {
 	case len(requirement.Note) > 0:
@@ -79,15 +79,16 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		}
 		s.text(Paragraph(requirement.Note))
 	case shown == 0 && requirement.State != gate.StateSatisfied:
-		s.raw(s.absence(requirement))
+		s.raw(s.noEvidenceText(requirement))
 	}
 	s.raw(" |\n")
 	return shown
 }
 
-// absence fills the evidence cell of a requirement that has none.
-func (s *summary) absence(requirement *gate.Requirement) string {
-	if requirement.IsReview() && slices.ContainsFunc(s.verdict.Evidence, func(record gate.Evidence) bool { return record.Kind.IsReview() }) {
+// noEvidenceText fills the evidence cell of a requirement that has none.
+func (s *summary) noEvidenceText(requirement *gate.Requirement) string {
+	if requirement.IsReview() && slices.ContainsFunc(s.verdict.Evidence,
+		func(record gate.Evidence) bool { return record.Kind.IsReview() }) {
 		return "None that meets it"
 	}
 	return "None yet"
@@ -101,7 +102,7 @@ func (s *summary) briefRow(requirement *gate.Requirement) {
 			s.raw(" (and ", strconv.Itoa(len(origins)-1), " more)")
 		}
 	}
-	s.raw(" | ", tally(sorted(requirement.Evidence, severity)), " |\n")
+	s.raw(" | ", countByStatus(sorted(requirement.Evidence, severity)), " |\n")
 }
 
 // rowStart writes a row's name and state.
@@ -116,7 +117,7 @@ func (s *summary) rowStart(requirement *gate.Requirement, limit int) {
 	if requirement.PullRequest != 0 {
 		s.raw(" (#", strconv.Itoa(requirement.PullRequest), ")")
 	}
-	switch state := lookOf(requirement.State); {
+	switch state := styleOf(requirement.State); {
 	case requirement.Preview:
 		s.raw(" | ", state.word, "<br><sub>Preview, not enforced</sub> | ")
 	case requirement.State == gate.StateSatisfied:
@@ -129,9 +130,9 @@ func (s *summary) rowStart(requirement *gate.Requirement, limit int) {
 // record writes a counted record: its name, how it ended and who says so, over its small print.
 func (s *summary) record(record *gate.Evidence) {
 	s.link(record.Label, record.ArtifactURL)
-	s.raw(" ", outcome(record), " (", backing(record), ")")
+	s.raw(" ", outcome(record), " (", sourceLabel(record), ")")
 	var room [8]string
-	said := remarks(room[:0], record)
+	said := appendDetails(room[:0], record)
 	for i, remark := range said {
 		if i == 0 {
 			s.raw("<br><sub>")

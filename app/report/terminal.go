@@ -46,9 +46,10 @@ func Terminal(w io.Writer, subject Subject, verdict *gate.Verdict, colour bool) 
 		s.line(2, red, fmt.Sprintf("The agent %s reported that “%s” passed, but CI saw “%s” %s",
 			found.Claim.Issuer, found.Claim.Label, found.Seen.Label, ContradictionEnding(found)))
 	})
-	section(&s, "Exemptions", verdict.Exemptions, func(exemption gate.Exemption) { s.line(2, normal, Say(exemption.Reason)) })
+	section(&s, "Exemptions", verdict.Exemptions,
+		func(exemption gate.Exemption) { s.line(2, normal, Say(exemption.Reason)) })
 	section(&s, "Notes", verdict.Notes, func(note *gate.Reason) { s.line(2, normal, Say(note)) })
-	other, uncounted := leftovers(verdict)
+	other, uncounted := unrequiredEvidence(verdict)
 	section(&s, "Other evidence, which nothing requires", other, func(record *gate.Evidence) { s.record(2, record) })
 	section(&s, "Not counted, and why", uncounted, func(record *gate.Evidence) {
 		s.line(2, normal, capital(record.Kind.Phrase())+": "+record.Label+" "+outcome(record)+" — "+whyNotCounted(record))
@@ -87,7 +88,7 @@ func (s *screen) opening(subject Subject, verdict *gate.Verdict) {
 	name := subject.Repository
 	switch {
 	case subject.MergeGroup:
-		name += ", merge group" + bracket(pullRequests(subject.Members))
+		name += ", merge group" + inBrackets(pullRequests(subject.Members))
 	case subject.Number != 0:
 		name += "#" + strconv.Itoa(subject.Number)
 	}
@@ -111,15 +112,15 @@ func (s *screen) opening(subject Subject, verdict *gate.Verdict) {
 		s.line(0, normal, "Not enforced. "+subject.Preview)
 	}
 	if len(subject.SharedWith) > 0 {
-		s.line(0, normal, sharing(subject))
+		s.line(0, normal, sharedCommitNote(subject))
 	}
 }
 
 func (s *screen) requirement(requirement *gate.Requirement) {
 	const indent = len("  Provisional  ")
-	state, name := lookOf(requirement.State), requirementName(requirement)
+	state, name := styleOf(requirement.State), requirementName(requirement)
 	if requirement.PullRequest != 0 {
-		name += bracket(pullRequests([]int{requirement.PullRequest}))
+		name += inBrackets(pullRequests([]int{requirement.PullRequest}))
 	}
 	if requirement.Preview {
 		state.colour, name = dim, name+" (preview, not enforced)"
@@ -139,8 +140,8 @@ func (s *screen) requirement(requirement *gate.Requirement) {
 }
 
 func (s *screen) record(indent int, record *gate.Evidence) {
-	s.line(indent, normal, record.Label+" "+outcome(record)+bracket(backing(record)))
-	if said := remarks(nil, record); len(said) > 0 {
+	s.line(indent, normal, record.Label+" "+outcome(record)+inBrackets(sourceLabel(record)))
+	if said := appendDetails(nil, record); len(said) > 0 {
 		s.line(indent+2, dim, strings.Join(said, " "))
 	}
 	if record.Status != gate.Passed && destination(record.ArtifactURL) != "" {

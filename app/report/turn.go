@@ -103,7 +103,8 @@ func MissionSteps(progress Progress, verdict *gate.Verdict) []Step {
 
 // stepsWhileHelpIsAwaited still lists the rest, for whoever comes to help, but as nobody's turn.
 func stepsWhileHelpIsAwaited(progress Progress, verdict *gate.Verdict) []Step {
-	steps := []Step{personStep(Plain(sentence(Say(progress.Help)) + " Somebody with write access answers with a review, or by pushing."))}
+	steps := []Step{personStep(Plain(sentence(Say(progress.Help)) +
+		" Somebody with write access answers with a review, or by pushing."))}
 	progress.Help = nil
 	for _, step := range MissionSteps(progress, verdict) {
 		if step.Actor != Nobody {
@@ -138,8 +139,10 @@ func queueFailure(progress Progress, _ *gate.Verdict) string {
 	if len(failed) == 0 {
 		return "It did not pass in the merge queue. " + First(NextSteps(group)).Sentence()
 	}
-	return Plain("It failed in the merge queue, where it is tested together with newer changes. Bring the branch up to date, " +
-		"fix what failed in " + names(quoted(distinct(failed))) + " and push, or queue it again if the fault is not in this change.")
+	return Plain("It failed in the merge queue, where it is tested together with newer changes. " +
+		"Bring the branch up to date, " +
+		"fix what failed in " + names(quoted(distinct(failed))) +
+		" and push, or queue it again if the fault is not in this change.")
 }
 
 // stepsBeforeOpening leaves out waiting for CI and asking for reviews, which mostly need a pull request.
@@ -173,7 +176,8 @@ func stepsBeforeOpening(progress Progress, verdict *gate.Verdict) []Step {
 
 // canReport is set where an agent can do the work itself, and has not said that it cannot.
 func canReport(requirement *gate.Requirement) bool {
-	tried := slices.ContainsFunc(requirement.Evidence, func(record gate.Evidence) bool { return record.Status == gate.Unavailable })
+	tried := slices.ContainsFunc(requirement.Evidence,
+		func(record gate.Evidence) bool { return record.Status == gate.Unavailable })
 	return requirement.State == gate.StateMissing && requirement.Need == gate.NeedKind && requirement.IsCI() && !tried
 }
 

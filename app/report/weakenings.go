@@ -39,11 +39,13 @@ var weakeningWordings = map[gate.WeakeningKind]struct{ title, text string }{
 		"Assertion bypassed", "An assertion in <test> now depends on a condition, or its failure is caught[: <before>].",
 	},
 
-	gate.CommandRemoved:   {"Tests no longer run", "<test> no longer runs <before>."},
-	gate.CommandNarrowed:  {"Fewer tests run", "<test> runs fewer tests[: <before> became <after>]."},
-	gate.FailureIgnored:   {"Test failures ignored", "<test> now passes when its tests fail[: <after>]."},
-	gate.TestsDeselected:  {"Tests deselected", "The setting <test>[ leaves tests out with <after>][ no longer has <before>]."},
-	gate.ThresholdLowered: {"Coverage threshold lowered", "The coverage threshold <test> is lower than <before>[, at <after>]."},
+	gate.CommandRemoved:  {"Tests no longer run", "<test> no longer runs <before>."},
+	gate.CommandNarrowed: {"Fewer tests run", "<test> runs fewer tests[: <before> became <after>]."},
+	gate.FailureIgnored:  {"Test failures ignored", "<test> now passes when its tests fail[: <after>]."},
+	gate.TestsDeselected: {"Tests deselected",
+		"The setting <test>[ leaves tests out with <after>][ no longer has <before>]."},
+	gate.ThresholdLowered: {"Coverage threshold lowered",
+		"The coverage threshold <test> is lower than <before>[, at <after>]."},
 
 	gate.CountCollapsed: {"Far fewer tests ran", "The number of tests that <test> ran fell from <before> to <after>."},
 	gate.FileUnreadable: {
@@ -183,7 +185,8 @@ func weakeningSteps(verdict *gate.Verdict) []Step {
 	for _, requirement := range verdict.Enforced(gate.StateMissing) {
 		for _, origin := range requirement.Origins {
 			if origin.Is(gate.RequiredByWeakenedTests) {
-				return []Step{{Actor: Nobody, Text: "If the tests were not meant to check less, put back what they lost and push. " +
+				return []Step{{Actor: Nobody, Text: "If the tests were not meant to check less, " +
+					"put back what they lost and push. " +
 					"If they were, say why in the pull request, for the reviewer."}}
 			}
 		}

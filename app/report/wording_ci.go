@@ -30,7 +30,8 @@ var ciWordings = wordings{
 	gate.WorkflowAwaitsApproval: {text: "The workflow awaits approval to run."},
 	gate.WorkflowFailedToStart:  {text: "The workflow failed to start."},
 	gate.RunDeleted: {
-		text: "It was deleted on GitHub, and stands until a new run replaces it: push, or close and reopen the pull request.",
+		text: "It was deleted on GitHub, and stands until a new run replaces it: push, " +
+			"or close and reopen the pull request.",
 	},
 
 	gate.IgnoredByPolicy:   {text: "The policy ignores it (checks.ignore)."},
@@ -46,7 +47,8 @@ var ciWordings = wordings{
 
 	gate.WorkflowUnfinished: {text: "Not finished, and may still add jobs: <names>."},
 	gate.OnlyBuildsPassed: {
-		text: "Only builds and hosted apps' checks have passed. They count a minute after the push, so that slower CI can start.",
+		text: "Only builds and hosted apps' checks have passed. " +
+			"They count a minute after the push, so that slower CI can start.",
 	},
 
 	gate.StageFailed:   {text: "The <name> stage failed. <cause>", remedy: runStageAgain, actor: Author},

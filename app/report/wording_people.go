@@ -6,7 +6,8 @@ const askObjector = "Ask <name> to approve, or have the review dismissed."
 
 var peopleWordings = wordings{
 	gate.StillListedInTeam: {
-		text: "GitHub announced that <name> left <people>, so they do not count as a member, though it still listed them afterwards. " +
+		text: "GitHub announced that <name> left <people>, so they do not count as a member, " +
+			"though it still listed them afterwards. " +
 			"If they are one, for example through a child team, press Re-check.",
 	},
 	gate.AccountDeleted: {text: "The account no longer exists."},
@@ -20,7 +21,8 @@ var peopleWordings = wordings{
 	gate.WroteCommit:       {text: "They wrote or committed <commit>.", toThem: "You wrote or committed <commit>."},
 	gate.PushedCommit:      {text: "They pushed <commit>.", toThem: "You pushed <commit>."},
 	gate.CommitListStale: {
-		text: "GitHub's list of commits lacks the latest, so it does not show who wrote the change. Press Re-check, or push again.",
+		text: "GitHub's list of commits lacks the latest, so it does not show who wrote the change. " +
+			"Press Re-check, or push again.",
 	},
 	gate.DirectedAgent: {text: "The agent worked on their behalf.", toThem: "The agent worked on your behalf."},
 	gate.TooManyCommits: {
@@ -43,9 +45,10 @@ var peopleWordings = wordings{
 	gate.RestoredFromBackup:     {text: "Madebook was restored from a backup, so they must attest again."},
 	gate.GivenBeforePush:        {text: "It was given on <commit>, before the last push."},
 	gate.PerhapsGivenBeforePush: {text: "It may have been given before the last push. Approve again."},
-	gate.BaseChanged:            {text: "The base branch has changed since, which brings in commits that they did not see."},
-	gate.ReviewUnconfirmed:      {text: "GitHub has not confirmed it yet."},
-	gate.CarriedOver:            {text: "Carried over from <commit>: the diff is exactly the same."},
+	gate.BaseChanged: {text: "The base branch has changed since, " +
+		"which brings in commits that they did not see."},
+	gate.ReviewUnconfirmed: {text: "GitHub has not confirmed it yet."},
+	gate.CarriedOver:       {text: "Carried over from <commit>: the diff is exactly the same."},
 
 	gate.TooFewSigned:   {text: "<count> of <total> people have signed."},
 	gate.SignerNotAsked: {text: "A review from <names> does not meet this: they are not <among>."},
@@ -57,7 +60,8 @@ var peopleWordings = wordings{
 	},
 	gate.MustAlsoBeSecurity:   {text: "They must also be <people>."},
 	gate.UnusableTeamInPolicy: {text: "<cause> Wherever the policy names it, that counts against the change."},
-	gate.AnyReviewerStandsIn:  {text: "The base branch has no usable CODEOWNERS file, so any independent review stands in."},
+	gate.AnyReviewerStandsIn: {text: "The base branch has no usable CODEOWNERS file, " +
+		"so any independent review stands in."},
 	gate.NoOwnerCanApprove: {
 		text: "The owner (<people>) opened this pull request or has no write access, so any independent review stands in.",
 	},
@@ -68,6 +72,7 @@ var peopleWordings = wordings{
 	gate.HelpRequested: {text: "The agent <name> asks for help: <cause>"},
 
 	// Once the author has pushed since the request, the next move is the reviewer's.
-	gate.ChangesRequestedHere:    {text: "<name> requested changes.", remedy: "Make the changes and push. " + askObjector, actor: Author},
+	gate.ChangesRequestedHere: {text: "<name> requested changes.",
+		remedy: "Make the changes and push. " + askObjector, actor: Author},
 	gate.ChangesRequestedEarlier: {text: "<name> requested changes.", remedy: askObjector, actor: Person},
 }

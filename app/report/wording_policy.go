@@ -49,15 +49,17 @@ var policyWordings = wordings{
 		remedy: "Move the madebook block from that issue to the pull request's body.", actor: Person,
 	},
 	gate.IssueHidden: {
-		text:   "This pull request closes an issue that Madebook may not read, and that may hold a contract.",
-		remedy: "Mention the issue without a closing keyword, or have the App installed on its repository and press Re-check.",
-		actor:  Author,
+		text: "This pull request closes an issue that Madebook may not read, and that may hold a contract.",
+		remedy: "Mention the issue without a closing keyword, " +
+			"or have the App installed on its repository and press Re-check.",
+		actor: Author,
 	},
 	gate.ContractNotVouched: {text: "There is a contract, but no person with write access wrote it."},
 	gate.ScopeBroken: {
-		text:   "The contract from <name> limits the change to <patterns>, but <cause>.",
-		remedy: "Take those changes out, or have someone with write access remove the clause from the contract in Madebook.",
-		actor:  Author,
+		text: "The contract from <name> limits the change to <patterns>, but <cause>.",
+		remedy: "Take those changes out, " +
+			"or have someone with write access remove the clause from the contract in Madebook.",
+		actor: Author,
 	},
 	gate.ScopeUnreadable:  {text: "that scope cannot be read: <cause>"},
 	gate.OutsideScope:     {text: "it touches <names>"},

@@ -27,7 +27,8 @@ func neverStartedSteps(verdict *gate.Verdict) []Step {
 			"A push made with a workflow's own token starts no workflow."))
 	}
 	if due := workflowNames(verdict, func(w gate.Workflow) bool { return w.Due && w.Service }); due != "" {
-		steps = append(steps, personStep("Start "+due+": the repository is set up for it, and it has posted nothing here in ten minutes. "+
+		steps = append(steps, personStep("Start "+due+
+			": the repository is set up for it, and it has posted nothing here in ten minutes. "+
 			"If it is no longer used, delete its definition, or list that name in the policy's checks.ignore."))
 	}
 	if len(steps) > 0 {
@@ -41,11 +42,13 @@ func neverStartedSteps(verdict *gate.Verdict) []Step {
 func unmeetableStep(requirement *gate.Requirement) Step {
 	for _, reason := range requirement.Note {
 		if reason.Is(gate.JobTakenAway) {
-			return authorStep("Keep CI proving " + shortPhrase(requirement) + ", as " + names(reason.Names) + " does on the base branch. " +
+			return authorStep("Keep CI proving " + shortPhrase(requirement) + ", as " + names(reason.Names) +
+				" does on the base branch. " +
 				"To stop requiring that, change the policy first, in a pull request of its own.")
 		}
 		if reason.Is(gate.WorkflowNotDue) && requirement.PullRequest == 0 {
-			return authorStep("Make " + names(reason.Names) + " run for this change, by its triggers and its branch and path filters. " +
+			return authorStep("Make " + names(reason.Names) +
+				" run for this change, by its triggers and its branch and path filters. " +
 				"If such a change needs no " + shortPhrase(requirement) + ", exempt it in the policy, with unless.")
 		}
 	}
@@ -54,5 +57,6 @@ func unmeetableStep(requirement *gate.Requirement) Step {
 
 // passedWithoutProof reports whether a job is green, though its definition or its steps show that it proves nothing.
 func passedWithoutProof(record *gate.Evidence) bool {
-	return record.Reason.Is(gate.StepSkipped, gate.StepMayFail, gate.FailureSwallowed, gate.TestsSwitchedOff, gate.RunsOtherCode, gate.StepsNotShown)
+	return record.Reason.Is(gate.StepSkipped, gate.StepMayFail, gate.FailureSwallowed, gate.TestsSwitchedOff,
+		gate.RunsOtherCode, gate.StepsNotShown)
 }
