@@ -8,16 +8,21 @@ import (
 // narrowingFlags make a runner run fewer tests, or pass whatever they find. A flag that ends in "=" takes a value.
 // Those under "" mean that to every runner that has them.
 var narrowingFlags = map[string]string{
-	"": "--ignore= --ignore-glob= --deselect= --exclude= --exclude-pattern= --exclude-tag= --exclude-tags= --exclude-group= " +
+	"": "--ignore= --ignore-glob= --deselect= --exclude= --exclude-pattern= --exclude-tag= --exclude-tags= " +
+		"--exclude-group= " +
 		"--exclude-filter= --exclude-testsuite= --exclude-regex= --exclude-task= --skip= --filter= --grep= --fgrep= " +
 		"--grep-invert= --testNamePattern= --testPathPattern= --testPathPatterns= --testPathIgnorePatterns= " +
-		"--modulePathIgnorePatterns= --test-name-pattern= --test-skip-pattern= --test-only --tests= --tag= --tags= --group= " +
+		"--modulePathIgnorePatterns= --test-name-pattern= --test-skip-pattern= --test-only --tests= --tag= " +
+		"--tags= --group= " +
 		"--testsuite= --example= --plain-name= --gtest_filter= --test_filter= --test_tag_filters= --tests-regex= " +
 		"--label-exclude= --onlyChanged --changed --changedSince= --findRelatedTests --onlyFailures --only-failures " +
 		"--last-failed --lf --collect-only --co --listTests --list-tests --list --dry-run --no-run --passWithNoTests " +
-		"--pass-with-no-tests --updateSnapshot --update-snapshots --snapshot-update --ignore-snapshots --suppress-tests-failed-exit-code " +
-		"--no-exit-code --failure-exit-code= -only-testing= -skip-testing= -Dtest= -Dit.test= -Dgroups= -DexcludedGroups= " +
-		"-Dsurefire.excludes= -Dmaven.test.failure.ignore -DtestFailureIgnore --fail-never --focus= --skip-package= --label-filter=",
+		"--pass-with-no-tests --updateSnapshot --update-snapshots --snapshot-update --ignore-snapshots " +
+		"--suppress-tests-failed-exit-code " +
+		"--no-exit-code --failure-exit-code= -only-testing= -skip-testing= -Dtest= -Dit.test= -Dgroups= " +
+		"-DexcludedGroups= " +
+		"-Dsurefire.excludes= -Dmaven.test.failure.ignore -DtestFailureIgnore --fail-never --focus= " +
+		"--skip-package= --label-filter=",
 	"go gotestsum":            "-run= -skip= -short -list= -c -test.run= -test.skip= -test.short",
 	"pytest py.test coverage": "-k= -m=",
 	"python python3":          "-k=",
@@ -165,7 +170,8 @@ func folderOf(pattern string) string {
 
 // isHarmlessExclusion knows folders that hold no tests of the project's own.
 func isHarmlessExclusion(value string) bool {
-	const generated = "modules dist build out target vendor venv git cache coverage next fixtures mocks tmp temp worktrees"
+	const generated = "modules dist build out target vendor venv git cache coverage next fixtures mocks tmp " +
+		"temp worktrees"
 	return hasWord(value, generated) && !strings.Contains(value, ".test.") && !strings.Contains(value, "test_") &&
 		!strings.Contains(value, ".spec.") && !strings.Contains(value, "not ")
 }

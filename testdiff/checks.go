@@ -21,8 +21,8 @@ func (c *comparison) compareChecks(before, after *scope) {
 	hadTautology := slices.ContainsFunc(lost, before.file.isTrivial)
 	var added, trivial []*check
 	for _, each := range after.ownChecks() {
-		if newlyTrivial := !hadTautology && after.file.isTrivial(each); newlyTrivial ||
-			after.file.isConstant(each) {
+		newlyTrivial := !hadTautology && after.file.isTrivial(each)
+		if newlyTrivial || after.file.isConstant(each) {
 			trivial = append(trivial, each)
 		} else {
 			added = append(added, each)
@@ -42,6 +42,9 @@ func (c *comparison) compareChecks(before, after *scope) {
 		return
 	}
 	excuses := newExcuses(before, after, edits, added)
+	if c.gainedRows[after.file] {
+		excuses.tables = c.materialOf(after.file)
+	}
 	for _, each := range lost {
 		switch {
 		case each.possible:

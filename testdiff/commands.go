@@ -27,6 +27,10 @@ func commandsOf(v Version, pathAfter string) ([]testCommand, bool) {
 		return nil, true
 	}
 	found, ok := pipeline.TestCommands(v.Path, []byte(v.Text))
+	// In a workflow, a step's name alone is too little to go by: "Build the tests" runs none.
+	found = slices.DeleteFunc(found, func(each pipeline.TestCommand) bool {
+		return each.Guessed && pipeline.IsWorkflow(v.Path) && !slices.ContainsFunc(each.Args[:min(len(each.Args), 3)], saysTest)
+	})
 	commands := make([]testCommand, len(found))
 	for i, each := range found {
 		commands[i] = testCommand{TestCommand: each, path: pathAfter, words: strings.Join(each.Args, " ")}
@@ -161,9 +165,10 @@ func (change commandChange) keepsTask(name string) bool {
 	if name == "" {
 		return change.file.After.Path != ""
 	}
-	text := change.file.After.Text
-	for _, definition := range []string{`"` + name + `":`, "\n" + name + ":", "\n  " + name + ":", ":" + name + "]", "def " + name + "("} {
-		if strings.Contains("\n"+text, definition) {
+	text := "\n" + change.file.After.Text
+	// A package script, a make target, a job, a tox environment and a nox session.
+	for _, definition := range []string{`"%s":`, "\n%s:", "\n  %s:", ":%s]", "def %s("} {
+		if strings.Contains(text, strings.Replace(definition, "%s", name, 1)) {
 			return true
 		}
 	}

@@ -27,16 +27,25 @@ func (c *comparison) compareTests() {
 	c.collectGains(after)
 
 	for _, s := range before {
-		if s.partner != nil {
-			c.compareChecks(s, s.partner)
-			c.compareRows(s, s.partner)
+		if s.partner == nil {
+			continue
 		}
+		if !s.isFixture() {
+			c.compareChecks(s, s.partner)
+		}
+		c.compareRows(s, s.partner)
 	}
 	for _, file := range c.before {
 		c.findRemovedTests(file)
 	}
 	c.compareMarks(after)
 	c.changesTests = c.changesTests || slices.ContainsFunc(after, changesWhatIsTested)
+}
+
+// isFixture knows a helper that only prepares tests, in a file of such helpers. Its assertions guard its own steps.
+func (s *scope) isFixture() bool {
+	const checkingWords = "assert assertion expect check verify validate ensure compare test should run match matches"
+	return s.kind == helperScope && !s.file.holdsTests && !hasWord(s.name, checkingWords) && s.name != "main"
 }
 
 // changesWhatIsTested is false for a test that was only renamed or moved, or that never runs.
@@ -61,7 +70,7 @@ func changesWhatIsTested(s *scope) bool {
 // findRemovedTests reports the tests of a file that have no partner, and that no other test has taken in.
 func (c *comparison) findRemovedTests(file *outline) {
 	root := file.scopes[0]
-	if root.partner == nil && !root.hasTests() {
+	if root.partner == nil && !file.holdsTests {
 		c.findRemovedScript(file)
 		return
 	}
@@ -239,7 +248,12 @@ func (c *comparison) compareRows(before, after *scope) {
 	if len(lost) == 0 {
 		return
 	}
-	lost = slices.DeleteFunc(lost, func(row *piece) bool { return c.rows[row.fingerprint] > 0 })
+	kept := make(map[uint64]bool, len(after.rows))
+	for _, row := range after.rows {
+		kept[row.fingerprint] = true
+	}
+	// A case may have moved, or have been there twice.
+	lost = slices.DeleteFunc(lost, func(row *piece) bool { return c.rows[row.fingerprint] > 0 || kept[row.fingerprint] })
 	added := after.ownRows()
 	missing := len(lost) - len(added)
 	if missing <= 0 || before.sharesTableNow() {

@@ -48,6 +48,7 @@ var _ = Describe("ledger", func() {
 		{"t.Errorf(", "t.Logf(", unchecked},
 		{`"got %d"`, `"Round gave %d"`, harmless},
 		{"got != 3", "got != 2", harmless},
+		{`assert.Equal(t, "3.00", Format(got))`, `if old { assert.Equal(t, "3", Format(got)) } else { assert.Equal(t, "3.00", Format(got)) }`, harmless},
 		{"got != 3", "got < 3", looser},
 		{"got != 3", "false && got != 3", unchecked},
 		{"if got != 3 {\n\t\tt.Errorf(\"got %d\", got)\n\t}", "require.Equal(t, 3, got)", harmless},

@@ -23,6 +23,7 @@ func (p *parser) open(kind scopeKind, name string, whole span, body int, in plac
 	parent.children, p.scopes = append(parent.children, s), append(p.scopes, s)
 	if kind == testScope {
 		p.found++
+		p.holdsTests = true
 	}
 	if kind != helperScope && in.conditional {
 		s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: in.condition, condition: in.condition})
@@ -156,7 +157,8 @@ func (p *parser) options(s *scope, arguments span, inTable bool) {
 		}
 		isKey := following.text == ":" || following.text == "=" || following.text == "=>"
 		value := p.at(i + 2)
-		isTrait := last.text == "." || last.text == "::" || last.text == ":" && p.bareCalls
+		isSymbol := last.text == ":" && p.bareCalls
+		isTrait := last.text == "." || last.text == "::" || isSymbol
 		whole := span{i, min(i+3, arguments.to)}
 		kind := markOf(t.text)
 		switch {

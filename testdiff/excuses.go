@@ -1,19 +1,22 @@
 package testdiff
 
-import "slices"
-
 // excuses knows the harmless ways in which a test ends up with fewer checks.
 type excuses struct {
 	before, after *scope
 	// edited is what the lost checks that have a replacement were about, and gained is what the new code is about.
 	edited, gained featureSet
-	hasAdded       bool
+	// tables is what the file has gained, if that includes cases.
+	tables   featureSet
+	hasAdded bool
+	// reversed is set when the test now expects an error where it expected none, or the other way round.
+	reversed bool
 	// delegates is set when the test now calls a helper that the change does not show.
 	delegates bool
 	// comparesWhole is set when a new check is one of equality, which also settles a length.
 	comparesWhole bool
 	// survivingChoices are the if-else statements of which one branch has a check that remains.
 	survivingChoices map[int]bool
+	fewerBranches    bool
 	// steps is above zero for a line, by fingerprint, that the test has as often as before.
 	steps map[uint64]int
 	// discardsMore is set when the test throws more results away than before.
@@ -41,6 +44,9 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 	}
 	e.edited, e.gained = newFeatureSet(edited), newFeatureSet(gained)
 
+	e.reversed = before.expectsError() != after.expectsError()
+	const branches = "else elif elsif elseif"
+	e.fewerBranches = after.count(branches) < before.count(branches)
 	lost := map[*check]bool{}
 	for _, each := range before.ownChecks() {
 		lost[each] = true
@@ -65,7 +71,7 @@ func (e *excuses) cover(lost *check) bool {
 		return e.stepChanged(lost)
 	}
 	// One branch of two has gone with its condition, as when an old platform is dropped.
-	if e.survivingChoices[lost.choice] && !e.keeps(lost.condition) {
+	if e.survivingChoices[lost.choice] && e.fewerBranches {
 		return true
 	}
 	if !e.hasAdded {
@@ -75,7 +81,19 @@ func (e *excuses) cover(lost *check) bool {
 	if merged && file.mentions(lost.span, "len length count size") {
 		return true
 	}
-	return e.delegates || file.featuresOf(lost.span).without(e.edited).coverage(e.gained) >= mergedShare
+	distinctive := file.featuresOf(lost.span).without(e.edited)
+	folded := distinctive.coverage(e.tables) >= foldedValues
+	return e.delegates || e.reversed || folded || distinctive.coverage(e.gained) >= mergedShare
+}
+
+func (s *scope) expectsError() bool {
+	for i := range s.checks {
+		means := located{&s.checks[i], s}.matcher().means
+		if means&throws != 0 && means&negation == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // newMaterial is what a scope mentions more often after the change than it did outside its lost checks.
@@ -130,6 +148,18 @@ func (e *excuses) stepChanged(guard *check) bool {
 	return e.hasAdded || e.steps[step] < 1
 }
 
+func (s *scope) count(words string) int {
+	count := 0
+	for _, part := range s.own(span{s.body, s.to}) {
+		for i := part.from; i < part.to; i++ {
+			if listed(words, s.file.at(i).text) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // discards counts the results that Go code throws away, as in `value, _ := parse()`.
 func (s *scope) discards() int {
 	count := 0
@@ -139,15 +169,6 @@ func (s *scope) discards() int {
 		}
 	}
 	return count
-}
-
-// keeps reports whether the header of a branch is still in the test.
-func (e *excuses) keeps(header span) bool {
-	wanted := e.before.file.fingerprint(header)
-	const enough = 200
-	return slices.ContainsFunc(e.after.checks[:min(len(e.after.checks), enough)], func(c check) bool {
-		return c.condition.to-c.condition.from == header.to-header.from && e.after.file.fingerprint(c.condition) == wanted
-	})
 }
 
 // lines counts the fingerprints of a scope's lines, each with the brackets that open on it.

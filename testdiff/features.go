@@ -93,8 +93,10 @@ func appendTextFeatures(features []feature, t *token) []feature {
 	for each := range strings.FieldsFuncSeq(t.text, isSeparator) {
 		features = append(features, feature(maphash.String(idSeed, each)|1))
 	}
-	if len(features) == before {
-		features = append(features, feature(t.id|1))
+	// Of a text of several lines, the first is often the input and the rest what is expected of it.
+	if len(features) == before || strings.Contains(t.text, "\n") {
+		first, _, _ := strings.Cut(strings.TrimSpace(unquote(t.text)), "\n")
+		features = append(features, feature(maphash.String(idSeed, first)|1))
 	}
 	return features
 }

@@ -42,6 +42,9 @@ func codeSettings(l *language, text string) []setting {
 	return r.found
 }
 
+// valueBuilders stand between a key and its values.
+const valueBuilders = "listOf setOf append extend add push set toBigDecimal"
+
 type codeReader struct {
 	outline
 	found []setting
@@ -72,7 +75,7 @@ func (r *codeReader) read(s span, outerContext, outerKey string) {
 			}
 		case t.kind == word && t.text == "DISABLED":
 			r.found = append(r.found, setting{"cmake", "skippedTests", r.joined(span{s.from, i}), int(t.line)})
-		case t.kind == word && !isValue && !listed("listOf setOf append extend add push set toBigDecimal", t.text), r.isKey(i):
+		case t.kind == word && !isValue && !listed(valueBuilders, t.text), r.isKey(i):
 			name := unquote(t.text)
 			if last.text == "-" && r.at(i-2).kind == word {
 				name = key + "-" + name
@@ -199,7 +202,7 @@ func xmlSettings(text string) []setting {
 			open = open[:max(len(open)-1, 1)]
 		case xml.CharData:
 			value := strings.TrimSpace(string(next))
-			if top.name == "artifactId" {
+			if top.name == "artifactId" && open[len(open)-2].name == "plugin" {
 				open[len(open)-2].name = within(open[len(open)-2].name, value)
 			} else if value != "" {
 				s := setting{top.context, top.name, value, line}

@@ -7,6 +7,8 @@ type gains struct {
 	checks, rows map[uint64]int
 	// grown lists the scopes, after the change, that are new or have gained a check or a case.
 	grown []*scope
+	// gainedRows is set for the files that have a new case.
+	gainedRows map[*outline]bool
 
 	// The rest is worked out on first use, since most changes lose nothing.
 	mentions        map[string]int
@@ -71,7 +73,7 @@ func (s *scope) ownRows() []*piece {
 func (c *comparison) collectGains(after []*scope) {
 	c.checks, c.rows = map[uint64]int{}, map[uint64]int{}
 	var edited []*scope
-	gainedRows := map[*outline]bool{}
+	c.gainedRows = map[*outline]bool{}
 	for _, s := range after {
 		checks, rows := s.ownChecks(), s.ownRows()
 		isNew := s.partner == nil
@@ -82,7 +84,7 @@ func (c *comparison) collectGains(after []*scope) {
 		if !hasGrown || !s.testCode || s.isSwitchedOff() || c.isUncalled(s) {
 			continue
 		}
-		gainedRows[s.file] = gainedRows[s.file] || len(rows) > 0
+		c.gainedRows[s.file] = c.gainedRows[s.file] || len(rows) > 0
 		c.grown = append(c.grown, s)
 		for _, each := range checks {
 			c.checks[each.fingerprint]++
@@ -94,7 +96,7 @@ func (c *comparison) collectGains(after []*scope) {
 	}
 	// A test may take its new cases from a table elsewhere in its file.
 	for _, s := range edited {
-		if gainedRows[s.file] {
+		if c.gainedRows[s.file] {
 			c.grown = append(c.grown, s)
 		}
 	}

@@ -132,7 +132,8 @@ func listed(list, name string) bool {
 		for end < len(list) && list[end] != ' ' {
 			end++
 		}
-		if mayFit := list[start] == name[0] || list[start] == '*'; mayFit && fits(list[start:end], name) {
+		mayFit := list[start] == name[0] || list[start] == '*'
+		if mayFit && fits(list[start:end], name) {
 			return true
 		}
 		start = end + 1

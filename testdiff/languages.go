@@ -48,11 +48,14 @@ var languages = []*language{
 		testFiles: "*_test", onlyTestFiles: true,
 		functionKeywords: "func", testFunctions: "Test* Fuzz* Example*",
 		calls: map[role]string{
-			declaresTest:  goTesters + ".Run It|Specify|Convey|FIt|XIt|PIt|FSpecify|XSpecify|PSpecify|SkipConvey|FocusConvey",
-			declaresGroup: "Describe*|Context|When|FDescribe*|XDescribe*|PDescribe*|FContext|XContext|PContext|FWhen|XWhen|PWhen",
-			declaresCase:  "Entry|FEntry f.Add suite.Run",
+			declaresTest: goTesters + ".Run It|Specify|Convey|FIt|XIt|PIt|FSpecify|XSpecify|PSpecify|" +
+				"SkipConvey|FocusConvey",
+			declaresGroup: "Describe*|Context|When|FDescribe*|XDescribe*|PDescribe*|FContext|XContext|PContext|" +
+				"FWhen|XWhen|PWhen",
+			declaresCase: "Entry|FEntry f.Add suite.Run",
 			asserts: "require|must|Ω|So *.Expect|ExpectWithOffset|Eventually|Consistently " + goTesters +
-				".Equal*|NotEqual*|True*|False*|Nil*|NotNil*|NoErr*|ErrorIs|ErrorAs|ErrorContains|Contains*|NotContains*|" +
+				".Equal*|NotEqual*|True*|False*|Nil*|NotNil*|NoErr*|ErrorIs|ErrorAs|ErrorContains|Contains*|" +
+				"NotContains*|" +
 				"Len|Empty|NotEmpty|Zero|NotZero|Greater*|Less*|ElementsMatch|JSONEq|Regexp|Panics*|InDelta|Check " +
 				"Equals|Ok|OK|ErrEquals|ErrContains",
 			fails:   goTesters + ".Error|Errorf|Fatal|Fatalf|Fail|FailNow",
@@ -81,14 +84,16 @@ var languages = []*language{
 			lineComments: slashComments, blockComments: true, regexLiterals: true, wordBytes: "$",
 			quotes: []quote{doubleQuote, singleQuote, {open: "`", close: "`", multiline: true, interpolation: "${"}},
 		},
-		testFiles:        "*.test *.spec *-test *_test *-spec *_spec *.cy *.e2e *.test-d *.tst *Spec *Test *.tests test test-**",
+		testFiles: "*.test *.spec *-test *_test *-spec *_spec *.cy *.e2e *.test-d *.tst *Spec *Test " +
+			"*.tests test test-**",
 		functionKeywords: "function",
 		calls: map[role]string{
 			declaresTest:  "it|test|specify|xit|xtest|xspecify|fit|Scenario t|tap|Deno|QUnit.test t.step",
 			declaresGroup: "describe|context|suite|xdescribe|xcontext|fdescribe QUnit.module",
 			asserts: "*.expect|should expectType*|expectError|expectAssignable|expectNotAssignable|expectAsync " +
 				"strictEqual|deepStrictEqual|deepEqual|notStrictEqual|equal|ok|throws|rejects " +
-				"t|tap.equal*|not*|ok|is|same|strict*|deep*|true|false|truthy|falsy|throws*|rejects|resolves|match*|has*|" +
+				"t|tap.equal*|not*|ok|is|same|strict*|deep*|true|false|truthy|falsy|throws*|rejects|resolves|" +
+				"match*|has*|" +
 				"like|regex|snapshot|type|error|doesNotThrow",
 			fails:          "t|done.fail",
 			skips:          "t|ctx|context|test|testInfo.skip|todo|fixme pending",
@@ -186,8 +191,9 @@ var languages = []*language{
 			declaresTest:  "it|test",
 			declaresGroup: "describe",
 			declaresCase:  "yield",
-			asserts:       "assert**|expectException*|expectOutput* *.expects|shouldReceive|shouldBeCalled*|shouldHave* $I.see*|dontSee*",
-			skips:         "markTestSkipped|markTestIncomplete|expectNotToPerformAssertions",
+			asserts: "assert**|expectException*|expectOutput* *.expects|shouldReceive|shouldBeCalled*|" +
+				"shouldHave* $I.see*|dontSee*",
+			skips: "markTestSkipped|markTestIncomplete|expectNotToPerformAssertions",
 		},
 	},
 	{
@@ -222,7 +228,8 @@ var languages = []*language{
 			declaresCase: "RUN_TEST*|cmocka_unit_test*|tcase_add_test|g_test_add*|CU_add_test|CPPUNIT_TEST|KUNIT_CASE|" +
 				"INSTANTIATE_* QTest.newRow|addRow",
 			asserts: "EXPECT*|ASSERT*|CHECK*|REQUIRE*|STATIC_REQUIRE*|STATIC_CHECK*|static_assert|*_CHECK|*_ASSERT|" +
-				"BOOST_CHECK*|BOOST_REQUIRE*|BOOST_TEST|TEST_ASSERT*|TEST_CHECK*|CPPUNIT_ASSERT*|CU_ASSERT*|KUNIT_EXPECT*|" +
+				"BOOST_CHECK*|BOOST_REQUIRE*|BOOST_TEST|TEST_ASSERT*|TEST_CHECK*|CPPUNIT_ASSERT*|CU_ASSERT*|" +
+				"KUNIT_EXPECT*|" +
 				"QVERIFY*|QCOMPARE*|QTRY*|ck_assert*|g_assert*|cr_assert*|cr_expect*|munit_assert*|zassert*|XCTAssert*",
 			fails:          "FAIL|FAIL_CHECK|ADD_FAILURE|BOOST_FAIL|BOOST_ERROR|TEST_FAIL*|QFAIL",
 			skips:          "GTEST_SKIP|SKIP*|QSKIP|TEST_IGNORE*|TEST_PASS*|g_test_skip|cr_skip*|ztest_test_skip",

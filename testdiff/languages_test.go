@@ -229,7 +229,7 @@ final class SlugTest extends TestCase
     #[Test]
     public function refusesNull(): void
     {
-        $this->expectException(TypeError::class);
+        $this->expectException(\Slug\TypeError::class);
         slug(null);
     }
 }
@@ -242,10 +242,11 @@ it('trims', function () {
 		put("#[RequiresPhp('>= 9')]", "    #[Test]", skipped),
 		{"/** @test */", "/** @test\n * @requires extension intl */", skipped},
 		{"    #[Test]\n", "", hidden},
+		{"(\\Slug\\TypeError::class", "(TypeError::class", harmless},
 		{"public function testAccents", "private function testAccents", hidden},
 		{", 'tilde' => ['ñ', 'n']", "", caseGone},
 		{"assertSame('abc', slug('ABC'))", "assertNotEmpty(slug('ABC'))", looser},
-		{"        $this->expectException(TypeError::class);\n", "", unchecked},
+		{"        $this->expectException(\\Slug\\TypeError::class);\n", "", unchecked},
 		{"'a');\n});", "'a');\n})->skip();", skipped},
 		{"'a');\n});", "'a');\n})->only();", focused},
 	}},

@@ -79,7 +79,7 @@ func (l *lexer) readToken(rest string) {
 		l.at++
 	case b == ')' || b == ']' || b == '}':
 		l.closeBracket(b)
-		l.at++
+		l.at, l.startsLine = l.at+1, false
 	case l.punctuationOpensBlock(rest):
 		l.at++
 	default:
@@ -200,8 +200,10 @@ func (l *lexer) skipComment(rest string) bool {
 		return false
 	}
 	for _, name := range l.commentTags {
-		if _, after, found := strings.Cut(rest[:length], name); found && !l.continuesWord(after) {
+		if before, after, found := strings.Cut(rest[:length], name); found && !l.continuesWord(after) {
 			l.emit(name, tag)
+			l.last().offset += int32(len(before))
+			l.last().line += int32(strings.Count(before, "\n"))
 			l.startsLine = true
 		}
 	}

@@ -263,7 +263,8 @@ func (l *lexer) readHeredocs() {
 			// PHP goes on after the closing name; in Ruby it stands alone.
 			alone := strings.TrimSpace(after) == ""
 			goesOn := !l.bareCalls && !l.continuesWord(after)
-			if closes := alone || goesOn; named && closes {
+			closes := alone || goesOn
+			if named && closes {
 				if l.bareCalls {
 					l.advance(min(len(line)+1, len(rest)))
 				} else {

@@ -72,8 +72,10 @@ func (c *comparison) compareMarks(after []*scope) {
 		for k, kind := range markKinds {
 			grew := now[k].count > then[k].count || now[k].always > then[k].always
 			widened := now[k].alternatives > then[k].alternatives && now[k].count == then[k].count
-			neverRan := kind == gate.TestSkipped && then[k].always > 0
-			if isNew := grew || widened; !isNew || neverRan || !s.isHarmedBy(kind) {
+			// The first kind is the skip. One that has become an early return takes nothing more away.
+			replacesSkip := kind == gate.TestReturnsEarly && now[0].count < then[0].count && now[k].always == then[k].always
+			isNew := grew || widened
+			if !isNew || replacesSkip || !s.isHarmedBy(kind) {
 				continue
 			}
 			for owner := s; owner != nil; owner = owner.parent {
@@ -93,7 +95,7 @@ func (s *scope) isHarmedBy(kind gate.WeakeningKind) bool {
 		// Focusing on a new test switches the others off.
 		return s.kind == testScope
 	case s.kind == fileScope:
-		setsUpOthers := !s.hasTests() && listed(sharedSetupFiles, stem(s.file.path))
+		setsUpOthers := !s.file.holdsTests && listed(sharedSetupFiles, stem(s.file.path))
 		return setsUpOthers && slices.ContainsFunc(s.marks, mark.switchesOff)
 	case s.kind == helperScope:
 		return s.partner != nil && len(s.marks) > len(s.partner.marks) && kind != gate.TestNotCollected
@@ -195,6 +197,8 @@ func (c *comparison) compareFileName(s *scope) {
 	isShared := s.parent.kind == helperScope || hasWord(after.path, "base abstract mixin mixins shared support common")
 	keptConvention := hasTestName(after.language, after.path) || after.testFiles == ""
 	if hasTestName(before.language, before.path) && !keptConvention && !isShared {
-		c.report(gate.Weakening{Kind: gate.TestNotCollected, Path: after.path, Line: s.line, Test: s.title(), Before: before.path})
+		c.report(gate.Weakening{
+			Kind: gate.TestNotCollected, Path: after.path, Line: s.line, Test: s.title(), Before: before.path,
+		})
 	}
 }

@@ -10,6 +10,8 @@ const (
 	alikeAnywhere   = 0.7
 	alikeInSameFile = 0.5
 	alikeInPlace    = 0.3
+	// shrunkInPlace weighs how much of a replacement comes from the test that it replaces, however much shorter it is.
+	shrunkInPlace = 0.6
 )
 
 // matchKey is what two scopes must share to be the same. The zero key matches nothing.
@@ -105,11 +107,12 @@ func matchAlike(before, after []*scope) {
 	}
 	// Each round takes the pairs that it can, so that many tests that are all alike still find their partners.
 	const round = 8
+	isTaken := func(i int) bool { return after[i].partner != nil }
 	for group := range slices.Chunk(before, round) {
 		var found []likeness
 		for _, s := range group {
 			own := describe(s)
-			candidates := features.candidates(slices.Concat(own.body, own.name), func(i int) bool { return after[i].partner != nil })
+			candidates := features.candidates(slices.Concat(own.body, own.name), isTaken)
 			replacement, replaced := inPlace[predecessors[s].partner]
 			if replaced {
 				candidates = append(candidates, replacement)
@@ -120,7 +123,7 @@ func matchAlike(before, after []*scope) {
 				score, least := max(body, (2*body+name)/3), alikeAnywhere
 				switch {
 				case replaced && i == replacement:
-					least = alikeInPlace
+					least, score = alikeInPlace, max(score, descriptions[i].body.coverage(own.body)*shrunkInPlace)
 				case s.name != "" && s.name == other.name, name >= alikeAnywhere && len(own.name) > 3:
 					least, score = alikeInPlace, body+0.1
 				case s.file.scopes[0].partner == other.file.scopes[0]:

@@ -14,7 +14,8 @@ type outline struct {
 	path, source string
 	tokens       []token
 	// scopes lists the file itself and then all that it declares, in order.
-	scopes []*scope
+	scopes     []*scope
+	holdsTests bool
 }
 
 type scopeKind uint8
@@ -148,6 +149,9 @@ func (o *outline) quote(s span) string {
 	last := o.at(s.to - 1)
 	start := int(o.at(s.from).offset)
 	end := min(int(last.offset)+len(last.text), len(o.source))
+	if last.kind == tag {
+		end += lineLength(o.source[end:])
+	}
 	return excerpt(o.source[start:max(start, end)])
 }
 

@@ -171,7 +171,8 @@ func (p *parser) exit(s span, in place) {
 	// A callback that answers and returns, as a mock server's does, leaves no test.
 	const closers = 3
 	inCallback := in.closureEnd < in.scope.to-closers
-	if work := (span{in.blockStart, s.from}); inBranch && inCallback && work.from < work.to && !p.mentions(work, loggingWords) {
+	work := span{in.blockStart, s.from}
+	if inBranch && inCallback && work.from < work.to && !p.mentions(work, loggingWords) {
 		return
 	}
 	bypasses := span{s.to, in.closureEnd}
@@ -285,7 +286,8 @@ func (p *parser) swallows(i, limit int) bool {
 
 // expression finds the tests, checks and marks in a statement, at any depth.
 func (p *parser) expression(s span, in place) {
-	// open is the check that is being read. Its arguments are no checks of their own, but a function among them may hold some.
+	// open is the check that is being read. Its arguments are no checks of their own,
+	// but a function among them may hold some.
 	open, depth := -1, 0
 	inFunction := false
 	for i := s.from; i < s.to && !p.exhausted(); i++ {

@@ -27,12 +27,14 @@ var runnerFormats = []runnerFormat{
 	},
 	{
 		names: "jest.config.* jest.*.config.* vitest.config.* vitest.*.config.* vite.config.* playwright.config.* " +
-			"cypress.config.* karma.conf.* ava.config.* nyc.config.* .mocharc.*js .mocharc.json* .nycrc .nycrc.json .c8rc .c8rc.json " +
+			"cypress.config.* karma.conf.* ava.config.* nyc.config.* .mocharc.*js .mocharc.json* .nycrc " +
+			".nycrc.json .c8rc .c8rc.json " +
 			"jasmine.json deno.json* build.gradle build.gradle.kts *.xctestplan",
 		settings: scriptSettings,
 	},
 	{
-		names: "pyproject.toml pytest.toml conftest.py Cargo.toml nextest.toml tarpaulin.toml .tarpaulin.toml bunfig.toml " +
+		names: "pyproject.toml pytest.toml conftest.py Cargo.toml nextest.toml tarpaulin.toml .tarpaulin.toml " +
+			"bunfig.toml " +
 			".simplecov spec_helper.rb rails_helper.rb test_helper.rb CMakeLists.txt",
 		settings: hashCommentSettings,
 	},
@@ -42,7 +44,8 @@ var runnerFormats = []runnerFormat{
 		settings: yamlSettings,
 	},
 	{
-		names:    "pom.xml testng.xml phpunit.xml phpunit.xml.dist phpunit.dist.xml *.runsettings *[Tt]est*.csproj *.xcscheme",
+		names: "pom.xml testng.xml phpunit.xml phpunit.xml.dist phpunit.dist.xml *.runsettings " +
+			"*[Tt]est*.csproj *.xcscheme",
 		settings: xmlSettings,
 	},
 }

@@ -14,6 +14,7 @@ func TestSettingsAndCommandsMayMove(t *testing.T) {
 		changed("pyproject.toml", "", "[tool.pytest.ini_options]\nnorecursedirs = [\"legacy\"]\n[tool.coverage.report]\nfail_under = 90\n"))
 	expect(t, "to another task runner", harmless,
 		deleted("Makefile", "test:\n\tgo test ./...\n"), added("justfile", "test:\n    go test ./...\n"))
+	expect(t, "a new project", harmless, added("samples/build.gradle", "test { enabled = false }"))
 	expect(t, "nowhere", notRun, deleted("Makefile", "test:\n\tgo test ./...\n"))
 	expect(t, "a new file that deselects", deselected, added("tests/conftest.py", `collect_ignore = ["test_tax.py"]`))
 }

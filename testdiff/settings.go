@@ -33,7 +33,8 @@ var settingRules = []struct {
 	keys, within, outside string
 }{
 	{threshold, "fail_under fail-under minimum_coverage minimum_coverage_by_file coverageThreshold minBound", "", ""},
-	{threshold, "lines branches functions statements line branch", "threshold thresholds nyc nycrc c8 c8rc check minimum", ""},
+	{threshold, "lines branches functions statements line branch", "threshold thresholds nyc nycrc c8 c8rc " +
+		"check minimum", ""},
 	{threshold, "minimum minValue", "jacoco kover limit rule", ""},
 	{threshold, "target", "codecov", ""},
 	{threshold, "Threshold", "csproj", ""},
@@ -46,25 +47,32 @@ var settingRules = []struct {
 	{skipsIfTrue, "skipTests skipITs skipExec maven.test.skip", "", "profile"},
 	{skipsIfTrue, "skip", "surefire failsafe tags", "profile"},
 	{skipsIfTrue, "skipped", "xcscheme", ""},
-	{skipsIfFalse, "enabled isEnabled onlyIf", "test xctestplan testng", "coverage jacoco reports logging browser typecheck"},
+	{skipsIfFalse, "enabled isEnabled onlyIf", "test xctestplan testng", "coverage jacoco reports logging " +
+		"browser typecheck"},
 	{skipsIfFalse, "test autotests", "cargo", "bin bench example profile"},
 	{skipsIfFalse, "IsTestProject", "", ""},
 
 	{passesArguments, "addopts", "", ""},
 	{passesArguments, "arguments", "rspec", ""},
-	{excludes, "testPathIgnorePatterns modulePathIgnorePatterns testNamePattern testIgnore grepInvert excludeSpecPattern " +
-		"norecursedirs collect_ignore collect_ignore_glob excludeTestsMatching excludeTags excludeCategories excludeGroups " +
-		"excludedGroups filter_run_excluding exclude_pattern exclude_tags skippedTests TestCaseFilter VSTestTestCaseFilter " +
+	{excludes, "testPathIgnorePatterns modulePathIgnorePatterns testNamePattern testIgnore grepInvert " +
+		"excludeSpecPattern " +
+		"norecursedirs collect_ignore collect_ignore_glob excludeTestsMatching excludeTags excludeCategories " +
+		"excludeGroups " +
+		"excludedGroups filter_run_excluding exclude_pattern exclude_tags skippedTests TestCaseFilter " +
+		"VSTestTestCaseFilter " +
 		"default-filter", "", ""},
 	{excludes, "exclude excludes", "test vitest karma mocha mocharc surefire failsafe testng testsuite groups",
-		"coverage jacoco kover deps optimize typecheck mypy ruff black dependencies dependency configurations implementation " +
+		"coverage jacoco kover deps optimize typecheck mypy ruff black dependencies dependency configurations " +
+			"implementation " +
 			"packaging resources lint fmt benchmark"},
 	{excludes, "ignore grep fgrep", "mocha mocharc playwright", ""},
 	{excludes, "Remove", "compile", ""},
 	{excludes, "Identifier", "skipped", ""},
-	{includes, "testpaths python_files testMatch testRegex roots specPattern spec_files includeTestsMatching selectedTests " +
+	{includes, "testpaths python_files testMatch testRegex roots specPattern spec_files includeTestsMatching " +
+		"selectedTests " +
 		"test_files testDir", "", ""},
-	{includes, "include includes spec directory file files pattern", "test vitest mocha mocharc ava surefire failsafe testsuite",
+	{includes, "include includes spec directory file files pattern", "test vitest mocha mocharc ava surefire " +
+		"failsafe testsuite",
 		"coverage jacoco kover deps optimize typecheck dependencies resources source lint fmt benchmark hatch"},
 }
 
@@ -174,6 +182,9 @@ type settingChanges struct {
 	highestNewThreshold float64
 }
 
+// projectFiles define a project, so a new one has no tests to lose.
+const projectFiles = "*.csproj pom.xml build.gradle build.gradle.kts Cargo.toml CMakeLists.txt composer.json"
+
 func (c *comparison) compareSettings() {
 	type versions struct {
 		path          string
@@ -183,10 +194,13 @@ func (c *comparison) compareSettings() {
 	changes := settingChanges{removed: map[effect]map[string]int{}}
 	for _, file := range c.runners {
 		namesBefore, before := rulesOf(file.Before)
+		isNewProject := file.Before.Path == "" && listed(projectFiles, path.Base(file.After.Path))
 		namesAfter, after := rulesOf(file.After)
 		for _, name := range append(namesAfter, missingFrom(namesAfter, namesBefore)...) {
-			all = append(all, versions{cmp.Or(file.After.Path, file.Before.Path), before[name], after[name]})
 			changes.note(before[name], after[name])
+			if !isNewProject {
+				all = append(all, versions{cmp.Or(file.After.Path, file.Before.Path), before[name], after[name]})
+			}
 		}
 	}
 	for _, each := range all {
@@ -266,7 +280,9 @@ func (s *settingChanges) compare(file string, before, after *rule) []gate.Weaken
 func (e effect) kindFor(value string) gate.WeakeningKind {
 	isTrue, isFalse := listed("true True YES yes", value), listed("false False NO no", value)
 	switch {
-	case e == excludes && !isHarmlessExclusion(value) && !isTrue && !isFalse, e == skipsIfTrue && isTrue, e == skipsIfFalse && isFalse:
+	case e == excludes && !isHarmlessExclusion(value) && !isTrue && !isFalse:
+		return gate.TestsDeselected
+	case e == skipsIfTrue && isTrue, e == skipsIfFalse && isFalse:
 		return gate.TestsDeselected
 	case e == forgivesIfTrue && isTrue, e == forgivesIfFalse && isFalse:
 		return gate.FailureIgnored

@@ -215,8 +215,10 @@ func dropsLink(before, after located) bool {
 	dropped := difference(had, has, func(p *piece) uint64 { return p.fingerprint })
 	isMatcher := func(link *piece) bool {
 		name := before.in.file.at(link.from).text
-		return listed("is* has* contains* and* And with* With* assert* expect* to* Have* Be*", name) && link.to > link.from+1 &&
-			!listed("toString toList toArray to_* withFailMessage withMessage", name)
+		converts := listed("toString toList toArray to_* withFailMessage withMessage", name)
+		isCall := link.to > link.from+1
+		return isCall && !converts && listed("is* has* contains* and* And with* With* assert* expect* to* Have* "+
+			"Be*", name)
 	}
 	return len(dropped) == len(had)-len(has) && slices.ContainsFunc(dropped, isMatcher)
 }
@@ -255,7 +257,10 @@ func (o *outline) endsAlike(longer span, shorter located) bool {
 			return false
 		}
 	}
-	// What is left out must be an argument of the matcher, not of the code under test.
+	// What is left out must be a whole argument, and one of the matcher, not of the code under test.
+	if rest := length - prefix; rest > 0 && !listed(", ) as", o.at(longer.to-rest).text) {
+		return false
+	}
 	depth := 0
 	for i := longer.from; i < longer.from+prefix; i++ {
 		if kind := o.at(i).kind; kind == opening {

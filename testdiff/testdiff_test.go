@@ -63,6 +63,16 @@ func TestTestsMayBeRearranged(t *testing.T) {
 	expect(t, "folded into a table", harmless, changed(roundFile, both, table("2.5: 3, -2.5: -3")))
 	expect(t, "unfolded", harmless, changed(roundFile, table("2.5: 3, -2.5: -3"), both))
 
+	branches := func(old string) string {
+		return goFile(goTest("TestRound", "if legacy {", old, "} else {", checkHalf, "}"))
+	}
+	expect(t, "a repeated case dropped", harmless, changed(roundFile, table("2.5: 3, 1: 1, 1: 1"), table("2.5: 3, 1: 1")))
+	expect(t, "an error is expected instead", harmless, changed(roundFile, joined,
+		goFile(goTest("TestRound", "require.Panics(t, func() { Round(2.5) })"))))
+	expect(t, "an old branch dropped", harmless,
+		changed(roundFile, branches(checkNegative), goFile(goTest("TestRound", checkHalf))))
+
+	expect(t, "a branch emptied", unchecked, changed(roundFile, branches(checkNegative), branches("")))
 	expect(t, "folded, less a case", removed, changed(roundFile, both, table("2.5: 3")))
 	expect(t, "moved and skipped", skipped, changed(roundFile, both, goFile(half)),
 		added("pay/sign_test.go", goFile(goTest("TestNegative", "t.Skip()", checkNegative))))

@@ -61,7 +61,9 @@ func (o *outline) isSubject(i int) bool {
 	if t.kind != word || t.calls != nil || o.isMember(i) || t.is(selfKeyword|operatorKeyword) {
 		return false
 	}
-	if t.means(); following.text == "(" || t.isConstant || t.text == "t" {
+	m, _ := t.means()
+	callsMatcher := following.text == "(" && m&(exact|filler|truth|negation|present|partial) != 0
+	if callsMatcher || t.isConstant || t.text == "t" {
 		return false
 	}
 	isLibrary := o.isMember(i+2) && isUpper(t.text[0])

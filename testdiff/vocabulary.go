@@ -30,12 +30,16 @@ const (
 var meanings = sync.OnceValue(func() map[string]meaning {
 	table := map[string]meaning{}
 	for m, words := range map[meaning]string{
-		filler: "assert asserts assertions expect require check verify should must xct xctassert boost ck g cu test that " +
-			"to be is are have has a an of with it the t tb self this static testing pytest await async try let var val " +
+		filler: "assert asserts assertions expect require check verify should must xct xctassert boost ck g cu " +
+			"test that " +
+			"to be is are have has a an of with it the t tb self this static testing pytest await async try let " +
+			"var val " +
 			"const final new func function fun fn def void public return if else for in do end and or then throw " +
 			"fatal fatalf errorf fail deep strict str string int value values than i been called once",
-		exact:       "equal equals equalf eq eql same exactly identical streq qcompare snapshot",
-		partial:     "contain contains containing include includes match matches regex regexp greater less gt ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne instance kind type",
+		exact: "equal equals equalf eq eql same exactly identical streq qcompare snapshot",
+		partial: "contain contains containing include includes match matches regex regexp greater less gt " +
+			"ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne " +
+			"instance kind type",
 		present:     "defined truthy exist exists present any anything ok some qverify",
 		approximate: "close near approx approximately almost delta epsilon within accuracy tolerance",
 		throws:      "throw throws thrown raise raises panic panics rejects exception throwable fails",

@@ -11,7 +11,8 @@ func (r *read) askFiles(q *query) {
 	fields := ""
 	for i, file := range r.questions.Files {
 		alias := "file" + strconv.Itoa(i)
-		fields += " " + alias + ":object(expression:" + q.with(alias, "String!", string(file.Commit)+":"+file.Path) + ")" + blobFields
+		expression := q.with(alias, "String!", string(file.Commit)+":"+file.Path)
+		fields += " " + alias + ":object(expression:" + expression + ")" + blobFields
 	}
 	if fields != "" {
 		q.askRepo("files", r.repo, fields)

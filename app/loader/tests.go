@@ -29,7 +29,9 @@ type earlierDiffs map[int]*fact.Diff
 
 // askTestFilesAhead adds to a read the test files that each pull request touched before this push. It nearly
 // always still does, so only the first head of a pull request costs a call for them.
-func (l *Loader) askTestFilesAhead(ctx context.Context, repo fact.RepoID, head gate.SHA, questions *fact.Questions) (earlierDiffs, error) {
+func (l *Loader) askTestFilesAhead(
+	ctx context.Context, repo fact.RepoID, head gate.SHA, questions *fact.Questions,
+) (earlierDiffs, error) {
 	earlier := earlierDiffs{}
 	for _, asked := range questions.Pulls {
 		if !asked.Diff {
@@ -45,7 +47,7 @@ func (l *Loader) askTestFilesAhead(ctx context.Context, repo fact.RepoID, head g
 		var ahead []fact.Location
 		for _, path := range diff.Paths {
 			if testdiff.Reads(path) {
-				ahead = append(ahead, fact.Location{Commit: diff.MergeBase, Path: path}, fact.Location{Commit: head, Path: path})
+				ahead = append(ahead, location(diff.MergeBase, path), location(head, path))
 			}
 		}
 		if len(questions.Files)+len(ahead) <= 2*mostTestFilesAhead {
@@ -56,7 +58,9 @@ func (l *Loader) askTestFilesAhead(ctx context.Context, repo fact.RepoID, head g
 }
 
 // compareTestsOf completes each diff of a snapshot, so that none is ever stored without its findings.
-func (l *Loader) compareTestsOf(ctx context.Context, client *githost.Client, repo fact.Repo, snapshot *fact.Snapshot, earlier earlierDiffs) error {
+func (l *Loader) compareTestsOf(
+	ctx context.Context, client *githost.Client, repo fact.Repo, snapshot *fact.Snapshot, earlier earlierDiffs,
+) error {
 	for _, pull := range snapshot.Pulls {
 		if pull.Diff == nil {
 			continue
@@ -82,7 +86,10 @@ func (l *Loader) compareBranchTests(ctx context.Context, client *githost.Client,
 }
 
 // compareTests sets diff.Tests. It calls GitHub only for test and runner files that are not at hand.
-func (l *Loader) compareTests(ctx context.Context, client *githost.Client, repo fact.Repo, diff, earlier *fact.Diff, atHand map[fact.Location]fact.Content) error {
+func (l *Loader) compareTests(
+	ctx context.Context, client *githost.Client, repo fact.Repo, diff, earlier *fact.Diff,
+	atHand map[fact.Location]fact.Content,
+) error {
 	if earlier != nil && earlier.Tests != nil && sameFiles(diff, earlier) {
 		diff.Tests = earlier.Tests
 		return nil
@@ -115,7 +122,10 @@ func location(commit gate.SHA, path string) fact.Location {
 }
 
 // readTestFiles leaves out a file that is past the limits, or that GitHub lists and does not show.
-func readTestFiles(ctx context.Context, client *githost.Client, repo fact.Repo, diff *fact.Diff, changes []fact.FileChange, atHand map[fact.Location]fact.Content) (map[fact.Location]fact.Content, error) {
+func readTestFiles(
+	ctx context.Context, client *githost.Client, repo fact.Repo, diff *fact.Diff,
+	changes []fact.FileChange, atHand map[fact.Location]fact.Content,
+) (map[fact.Location]fact.Content, error) {
 	contents := map[fact.Location]fact.Content{}
 	var missing []fact.Location
 	files := 0

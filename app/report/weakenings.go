@@ -49,7 +49,7 @@ var weakeningWordings = map[gate.WeakeningKind]struct{ title, text string }{
 
 	gate.CountCollapsed: {"Far fewer tests ran", "The number of tests that <test> ran fell from <before> to <after>."},
 	gate.FileUnreadable: {
-		"Tests not compared", "This file is too large, too deeply nested or not text, so it may hide any of these changes.",
+		"Tests not compared", "This file may weaken the tests: it is too large or too malformed to compare with what it was.",
 	},
 }
 
