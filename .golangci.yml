@@ -136,10 +136,11 @@ linters:
           deny:
             - {pkg: github.com/madebook/madebook/handlers$, desc: *order}
         programs:
-          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
+          files: [&programs "${base-path}/{cmd/madebook/,handlers/servertest/,githubtest/,handlers/simulation/}*.go", *routes, *interfaces, *admission, *replica, *pages, *services, *reconciling, *sweeping, *loading, *caching, *adapters, *queue, *facts, *settings, *definitions, *commands, *analysis, *core, *manifest, "!$test"]
           deny:
             - {pkg: github.com/madebook/madebook/cmd/madebook$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/servertest$, desc: *order}
+            - {pkg: github.com/madebook/madebook/githubtest$, desc: *order}
             - {pkg: github.com/madebook/madebook/handlers/simulation$, desc: *order}
         # End import order
         pure:

@@ -189,6 +189,7 @@ func (s *Service) examineAccount(
 		)
 	}
 	slices.SortFunc(repos, func(a, b fact.Repo) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	findings = append(findings, examineReads(ctx, client, repos)...)
 	examined := make([]Diagnosis, len(repos))
 	var group errgroup.Group
 	group.SetLimit(examinedAtOnce)

@@ -3,8 +3,6 @@ package githost
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,51 +122,18 @@ func (c *Client) History(ctx context.Context, repo fact.Repo, revision string) (
 	return commits, result.failure
 }
 
-// activity is an entry of https://docs.github.com/rest/repos/repos#list-repository-activities, which go-github lacks.
-type activity struct {
-	ID        int64         `json:"id"`
-	Type      fact.MoveType `json:"activity_type"`
-	Before    gate.SHA      `json:"before"`
-	After     gate.SHA      `json:"after"`
-	Actor     User          `json:"actor"`
-	Timestamp time.Time     `json:"timestamp"`
-}
-
-// orNone turns the zeros that GitHub writes for "no commit" into an empty hash.
-func orNone(sha gate.SHA) gate.SHA {
-	if strings.Trim(string(sha), "0") == "" {
-		return ""
-	}
-	return sha
-}
-
 // Moves lists a branch's updates from since on, oldest first. It stops early at the one whose id is last, which it includes.
 func (c *Client) Moves(ctx context.Context, repo fact.Repo, branch string, since time.Time, last int64) ([]fact.Move, error) {
 	var moves []fact.Move
-	query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {strconv.Itoa(pageSize)}}
-	for pages, done := 0, false; !done && pages < mostPages; pages++ {
-		var listed []activity
-		response, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/activity?"+query.Encode()), nil, &listed)
+	for move, err := range c.activityLog(ctx, repo, branch) {
 		if err != nil {
-			return nil, fmt.Errorf("listing the pushes to %s: %w", branch, err)
+			return nil, err
 		}
-		for _, each := range listed {
-			if done = done || each.Timestamp.Before(since); done {
-				break
-			}
-			moves = append(moves, fact.Move{
-				ID: each.ID, Type: each.Type, Before: orNone(each.Before), After: orNone(each.After),
-				By: each.Actor.Fact(), At: each.Timestamp.UTC(),
-			})
-			done = each.ID == last
+		if move.At.Before(since) {
+			break
 		}
-		switch {
-		case response.After != "":
-			query.Set("after", response.After)
-		case response.NextPage != 0:
-			query.Set("page", strconv.Itoa(response.NextPage))
-		default:
-			done = true
+		if moves = append(moves, move); move.ID == last {
+			break
 		}
 	}
 	slices.Reverse(moves)

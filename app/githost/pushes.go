@@ -2,12 +2,8 @@ package githost
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/timing"
@@ -18,8 +14,8 @@ import (
 // the push. That costs no call, and accounts for every commit of most pull requests. Forks, force-pushes and
 // commits older than the installation need the branch's activity log.
 
-// mostActivityPages bounds the pushes that are looked through: 1,000.
-const mostActivityPages = 10
+// mostPushesRead bounds how far back a branch's log is read.
+const mostPushesRead = 1000
 
 func (r *read) pushFields(q *query) string {
 	fields := " headRepository{name owner{login}}"
@@ -54,14 +50,6 @@ type pushesNode struct {
 	}] `json:"tips"`
 }
 
-// existing is empty for the hash of zeros that stands for no commit.
-func existing(sha gate.SHA) gate.SHA {
-	if strings.Trim(string(sha), "0") == "" {
-		return ""
-	}
-	return sha
-}
-
 func (n *pushesNode) pushes() []fact.Push {
 	var pushes []fact.Push
 	for _, tip := range n.Tips.Nodes {
@@ -71,7 +59,7 @@ func (n *pushesNode) pushes() []fact.Push {
 			}
 			// A suite that the App's own first check run opened says nothing about the push.
 			if by := suite.Push.Pusher.account(); by.Login != suite.App.Slug+"[bot]" {
-				pushes = append(pushes, fact.Push{Before: existing(suite.Push.PreviousSHA), After: suite.Push.NextSHA, By: by})
+				pushes = append(pushes, fact.Push{Before: orNone(suite.Push.PreviousSHA), After: suite.Push.NextSHA, By: by})
 			}
 		}
 	}
@@ -114,12 +102,12 @@ func (r *read) readPushes(ctx context.Context, node *pullNode, diff *fact.Diff) 
 	if node.IsCrossRepository {
 		headRepo = fact.Repo{Owner: node.HeadRepository.Owner.Login, Name: node.HeadRepository.Name}
 	}
-	logged, err := r.activity(ctx, headRepo, node.HeadRefName, diff)
+	logged, err := r.loggedPushes(ctx, headRepo, node.HeadRefName, diff)
 	if status := statusOf(err); status == http.StatusForbidden || status == http.StatusNotFound {
 		// A private fork does not show its log. Webhooks still name whoever pushes to it from now on.
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("reading who pushed to %s: %w", node.HeadRefName, err)
+		return err
 	}
 	showsHead := slices.ContainsFunc(logged, func(push fact.Push) bool { return push.After == diff.Head })
 	diff.PushesKnown = showsHead || r.snapshot.ReadAt.Sub(node.UpdatedAt) >= timing.MaxLag
@@ -139,45 +127,26 @@ func (r *read) readPushes(ctx context.Context, node *pullNode, diff *fact.Diff) 
 	return err
 }
 
-// activity lists the pushes to a branch, newest first, as far back as they can have brought the diff's commits.
-// https://docs.github.com/rest/repos/repos#list-repository-activities
-func (c *Client) activity(ctx context.Context, repo fact.Repo, branch string, diff *fact.Diff) ([]fact.Push, error) {
+// loggedPushes lists the pushes to a branch, newest first, as far back as they can have brought the diff's commits.
+func (c *Client) loggedPushes(ctx context.Context, repo fact.Repo, branch string, diff *fact.Diff) ([]fact.Push, error) {
 	var pushes []fact.Push
-	rewritten, next := false, ""
-	for range mostActivityPages {
-		var page []struct {
-			Before gate.SHA `json:"before"`
-			After  gate.SHA `json:"after"`
-			Type   string   `json:"activity_type"`
-			Actor  User     `json:"actor"`
+	rewritten, seen := false, 0
+	for move, err := range c.activityLog(ctx, repo, branch) {
+		if seen++; err != nil || seen > mostPushesRead {
+			return pushes, err
 		}
-		path := repoPath(repo, "/activity?per_page=100&ref="+url.QueryEscape("refs/heads/"+branch)+next)
-		response, err := c.rest(ctx, http.MethodGet, path, nil, &page)
-		if err != nil {
-			return nil, err
+		listed := diff.Position(move.After) >= 0
+		// The branch may have moved on since, or have been deleted and restored.
+		newerThanHead := !listed && len(pushes) == 0
+		if newerThanHead || move.After == "" {
+			continue
 		}
-		for _, entry := range page {
-			listed := diff.Position(entry.After) >= 0
-			// The branch may have moved on since, or have been deleted and restored.
-			newerThanHead := !listed && len(pushes) == 0
-			if newerThanHead || existing(entry.After) == "" {
-				continue
-			}
-			if !listed && !rewritten {
-				return pushes, nil
-			}
-			merge := entry.Type == "pr_merge" || entry.Type == "merge_queue_merge"
-			pushes = append(pushes, fact.Push{Before: existing(entry.Before), After: entry.After, By: entry.Actor.Fact(), Merge: merge})
-			rewritten = rewritten || entry.Type == "force_push"
+		if !listed && !rewritten {
+			break
 		}
-		switch {
-		case response.After != "":
-			next = "&after=" + url.QueryEscape(response.After)
-		case response.NextPage != 0:
-			next = "&page=" + strconv.Itoa(response.NextPage)
-		default:
-			return pushes, nil
-		}
+		merge := move.Type == fact.PullMove || move.Type == fact.QueueMove
+		pushes = append(pushes, fact.Push{Before: move.Before, After: move.After, By: move.By, Merge: merge})
+		rewritten = rewritten || move.Type == fact.ForcedMove
 	}
 	return pushes, nil
 }

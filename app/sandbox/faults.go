@@ -19,6 +19,8 @@ type Call struct {
 	Status int
 	// Applied is set if it was carried out, even where a fault took the answer away.
 	Applied bool
+	// ToOlderServer is set while the sandbox plays an Enterprise Server from before 3.22.
+	ToOlderServer bool
 	// Run is the check run that it wrote, if any.
 	Run int64
 	// Step is the step of the story after which it saw the state.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,6 +67,7 @@ func (g *GitHub) answer(r *http.Request) (*httptest.ResponseRecorder, error) {
 	}
 
 	call := Call{Method: r.Method, Path: strings.TrimPrefix(path, "/v3"), Header: r.Header, Body: string(body), Token: token(r), Step: g.step, At: g.options.Now()}
+	call.ToOlderServer = slices.Contains(g.absentFields, "runAttempt")
 	if g.lagging && !call.IsWrite() {
 		call.Step = g.shownStep
 	}
@@ -97,8 +99,10 @@ type caller struct {
 	app          bool
 	installation *Installation
 	person       *Account
-	everything   bool
-	expires      time.Time
+	// narrowed, if set, are the only permissions that an installation's token was asked with.
+	narrowed   map[string]string
+	everything bool
+	expires    time.Time
 }
 
 func (c caller) sees(r *Repo) bool {
@@ -115,6 +119,9 @@ func (c caller) sees(r *Repo) bool {
 }
 
 func (c caller) may(permission string) bool {
+	if c.narrowed != nil && c.narrowed[permission] == "" {
+		return false
+	}
 	return c.installation == nil || c.installation.permissions[permission] != ""
 }
 

@@ -97,8 +97,10 @@ func (g *GitHub) mintToken(r request) reply {
 	if !i.suspendedAt.IsZero() {
 		return refuse(http.StatusForbidden, "This installation has been suspended")
 	}
+	var asked struct{ Permissions map[string]string }
+	_ = json.NewDecoder(r.Body).Decode(&asked) // With no body, it gets them all.
 	minted := "ghs_" + rand.Text()
-	g.tokens[minted] = caller{installation: i, expires: g.now().Add(time.Hour)}
+	g.tokens[minted] = caller{installation: i, narrowed: asked.Permissions, expires: g.now().Add(time.Hour)}
 	// A client goes by its own clock, and would ask for a new token at every call if this one's is behind.
 	told := slices.MaxFunc([]time.Time{g.tokens[minted].expires, time.Now().UTC().Add(time.Hour)}, time.Time.Compare)
 	return reply{http.StatusCreated, object{"token": minted, "expires_at": told, "permissions": i.permissions}}

@@ -70,6 +70,7 @@ func New(options Options) *GitHub {
 	g.routeREST()
 	g.routeFeedback()
 	g.routeReviewRequests()
+	g.routeAdministration()
 	g.routeSetup()
 	g.routeOAuth()
 	return g

@@ -46,7 +46,8 @@ policies:
 	world.Installation.Permit("issues", "")
 	out := expectOutput(t, "doctor", exitDoesNotHold, "No webhook secret is set", "github-app.json", "PROBLEM permissions: Not granted: issues: read.",
 		"PROBLEM required check: Madebook is not required on main", "PROBLEM teams: The team @acme/payments does not exist.",
-		"PROBLEM CI: “All” requires lint", "issuers: [colleague]", "warning CI: “Ledger” requires the check replay*", "Not subscribed to: issues.", "5 problems, 2 warnings")
+		"PROBLEM CI: “All” requires lint", "issuers: [colleague]", "warning CI: “Ledger” requires the check replay*", "Not subscribed to: issues.",
+		"PROBLEM reads: In acme/shop: Reading a commit with its pull request, checks and reviews failed", "6 problems, 2 warnings")
 	if strings.Contains(out, "unit tests") || strings.Contains(out, "Elsewhere") {
 		t.Error("a requirement that is met, or is for another repository, was called unmeetable")
 	}
@@ -60,7 +61,8 @@ policies:
 	world.Repo.Protect("main", sandbox.RequiredCheck{Name: "Madebook", AppID: id + 1})
 	expectOutput(t, "doctor acme", exitDoesNotHold, "from another App")
 	world.Repo.Protect("main", sandbox.RequiredCheck{Name: "Madebook", AppID: id})
-	expectOutput(t, "doctor ACME/Shop", exitHolds, "pinned to this App", "0 problems, 0 warnings")
+	expectOutput(t, "doctor ACME/Shop", exitHolds, "pinned to this App", "Each read that was tried in acme/shop works.",
+		"0 problems, 0 warnings")
 	expectOutput(t, "doctor --json", exitHolds, `"problems": 0`, `"name": "acme/shop"`)
 	expectOutput(t, "doctor --ruleset", exitHolds, `"integration_id": `+strconv.FormatInt(id, 10))
 
@@ -101,7 +103,7 @@ func TestDoctorReadsGitHubsOtherAnswers(t *testing.T) {
 		{answer{branch, 200, `{"protected":true}`}, exitCouldNotTell, []string{"unknown required check"}},
 		{answer{rules, 200, `[{"type":"newfangled","parameters":{"x":1}}]`}, exitDoesNotHold, []string{"is not required"}},
 		{answer{rules, http.StatusForbidden, `{"message":"Upgrade to GitHub Pro"}`}, exitDoesNotHold, []string{"free plan"}},
-		{answer{rules, http.StatusBadGateway, ""}, exitCouldNotTell, []string{"GitHub did not say"}},
+		{answer{rules, http.StatusBadGateway, ""}, exitCouldNotTell, []string{"GitHub did not say", "unknown reads"}},
 		{answer{deliveries, http.StatusBadGateway, ""}, exitDoesNotHold, []string{"warning webhooks"}},
 		{answer{deliveries, 200, `[{"status_code":401}]`}, exitDoesNotHold, []string{"wrong signature"}},
 		{answer{deliveries, 200, `[{"status_code":0,"status":"timed out"}]`}, exitDoesNotHold, []string{"delivery failed (timed out)"}},

@@ -43,6 +43,7 @@ func NewWorld(tb testing.TB, publicURL string) *World {
 	github := sandbox.New(sandbox.Options{URL: "http://" + server.Listener.Addr().String(), Now: clock.Now})
 	server.Config.Handler = github
 	server.Start()
+	ValidateQueries(tb, github)
 	tb.Cleanup(server.Close)
 	if publicURL == "" {
 		github.Register("")
