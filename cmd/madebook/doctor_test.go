@@ -69,7 +69,7 @@ policies:
 	world.SetPolicy("mod: preview")
 	expectOutput(t, "doctor", exitDoesNotHold, ".github/madebook.yml:1: Unknown key")
 	world.SetPolicy("mode: preview")
-	expectOutput(t, "doctor", exitDoesNotHold, "nothing can merge")
+	expectOutput(t, "doctor", exitHolds, "so Madebook enforces it")
 	world.Repo.Protect("main")
 	expectOutput(t, "doctor", exitHolds, "warning required check: The policy is in preview here")
 	expectOutput(t, "doctor acme/none", exitDoesNotHold, "The App is not on none")
