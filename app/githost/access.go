@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
@@ -26,11 +27,12 @@ func (c *Client) accessOf(ctx context.Context, repo fact.Repo, logins []string) 
 	group.SetLimit(accessAtOnce)
 	for i, login := range logins {
 		group.Go(func() error {
+			// go-github lacks the role.
 			var found struct {
 				Permission string `json:"permission"`
 				Role       string `json:"role_name"`
 			}
-			_, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/collaborators/"+url.PathEscape(login)+"/permission"), nil, &found)
+			_, err := rest(ctx, c, repoPath(repo, "/collaborators/"+url.PathEscape(login)+"/permission"), &found)
 			switch {
 			case errors.Is(err, ErrNotFound), found.Permission == "none":
 				levels[i] = fact.NoAccess
@@ -54,8 +56,10 @@ func (c *Client) accessOf(ctx context.Context, repo fact.Repo, logins []string) 
 
 // writers lists the first page of people with write access. A list that GitHub refuses counts as too long to read.
 func (c *Client) writers(ctx context.Context, repo fact.Repo) (*fact.Writers, error) {
-	var listed []User
-	response, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/collaborators?permission=push&per_page=100"), nil, &listed)
+	options := github.ListCollaboratorsOptions{Permission: "push", ListOptions: github.ListOptions{PerPage: pageSize}}
+	listed, response, err := get(c, func(api *github.Client) ([]*github.User, *github.Response, error) {
+		return api.Repositories.ListCollaborators(ctx, repo.Owner, repo.Name, &options)
+	})
 	if errors.Is(err, ErrRefused) {
 		return &fact.Writers{Capped: true}, nil
 	} else if err != nil {
@@ -63,7 +67,7 @@ func (c *Client) writers(ctx context.Context, repo fact.Repo) (*fact.Writers, er
 	}
 	writers := &fact.Writers{Capped: response.NextPage != 0 || len(listed) == 0}
 	for _, person := range listed {
-		writers.People = append(writers.People, person.Fact())
+		writers.People = append(writers.People, userOf(person).Fact())
 	}
 	return writers, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -38,7 +37,7 @@ func (c *Client) activityLog(ctx context.Context, repo fact.Repo, branch string)
 		query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {strconv.Itoa(pageSize)}}
 		for range mostPages {
 			var listed []activity
-			response, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/activity?"+query.Encode()), nil, &listed)
+			response, err := rest(ctx, c, repoPath(repo, "/activity?"+query.Encode()), &listed)
 			if err != nil {
 				yield(fact.Move{}, fmt.Errorf("listing the pushes to %s: %w", branch, err))
 				return

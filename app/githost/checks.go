@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/go-github/v62/github"
+
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
 )
@@ -166,24 +168,16 @@ func (r *read) namePrivateApps(ctx context.Context, suites []suiteNode) error {
 	if !slices.ContainsFunc(suites, nameless) {
 		return nil
 	}
-	type named struct {
-		ID  int64 `json:"id"`
-		App struct {
-			ID   int64  `json:"id"`
-			Slug string `json:"slug"`
-		} `json:"app"`
-	}
-	type page struct {
-		Suites []named `json:"check_suites"`
-	}
-	listed, err := listPages(ctx, r.Client, repoPath(r.repo, "/commits/"+string(r.sha)+"/check-suites?"), func(p *page) []named { return p.Suites })
+	listed, err := getAll(r.Client, func(api *github.Client, page github.ListOptions) (*github.ListCheckSuiteResults, *github.Response, error) {
+		return api.Checks.ListCheckSuitesForRef(ctx, r.repo.Owner, r.repo.Name, string(r.sha), &github.ListCheckSuiteOptions{ListOptions: page})
+	}, func(page *github.ListCheckSuiteResults) []*github.CheckSuite { return page.CheckSuites })
 	if err != nil {
 		return err
 	}
 	for i := range suites {
-		if at := slices.IndexFunc(listed, func(each named) bool { return each.ID == suites[i].DatabaseID }); at >= 0 {
+		if at := slices.IndexFunc(listed, func(each *github.CheckSuite) bool { return each.GetID() == suites[i].DatabaseID }); at >= 0 {
 			// An app that has been deleted has no name there either.
-			suites[i].App.DatabaseID, suites[i].App.Slug = listed[at].App.ID, listed[at].App.Slug
+			suites[i].App.DatabaseID, suites[i].App.Slug = listed[at].GetApp().GetID(), listed[at].GetApp().GetSlug()
 		} else if nameless(suites[i]) {
 			return ErrMoved
 		}
@@ -206,12 +200,14 @@ func (r *read) isOwn(suite *suiteNode) bool {
 
 // readStatuses uses REST: GraphQL shows only the newest status of each context, whoever posted it.
 func (r *read) readStatuses(ctx context.Context) error {
-	listed, err := listPages(ctx, r.Client, repoPath(r.repo, "/commits/"+string(r.sha)+"/statuses?"), func(page *[]Status) []Status { return *page })
+	listed, err := getAll(r.Client, func(api *github.Client, page github.ListOptions) ([]*github.RepoStatus, *github.Response, error) {
+		return api.Repositories.ListStatuses(ctx, r.repo.Owner, r.repo.Name, string(r.sha), &page)
+	}, itself)
 	if statusOf(err) == http.StatusForbidden {
 		return &PermissionError{"statuses"}
 	}
 	for i := range listed {
-		r.snapshot.CI.Statuses = append(r.snapshot.CI.Statuses, listed[i].Fact())
+		r.snapshot.CI.Statuses = append(r.snapshot.CI.Statuses, statusFact(listed[i]))
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -78,36 +77,70 @@ func (c *Client) current(rejected *github.Client) (*github.Client, error) {
 	return c.github, nil
 }
 
-// call makes one request and returns the answer's body. A token that was revoked early is replaced once.
-func (c *Client) call(ctx context.Context, method, address, accept string, body any) ([]byte, *github.Response, error) {
+// ask makes one request through go-github. A token that was revoked early is replaced once.
+func ask[T any](c *Client, request func(*github.Client) (T, *github.Response, error)) (T, *github.Response, error) {
+	var none T
 	var client *github.Client
 	for retried := false; ; retried = true {
 		var err error
 		if client, err = c.current(client); err != nil {
-			return nil, nil, err
+			return none, nil, err
 		}
-		request, err := client.NewRequest(method, address, body)
-		if err != nil {
-			return nil, nil, err
-		}
-		if accept != "" {
-			request.Header.Set("Accept", accept)
-		}
-		var answer bytes.Buffer
-		response, err := client.Do(ctx, request, &answer)
+		answer, response, err := request(client)
 		status := statusOf(err)
 		switch {
 		case err == nil:
-			return answer.Bytes(), response, nil
+			return answer, response, nil
 		case status == http.StatusUnauthorized && !retried && c.installation != 0:
 		case status == http.StatusNotFound:
-			return nil, nil, fmt.Errorf("%w: %w: %w", ErrRefused, ErrNotFound, err)
+			return none, nil, fmt.Errorf("%w: %w: %w", ErrRefused, ErrNotFound, err)
 		case status >= 400 && status < 500:
-			return nil, nil, fmt.Errorf("%w: %w", ErrRefused, err)
+			return none, nil, fmt.Errorf("%w: %w", ErrRefused, err)
 		default:
-			return nil, nil, err
+			return none, nil, err
 		}
 	}
+}
+
+// get is ask for an answer in JSON. go-github takes an empty body for an empty answer, such as a list of no statuses.
+func get[T any](c *Client, request func(*github.Client) (T, *github.Response, error)) (T, *github.Response, error) {
+	answer, response, err := ask(c, request)
+	if err == nil && response.ContentLength == 0 {
+		err = errors.New("GitHub's answer is empty")
+	}
+	return answer, response, err
+}
+
+// getAll reads a whole list, page by page.
+func getAll[Page, Item any](
+	c *Client, request func(*github.Client, github.ListOptions) (Page, *github.Response, error), items func(Page) []Item,
+) ([]Item, error) {
+	var all []Item
+	for number := 1; number <= mostPages; number++ {
+		page, response, err := get(c, func(api *github.Client) (Page, *github.Response, error) {
+			return request(api, github.ListOptions{Page: number, PerPage: pageSize})
+		})
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, items(page)...); response.NextPage == 0 {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("GitHub lists more than %d items", mostPages*pageSize)
+}
+
+func itself[T any](list []T) []T { return list }
+
+// send makes a request that go-github has no method for, and returns the answer's body.
+func send(ctx context.Context, api *github.Client, method, address string, body any) ([]byte, *github.Response, error) {
+	request, err := api.NewRequest(method, address, body)
+	if err != nil {
+		return nil, nil, err
+	}
+	var answer bytes.Buffer
+	response, err := api.Do(ctx, request, &answer)
+	return answer.Bytes(), response, err
 }
 
 func statusOf(err error) int {
@@ -122,32 +155,28 @@ func statusOf(err error) int {
 	return 0
 }
 
-// rest decodes the answer into a struct of our own, which has only the fields that we use.
-func (c *Client) rest(ctx context.Context, method, path string, body, answer any) (*github.Response, error) {
-	raw, response, err := c.call(ctx, method, path, "", body)
-	if err != nil {
-		return nil, err
+// getOwn decodes the answer into a type of our own. It is only for a call or a field that go-github lacks.
+func getOwn[T any](ctx context.Context, api *github.Client, path string) (answer T, response *github.Response, err error) {
+	raw, response, err := send(ctx, api, http.MethodGet, path, nil)
+	if err == nil {
+		if err = fastjson.Unmarshal(raw, &answer); err != nil {
+			err = fmt.Errorf("decoding GitHub's answer to %s: %w", path, err)
+		}
 	}
-	if err := fastjson.Unmarshal(raw, answer); err != nil {
-		return nil, fmt.Errorf("decoding GitHub's answer to %s: %w", path, err)
-	}
-	return response, nil
+	return answer, response, err
 }
 
-// listPages reads a whole list. path ends in "?" or "&".
+// rest is get for getOwn.
+func rest[T any](ctx context.Context, c *Client, path string, answer *T) (response *github.Response, err error) {
+	*answer, response, err = get(c, func(api *github.Client) (T, *github.Response, error) { return getOwn[T](ctx, api, path) })
+	return response, err
+}
+
+// listPages is getAll for getOwn. path ends in "?" or "&".
 func listPages[Page, Item any](ctx context.Context, c *Client, path string, items func(*Page) []Item) ([]Item, error) {
-	var all []Item
-	for number := 1; number <= mostPages; number++ {
-		var page Page
-		response, err := c.rest(ctx, http.MethodGet, fmt.Sprintf("%sper_page=%d&page=%d", path, pageSize, number), nil, &page)
-		if err != nil {
-			return nil, err
-		}
-		if all = append(all, items(&page)...); response.NextPage == 0 {
-			return all, nil
-		}
-	}
-	return nil, fmt.Errorf("%s lists more than %d items", strings.TrimRight(path, "?&"), mostPages*pageSize)
+	return getAll(c, func(api *github.Client, page github.ListOptions) (Page, *github.Response, error) {
+		return getOwn[Page](ctx, api, fmt.Sprintf("%sper_page=%d&page=%d", path, page.PerPage, page.Page))
+	}, func(page Page) []Item { return items(&page) })
 }
 
 func repoPath(repo fact.Repo, rest string) string {

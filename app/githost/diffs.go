@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/google/go-github/v62/github"
+
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
-	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -76,14 +75,21 @@ func (c *gitCommit) commit() gate.Commit {
 }
 
 type restFile struct {
-	Name     string `json:"filename"`
-	Previous string `json:"previous_filename"`
-	Status   string `json:"status"`
-	SHA      string `json:"sha"`
-	Patch    string `json:"patch"`
-	Changes  int    `json:"changes"`
+	Name, Previous, Status, SHA, Patch string
+	Changes                            int
 	// Contents ends in the commit that the file was listed from.
-	Contents string `json:"contents_url"`
+	Contents string
+}
+
+func filesOf(listed []*github.CommitFile) []restFile {
+	files := make([]restFile, len(listed))
+	for i, file := range listed {
+		files[i] = restFile{
+			Name: file.GetFilename(), Previous: file.GetPreviousFilename(), Status: file.GetStatus(), SHA: file.GetSHA(),
+			Patch: file.GetPatch(), Changes: file.GetChanges(), Contents: file.GetContentsURL(),
+		}
+	}
+	return files
 }
 
 func pathsOf(files []restFile) []string {
@@ -156,7 +162,7 @@ func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, pat
 	}
 	stale := slices.ContainsFunc(files, fromOtherCommit) || diff.LacksHead()
 	suspect := inconsistent || stale
-	if suspect && r.snapshot.ReadAt.Sub(node.UpdatedAt) < timing.MaxLag {
+	if suspect && !fact.Believed(fact.Missing, node.UpdatedAt, r.snapshot.ReadAt) {
 		return nil, ErrMoved
 	}
 	if err := r.readPushes(ctx, node, diff); err != nil {
@@ -190,8 +196,11 @@ func (r *read) listFiles(ctx context.Context, number, count int) ([]restFile, er
 		group.Go(func() (err error) {
 			// One failed page must not cost all the others again.
 			for range 3 {
-				_, err = r.rest(ctx, http.MethodGet, repoPath(r.repo, fmt.Sprintf("/pulls/%d/files?per_page=%d&page=%d", number, pageSize, i+1)), nil, &pages[i])
-				if statusOf(err) < 500 {
+				var listed []*github.CommitFile
+				listed, _, err = get(r.Client, func(api *github.Client) ([]*github.CommitFile, *github.Response, error) {
+					return api.PullRequests.ListFiles(ctx, r.repo.Owner, r.repo.Name, number, &github.ListOptions{Page: i + 1, PerPage: pageSize})
+				})
+				if pages[i] = filesOf(listed); statusOf(err) < 500 {
 					break
 				}
 			}
@@ -281,10 +290,10 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 	}
 
 	diff := &fact.Diff{DiffKey: fact.DiffKey{Head: head, BaseRef: repo.DefaultBranch}}
-	var comparison comparisonNode
+	var comparison comparison
 	group, ctx := safe.NewGroup(ctx)
-	group.Go(func() error {
-		_, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/compare/"+url.PathEscape(repo.DefaultBranch)+"..."+string(head)+"?per_page=1"), nil, &comparison)
+	group.Go(func() (err error) {
+		comparison, err = c.compare(ctx, repo, repo.DefaultBranch, head, 1)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -295,7 +304,7 @@ func (c *Client) Branch(ctx context.Context, repo fact.Repo, branch string) (*fa
 		return nil, fmt.Errorf("comparing the branch: %w", err)
 	}
 	diff.Paths, diff.PathsCapped, diff.Size.Files = pathsOf(comparison.Files), len(comparison.Files) >= comparedFiles, len(comparison.Files)
-	diff.Changes, diff.MergeBase = changesOf(comparison.Files), comparison.MergeBase.SHA
+	diff.Changes, diff.MergeBase = changesOf(comparison.Files), comparison.MergeBase
 	diff.Submodules = submodulesAmong(diff.Paths, result, "modules")
 	diff.Deleted, diff.DeletedKnown = deletedAmong(comparison.Files), true
 	for _, file := range comparison.Files {

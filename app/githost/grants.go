@@ -2,7 +2,6 @@ package githost
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/madebook/madebook/app/fact"
 )
@@ -30,18 +29,4 @@ func (h *Host) Grants(ctx context.Context) ([]Grant, error) {
 		grants[i] = Grant{each.Fact(), each.Account.Type != "User", each.Selection == "all", each.URL}
 	}
 	return grants, err
-}
-
-// Delivery is how a webhook was answered.
-type Delivery struct {
-	// Code is the HTTP status, or 0 where nothing answered. Status is GitHub's words for it.
-	Code   int    `json:"status_code"`
-	Status string `json:"status"`
-}
-
-// LastDelivery is GitHub's newest attempt to send the App a webhook; nil if it has none on record.
-func (h *Host) LastDelivery(ctx context.Context) (*Delivery, error) {
-	var deliveries []*Delivery
-	_, err := h.app.rest(ctx, http.MethodGet, "app/hook/deliveries?per_page=1", nil, &deliveries)
-	return append(deliveries, nil)[0], err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/go-github/v62/github"
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/madebook/madebook/app/fact"
@@ -85,7 +86,9 @@ func (c *Client) graphQL(ctx context.Context, q *query, bearable func(*queryErro
 	}{"query(" + strings.Join(q.declared, ",") + "){\n" + q.fields.String() + "}", q.variables}
 	var raw []byte
 	if err := c.quota.time.spend(ctx, purposeOf(ctx).paced, func() (err error) {
-		raw, _, err = c.call(ctx, http.MethodPost, c.host.options.GraphQLURL, "", body)
+		raw, _, err = ask(c, func(api *github.Client) ([]byte, *github.Response, error) {
+			return send(ctx, api, http.MethodPost, c.host.options.GraphQLURL, body)
+		})
 		return err
 	}); err != nil {
 		return nil, err

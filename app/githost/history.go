@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
@@ -13,28 +14,34 @@ import (
 
 // Pull looks a pull request up by its number.
 func (c *Client) Pull(ctx context.Context, repo fact.Repo, number int) (fact.Pull, error) {
-	var pull PullRequest
-	_, err := c.rest(ctx, http.MethodGet, repoPath(repo, fmt.Sprintf("/pulls/%d", number)), nil, &pull)
-	return pull.Fact(gate.Account{}), err
+	pull, _, err := get(c, func(api *github.Client) (*github.PullRequest, *github.Response, error) {
+		return api.PullRequests.Get(ctx, repo.Owner, repo.Name, number)
+	})
+	if err != nil {
+		return fact.Pull{}, err
+	}
+	return pullRequestOf(pull).Fact(gate.Account{}), nil
 }
 
 // pullsPage is one page of a repository's pull requests, and whether there is another.
-func (c *Client) pullsPage(ctx context.Context, repo fact.Repo, filter string, size, page int) ([]fact.Pull, bool, error) {
-	var listed []PullRequest
-	response, err := c.rest(ctx, http.MethodGet, repoPath(repo, fmt.Sprintf("/pulls?%s&direction=desc&per_page=%d&page=%d", filter, size, page)), nil, &listed)
+func (c *Client) pullsPage(ctx context.Context, repo fact.Repo, state, sort string, size, page int) ([]fact.Pull, bool, error) {
+	options := github.PullRequestListOptions{State: state, Sort: sort, Direction: "desc", ListOptions: github.ListOptions{Page: page, PerPage: size}}
+	listed, response, err := get(c, func(api *github.Client) ([]*github.PullRequest, *github.Response, error) {
+		return api.PullRequests.List(ctx, repo.Owner, repo.Name, &options)
+	})
 	if err != nil {
 		return nil, false, fmt.Errorf("listing the pull requests of %s: %w", repo.FullName(), err)
 	}
 	pulls := make([]fact.Pull, len(listed))
 	for i := range listed {
-		pulls[i] = listed[i].Fact(gate.Account{})
+		pulls[i] = pullRequestOf(listed[i]).Fact(gate.Account{})
 	}
 	return pulls, response.NextPage != 0, nil
 }
 
 // NewestPulls lists up to a page of the pull requests opened last, whatever has become of them.
 func (c *Client) NewestPulls(ctx context.Context, repo fact.Repo, most int) ([]fact.Pull, error) {
-	pulls, _, err := c.pullsPage(ctx, repo, "state=all&sort=created", most, 1)
+	pulls, _, err := c.pullsPage(ctx, repo, "all", "created", most, 1)
 	return pulls, err
 }
 
@@ -42,7 +49,7 @@ func (c *Client) NewestPulls(ctx context.Context, repo fact.Repo, most int) ([]f
 func (c *Client) LastMerged(ctx context.Context, repo fact.Repo, most int, since fact.Second) ([]fact.Pull, error) {
 	var merged []fact.Pull
 	for page := 1; page <= mostPages; page++ {
-		pulls, more, err := c.pullsPage(ctx, repo, "state=closed&sort=updated", pageSize, page)
+		pulls, more, err := c.pullsPage(ctx, repo, "closed", "updated", pageSize, page)
 		if err != nil {
 			return nil, err
 		}

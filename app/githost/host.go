@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -152,20 +151,28 @@ func (h *Host) Installations(ctx context.Context) ([]fact.Installation, error) {
 
 // Repos lists the repositories that the installation covers, but for archived ones, which take no checks.
 func (c *Client) Repos(ctx context.Context) ([]fact.Repo, error) {
-	type page struct {
-		Repositories []Repository `json:"repositories"`
-	}
-	listed, err := listPages(ctx, c, "installation/repositories?", func(p *page) []Repository { return p.Repositories })
+	listed, err := c.installedRepos(ctx)
 	var repos []fact.Repo
-	for _, each := range slices.DeleteFunc(listed, func(r Repository) bool { return r.Archived }) {
-		repos = append(repos, each.Fact(c.installation))
+	for _, each := range listed {
+		if !each.GetArchived() {
+			repos = append(repos, repositoryOf(each).Fact(c.installation))
+		}
 	}
 	return repos, err
 }
 
+func (c *Client) installedRepos(ctx context.Context) ([]*github.Repository, error) {
+	return getAll(c, func(api *github.Client, page github.ListOptions) (*github.ListRepositories, *github.Response, error) {
+		return api.Apps.ListRepos(ctx, &page)
+	}, repositoriesOn)
+}
+
+func repositoriesOn(page *github.ListRepositories) []*github.Repository { return page.Repositories }
+
 // Repo looks a repository up by name.
 func (c *Client) Repo(ctx context.Context, owner, name string) (fact.Repo, error) {
-	var repository Repository
-	_, err := c.rest(ctx, http.MethodGet, repoPath(fact.Repo{Owner: owner, Name: name}, ""), nil, &repository)
-	return repository.Fact(c.installation), err
+	repository, _, err := get(c, func(api *github.Client) (*github.Repository, *github.Response, error) {
+		return api.Repositories.Get(ctx, url.PathEscape(owner), url.PathEscape(name))
+	})
+	return repositoryOf(repository).Fact(c.installation), err
 }

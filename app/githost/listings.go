@@ -3,7 +3,8 @@ package githost
 import (
 	"context"
 	"fmt"
-	"net/http"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
@@ -18,23 +19,19 @@ type Tree struct {
 
 // Tree lists a commit's files in one call.
 func (c *Client) Tree(ctx context.Context, repo fact.Repo, commit gate.SHA) (Tree, error) {
-	var listed struct {
-		Entries []struct {
-			Path string `json:"path"`
-			Type string `json:"type"`
-		} `json:"tree"`
-		Truncated bool `json:"truncated"`
-	}
-	if _, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/git/trees/"+string(commit)+"?recursive=1"), nil, &listed); err != nil {
+	listed, _, err := get(c, func(api *github.Client) (*github.Tree, *github.Response, error) {
+		return api.Git.GetTree(ctx, repo.Owner, repo.Name, string(commit), true)
+	})
+	if err != nil {
 		return Tree{}, fmt.Errorf("listing the files of %s: %w", commit.Short(), err)
 	}
-	tree := Tree{Truncated: listed.Truncated}
+	tree := Tree{Truncated: listed.GetTruncated()}
 	for _, entry := range listed.Entries {
-		if entry.Type != "tree" {
-			tree.Files = append(tree.Files, entry.Path)
+		if entry.GetType() != "tree" {
+			tree.Files = append(tree.Files, entry.GetPath())
 		}
-		if entry.Type == "commit" {
-			tree.Submodules = append(tree.Submodules, entry.Path)
+		if entry.GetType() == "commit" {
+			tree.Submodules = append(tree.Submodules, entry.GetPath())
 		}
 	}
 	return tree, nil
@@ -42,17 +39,10 @@ func (c *Client) Tree(ctx context.Context, repo fact.Repo, commit gate.SHA) (Tre
 
 // PublicRepos says which of the installation's repositories anyone may read. GitHub calls an internal one private.
 func (c *Client) PublicRepos(ctx context.Context) (map[fact.RepoID]bool, error) {
-	type repository struct {
-		ID      fact.RepoID `json:"id"`
-		Private *bool       `json:"private"`
-	}
-	type page struct {
-		Repositories []repository `json:"repositories"`
-	}
-	listed, err := listPages(ctx, c, "installation/repositories?", func(p *page) []repository { return p.Repositories })
+	listed, err := c.installedRepos(ctx)
 	public := map[fact.RepoID]bool{}
 	for _, each := range listed {
-		public[each.ID] = each.Private != nil && !*each.Private
+		public[fact.RepoID(each.GetID())] = each.Private != nil && !*each.Private
 	}
 	return public, err
 }

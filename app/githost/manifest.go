@@ -4,40 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/config"
 )
 
 // Listing is how GitHub presents the App.
 type Listing struct {
-	Name string `json:"name"`
+	Name string
 	// URL is the App's page, whose path differs between github.com and Enterprise Server.
-	URL string `json:"html_url"`
+	URL string
 }
 
 // Listing asks GitHub about the App.
 func (h *Host) Listing(ctx context.Context) (Listing, error) {
-	var listing Listing
 	if h.app == nil {
-		return listing, errors.New("the App's credentials are not set")
+		return Listing{}, errors.New("the App's credentials are not set")
 	}
-	_, err := h.app.rest(ctx, http.MethodGet, "app", nil, &listing)
-	return listing, err
+	app, _, err := get(h.app, func(api *github.Client) (*github.App, *github.Response, error) {
+		return api.Apps.Get(ctx, "")
+	})
+	return Listing{Name: app.GetName(), URL: app.GetHTMLURL()}, err
 }
 
 // ConvertManifest collects the credentials of an App that was just created. GitHub hands them over once, within an hour.
 // https://docs.github.com/apps/sharing-github-apps/registering-a-github-app-from-a-manifest
 func (h *Host) ConvertManifest(ctx context.Context, code string) (config.Credentials, error) {
-	var created struct {
-		ID            int64  `json:"id"`
-		PEM           string `json:"pem"`
-		WebhookSecret string `json:"webhook_secret"`
-		ClientID      string `json:"client_id"`
-		ClientSecret  string `json:"client_secret"`
-	}
-	_, err := h.WithToken("").rest(ctx, http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &created)
+	created, _, err := get(h.WithToken(""), func(api *github.Client) (*github.AppConfig, *github.Response, error) {
+		return api.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
+	})
 	// These errors quote the address, and the code in it is worth the App's private key.
 	switch status := statusOf(err); {
 	case errors.Is(err, ErrRefused):
@@ -49,10 +46,11 @@ func (h *Host) ConvertManifest(ctx context.Context, code string) (config.Credent
 			return config.Credentials{}, fmt.Errorf("GitHub could not be reached: %w", failure.Err)
 		}
 		return config.Credentials{}, errors.New("GitHub's answer could not be read")
-	case created.ID == 0 || created.PEM == "":
+	case created.GetID() == 0 || created.GetPEM() == "":
 		return config.Credentials{}, errors.New("GitHub's answer held no private key")
 	}
 	return config.Credentials{
-		AppID: created.ID, PrivateKey: created.PEM, WebhookSecret: created.WebhookSecret, ClientID: created.ClientID, ClientSecret: created.ClientSecret,
+		AppID: created.GetID(), PrivateKey: created.GetPEM(), WebhookSecret: created.GetWebhookSecret(),
+		ClientID: created.GetClientID(), ClientSecret: created.GetClientSecret(),
 	}, nil
 }

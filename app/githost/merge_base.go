@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"time"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
@@ -52,23 +52,32 @@ func (r *read) mergeBase(ctx context.Context, node *pullNode, paths []string) (g
 	if node.State != "OPEN" {
 		base = string(node.BaseRefOID)
 	}
-	var comparison comparisonNode
 	// Only the first page lists the files, which are not wanted here.
-	path := "/compare/" + url.PathEscape(base) + "..." + string(r.sha) + "?per_page=1&page=2"
-	if _, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, path), nil, &comparison); err != nil {
+	comparison, err := r.compare(ctx, r.repo, base, r.sha, 2)
+	if err != nil {
 		return "", fmt.Errorf("finding where the pull request left its base: %w", err)
 	}
-	if comparison.MergeBase.SHA == "" {
+	if comparison.MergeBase == "" {
 		return "", errors.New("GitHub's comparison names no merge base")
 	}
-	return comparison.MergeBase.SHA, nil
+	return comparison.MergeBase, nil
 }
 
-type comparisonNode struct {
-	Files     []restFile `json:"files"`
-	MergeBase struct {
-		SHA gate.SHA `json:"sha"`
-	} `json:"merge_base_commit"`
+// comparison is what a head adds to a base.
+type comparison struct {
+	Files     []restFile
+	MergeBase gate.SHA
+}
+
+// compare reads one page of a comparison, with as few commits on it as GitHub allows.
+func (c *Client) compare(ctx context.Context, repo fact.Repo, base string, head gate.SHA, page int) (comparison, error) {
+	compared, _, err := get(c, func(api *github.Client) (*github.CommitsComparison, *github.Response, error) {
+		return api.Repositories.CompareCommits(ctx, repo.Owner, repo.Name, base, string(head), &github.ListOptions{Page: page, PerPage: 1})
+	})
+	if err != nil {
+		return comparison{}, err
+	}
+	return comparison{Files: filesOf(compared.Files), MergeBase: gate.SHA(compared.GetMergeBaseCommit().GetSHA())}, nil
 }
 
 // mergeBaseOf looks at the parents that are not in the pull request. One alone is the merge base. Each update of the

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/google/go-github/v62/github"
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/madebook/madebook/app/fact"
@@ -144,7 +144,9 @@ func (c *Client) Blob(ctx context.Context, repo fact.Repo, file fact.File) ([]by
 	if slices.Contains(config.OrganisationPaths, file.Path) {
 		repo.Name = c.host.options.PolicyRepository
 	}
-	content, _, err := c.call(ctx, http.MethodGet, repoPath(repo, "/git/blobs/"+string(file.Blob)), "application/vnd.github.raw", nil)
+	content, _, err := ask(c, func(api *github.Client) ([]byte, *github.Response, error) {
+		return api.Git.GetBlobRaw(ctx, repo.Owner, repo.Name, string(file.Blob))
+	})
 	if err != nil {
 		return nil, &FileError{file.Path, err}
 	}

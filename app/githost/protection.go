@@ -39,6 +39,7 @@ type branchRule struct {
 	} `json:"parameters"`
 }
 
+// classicBranch has fields that go-github lacks.
 type classicBranch struct {
 	Protected  bool `json:"protected"`
 	Protection struct {
@@ -80,7 +81,7 @@ func (c *Client) protectionOf(ctx context.Context, repo fact.Repo, branchName st
 	})
 	group.Go(func() error {
 		// A repository without commits has no branch yet, though rulesets already name it.
-		if _, err := c.rest(ctx, http.MethodGet, repoPath(repo, "/branches/"+name), nil, &branch); !errors.Is(err, ErrNotFound) {
+		if _, err := rest(ctx, c, repoPath(repo, "/branches/"+name), &branch); !errors.Is(err, ErrNotFound) {
 			return err
 		}
 		return nil

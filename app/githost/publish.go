@@ -3,7 +3,6 @@ package githost
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -53,9 +52,9 @@ func unlessEmpty(text string) *string {
 
 // Written is a check run as GitHub stored it.
 type Written struct {
-	ID          int64     `json:"id"`
-	StartedAt   time.Time `json:"started_at"`
-	CompletedAt time.Time `json:"completed_at"`
+	ID          int64
+	StartedAt   time.Time
+	CompletedAt time.Time
 }
 
 // Publish creates a check run, or updates the one with that id.
@@ -71,18 +70,17 @@ func (c *Client) Publish(ctx context.Context, repo fact.Repo, id int64, run *Che
 	} else if run.Conclusion != fact.Unfinished {
 		update.Status = github.String("completed")
 	}
-	var written Written
-	var err error
-	if id != 0 {
-		_, err = c.rest(ctx, http.MethodPatch, repoPath(repo, fmt.Sprintf("/check-runs/%d", id)), update, &written)
-	} else {
-		_, err = c.rest(ctx, http.MethodPost, repoPath(repo, "/check-runs"), github.CreateCheckRunOptions{
+	written, _, err := get(c, func(api *github.Client) (*github.CheckRun, *github.Response, error) {
+		if id != 0 {
+			return api.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, update)
+		}
+		return api.Checks.CreateCheckRun(ctx, repo.Owner, repo.Name, github.CreateCheckRunOptions{
 			Name: run.Name, HeadSHA: string(run.Commit), DetailsURL: update.DetailsURL, ExternalID: update.ExternalID,
 			Status: update.Status, Conclusion: update.Conclusion, Output: update.Output, Actions: update.Actions,
-		}, &written)
-	}
+		})
+	})
 	if err != nil {
 		return Written{}, fmt.Errorf("publishing %s: %w", run.Name, err)
 	}
-	return written, nil
+	return Written{written.GetID(), written.GetStartedAt().Time, written.GetCompletedAt().Time}, nil
 }

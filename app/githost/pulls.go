@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -160,12 +159,13 @@ func (r *read) pullOf(ctx context.Context, result *answer, index string, asked f
 	node.accessWithheld = result.withholds(alias, "authorCanPushToRepository")
 	node.issueHidden = slices.ContainsFunc(result.Errors, func(e *queryError) bool { return e.at(0) == alias && isHiddenIssue(e) })
 	if result.withholds(alias, "stack") && node.BaseRefName != r.snapshot.Repo.DefaultBranch {
+		// go-github lacks the stack.
 		var pull struct {
 			Stack struct {
 				Base pullSide `json:"base"`
 			} `json:"stack"`
 		}
-		if _, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, fmt.Sprintf("/pulls/%d", node.Number)), nil, &pull); err != nil {
+		if _, err := rest(ctx, r.Client, repoPath(r.repo, fmt.Sprintf("/pulls/%d", node.Number)), &pull); err != nil {
 			return nil, nil, err
 		}
 		node.stackByREST = pull.Stack.Base.Ref
@@ -292,10 +292,11 @@ func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, 
 
 // protected asks REST, since what GraphQL shows of classic protection depends on who is looking.
 func (r *read) protected(ctx context.Context, branch string) (bool, error) {
+	// go-github's GetBranch bypasses its own handling of errors.
 	var found struct {
 		Protected bool `json:"protected"`
 	}
-	if _, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, "/branches/"+url.PathEscape(branch)), nil, &found); !errors.Is(err, ErrNotFound) {
+	if _, err := rest(ctx, r.Client, repoPath(r.repo, "/branches/"+url.PathEscape(branch)), &found); !errors.Is(err, ErrNotFound) {
 		return found.Protected, err
 	}
 	return false, nil

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/go-github/v62/github"
+
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/pipeline"
 )
@@ -115,21 +117,16 @@ func (c *recentCommit) checks(ownApp int64) []fact.PostedCheck {
 
 // DisabledWorkflows lists the workflows that are switched off. Where GitHub will not say, none is taken to be.
 func (c *Client) DisabledWorkflows(ctx context.Context, repo fact.Repo) (*fact.DisabledWorkflows, error) {
-	type workflow struct {
-		Path  string `json:"path"`
-		State string `json:"state"`
-	}
-	type page struct {
-		Workflows []workflow `json:"workflows"`
-	}
-	listed, err := listPages(ctx, c, repoPath(repo, "/actions/workflows?"), func(p *page) []workflow { return p.Workflows })
+	listed, err := getAll(c, func(api *github.Client, page github.ListOptions) (*github.Workflows, *github.Response, error) {
+		return api.Actions.ListWorkflows(ctx, repo.Owner, repo.Name, &page)
+	}, func(page *github.Workflows) []*github.Workflow { return page.Workflows })
 	if err != nil && !errors.Is(err, ErrRefused) {
 		return nil, fmt.Errorf("listing the workflows of %s: %w", repo.FullName(), err)
 	}
 	disabled := &fact.DisabledWorkflows{}
 	for _, each := range listed {
-		if strings.HasPrefix(each.State, "disabled") {
-			disabled.Paths = append(disabled.Paths, each.Path)
+		if strings.HasPrefix(each.GetState(), "disabled") {
+			disabled.Paths = append(disabled.Paths, each.GetPath())
 		}
 	}
 	return disabled, nil

@@ -21,9 +21,10 @@ var ErrNotRequested = errors.New("GitHub refused to request a review")
 // RequestReviews asks people, and teams of the repository's organisation, to review a pull request.
 // Those who are being asked already are not notified again.
 func (c *Client) RequestReviews(ctx context.Context, repo fact.Repo, number int, reviewers []gate.Principal) error {
-	path := repoPath(repo, fmt.Sprintf("/pulls/%d/requested_reviewers", number))
-	var pending github.Reviewers
-	if _, err := c.rest(ctx, http.MethodGet, path, nil, &pending); err != nil {
+	pending, _, err := get(c, func(api *github.Client) (*github.Reviewers, *github.Response, error) {
+		return api.PullRequests.ListReviewers(ctx, repo.Owner, repo.Name, number, nil)
+	})
+	if err != nil {
 		return fmt.Errorf("listing the requested reviewers: %w", err)
 	}
 	reviewers = slices.DeleteFunc(slices.Clone(reviewers), func(name gate.Principal) bool {
@@ -33,10 +34,10 @@ func (c *Client) RequestReviews(ctx context.Context, repo fact.Repo, number int,
 		}
 		return slices.ContainsFunc(pending.Users, func(user *github.User) bool { return strings.EqualFold(user.GetLogin(), string(name)) })
 	})
-	return c.requestReviews(ctx, path, reviewers)
+	return c.requestReviews(ctx, repo, number, reviewers)
 }
 
-func (c *Client) requestReviews(ctx context.Context, path string, reviewers []gate.Principal) error {
+func (c *Client) requestReviews(ctx context.Context, repo fact.Repo, number int, reviewers []gate.Principal) error {
 	if len(reviewers) == 0 {
 		return nil
 	}
@@ -48,12 +49,14 @@ func (c *Client) requestReviews(ctx context.Context, path string, reviewers []ga
 			request.Reviewers = append(request.Reviewers, string(name))
 		}
 	}
-	_, err := c.rest(ctx, http.MethodPost, path, request, &struct{}{})
+	_, _, err := get(c, func(api *github.Client) (*github.PullRequest, *github.Response, error) {
+		return api.PullRequests.RequestReviewers(ctx, repo.Owner, repo.Name, number, request)
+	})
 	switch status := statusOf(err); {
 	case status == http.StatusUnprocessableEntity && len(reviewers) > 1:
 		// One name that GitHub will not take fails the whole call.
 		half := len(reviewers) / 2
-		return errors.Join(c.requestReviews(ctx, path, reviewers[:half]), c.requestReviews(ctx, path, reviewers[half:]))
+		return errors.Join(c.requestReviews(ctx, repo, number, reviewers[:half]), c.requestReviews(ctx, repo, number, reviewers[half:]))
 	case status == http.StatusUnprocessableEntity, status == http.StatusForbidden:
 		return fmt.Errorf("%w of %s: %w", ErrNotRequested, gate.Either(reviewers), err)
 	default:

@@ -3,11 +3,11 @@ package githost
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/go-github/v62/github"
 
 	"github.com/madebook/madebook/app/fact"
 )
@@ -122,17 +122,25 @@ func (r *read) finalSteps(run *fact.Run, shown []stepNode) ([]fact.Step, bool) {
 
 // stepsByREST shows no steps for a check run that is no job, and nothing at all if REST refuses too.
 func (r *read) stepsByREST(ctx context.Context, run *fact.Run) (jobSteps, error) {
-	var job struct {
-		Status string     `json:"status"`
-		Steps  []stepNode `json:"steps"`
-	}
-	_, err := r.rest(ctx, http.MethodGet, repoPath(r.repo, fmt.Sprintf("/actions/jobs/%d", run.ID)), nil, &job)
+	job, err := r.job(ctx, r.repo, run.ID)
 	switch {
 	case errors.Is(err, ErrNotFound) && run.Conclusion != fact.Unfinished:
 		return jobSteps{Status: "completed"}, nil
 	case errors.Is(err, ErrRefused):
 		return jobSteps{}, nil
-	default:
-		return jobSteps{Status: job.Status, Steps: connection[stepNode]{TotalCount: len(job.Steps), Nodes: job.Steps}}, err
+	case err != nil:
+		return jobSteps{}, err
 	}
+	steps := connection[stepNode]{TotalCount: len(job.Steps)}
+	for _, step := range job.Steps {
+		steps.Nodes = append(steps.Nodes, stepNode{Name: step.GetName(), Status: step.GetStatus(), Conclusion: step.GetConclusion()})
+	}
+	return jobSteps{Status: job.GetStatus(), Steps: steps}, nil
+}
+
+func (c *Client) job(ctx context.Context, repo fact.Repo, id int64) (*github.WorkflowJob, error) {
+	job, _, err := get(c, func(api *github.Client) (*github.WorkflowJob, *github.Response, error) {
+		return api.Actions.GetWorkflowJobByID(ctx, repo.Owner, repo.Name, id)
+	})
+	return job, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/google/go-github/v62/github"
 	"golang.org/x/oauth2"
 
 	"github.com/madebook/madebook/app/fact"
@@ -63,12 +64,13 @@ func asPerson(err error) error {
 
 // Self is the person whose token the client holds.
 func (c *Client) Self(ctx context.Context) (gate.Account, error) {
-	var user User
-	_, err := c.rest(ctx, http.MethodGet, "user", nil, &user)
-	if err == nil && user.ID == 0 {
+	user, _, err := get(c, func(api *github.Client) (*github.User, *github.Response, error) {
+		return api.Users.Get(ctx, "")
+	})
+	if err == nil && user.GetID() == 0 {
 		err = errors.New("GitHub did not say whose token it is")
 	}
-	return user.Fact(), asPerson(err)
+	return userOf(user).Fact(), asPerson(err)
 }
 
 // RepoAccess is how a person sees a repository.
@@ -78,40 +80,30 @@ type RepoAccess struct {
 	Public bool
 }
 
-type seenRepository struct {
-	ID          fact.RepoID `json:"id"`
-	Name        string      `json:"full_name"`
-	Archived    bool        `json:"archived"`
-	Private     bool        `json:"private"`
-	Permissions struct {
-		Admin    bool `json:"admin"`
-		Maintain bool `json:"maintain"`
-		Push     bool `json:"push"`
-	} `json:"permissions"`
-}
-
-func (r seenRepository) access() RepoAccess {
-	switch {
-	case r.Permissions.Admin:
+func accessTo(repo *github.Repository) RepoAccess {
+	switch can := repo.GetPermissions(); {
+	case can["admin"]:
 		return RepoAccess{Permission: fact.AdminAccess}
-	case r.Permissions.Maintain:
+	case can["maintain"]:
 		return RepoAccess{Permission: fact.MaintainAccess}
-	case r.Permissions.Push:
+	case can["push"]:
 		return RepoAccess{Permission: fact.WriteAccess}
 	default:
-		return RepoAccess{Permission: fact.ReadAccess, Public: !r.Private}
+		return RepoAccess{Permission: fact.ReadAccess, Public: !repo.GetPrivate()}
 	}
 }
 
 // RepoAccess is how the person whose token the client holds sees a repository. It is ErrNotFound where they do not.
 func (c *Client) RepoAccess(ctx context.Context, repo fact.Repo) (RepoAccess, error) {
-	var seen seenRepository
-	_, err := c.rest(ctx, http.MethodGet, repoPath(repo, ""), nil, &seen)
+	seen, _, err := get(c, func(api *github.Client) (*github.Repository, *github.Response, error) {
+		return api.Repositories.Get(ctx, repo.Owner, repo.Name)
+	})
 	// Single sign-on and address lists answer 403, and a name may have passed to another repository.
-	if statusOf(err) == http.StatusForbidden || err == nil && seen.ID != repo.ID {
+	another := err == nil && seen.GetID() != int64(repo.ID)
+	if another || statusOf(err) == http.StatusForbidden {
 		return RepoAccess{}, ErrNotFound
 	}
-	return seen.access(), asPerson(err)
+	return accessTo(seen), asPerson(err)
 }
 
 // UserRepos is where the App is installed, as far as one person can see.
@@ -131,28 +123,28 @@ type UserRepo struct {
 
 // AllRepoAccess lists the repositories with the App that the person whose token the client holds has been given access to.
 func (c *Client) AllRepoAccess(ctx context.Context) (UserRepos, error) {
-	type page struct {
-		Installations []Installation   `json:"installations"`
-		Repositories  []seenRepository `json:"repositories"`
-	}
-	installations, err := listPages(ctx, c, "user/installations?", func(p *page) []Installation { return p.Installations })
+	installations, err := getAll(c, func(api *github.Client, page github.ListOptions) ([]*github.Installation, *github.Response, error) {
+		return api.Apps.ListUserInstallations(ctx, &page)
+	}, itself)
 	if err != nil {
 		return UserRepos{}, asPerson(err)
 	}
 	all := UserRepos{Repos: map[fact.RepoID]UserRepo{}}
 	for _, installation := range installations {
-		if installation.Fact().Suspended {
-			all.Suspended = append(all.Suspended, installation.Account.Login)
+		if installation.SuspendedAt != nil {
+			all.Suspended = append(all.Suspended, installation.GetAccount().GetLogin())
 			continue
 		}
-		listed, err := listPages(ctx, c, fmt.Sprintf("user/installations/%d/repositories?", installation.ID), func(p *page) []seenRepository { return p.Repositories })
+		listed, err := getAll(c, func(api *github.Client, page github.ListOptions) (*github.ListRepositories, *github.Response, error) {
+			return api.Apps.ListUserRepos(ctx, installation.GetID(), &page)
+		}, repositoriesOn)
 		// One account that shuts them out must not hide the others.
 		if status := statusOf(err); err != nil && status != http.StatusForbidden && status != http.StatusNotFound {
 			return UserRepos{}, asPerson(err)
 		}
 		for _, seen := range listed {
-			if !seen.Archived {
-				all.Repos[seen.ID] = UserRepo{seen.access(), seen.Name, installation.ID}
+			if !seen.GetArchived() {
+				all.Repos[fact.RepoID(seen.GetID())] = UserRepo{accessTo(seen), seen.GetFullName(), fact.InstallationID(installation.GetID())}
 			}
 		}
 	}

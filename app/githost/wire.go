@@ -5,13 +5,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/go-github/v62/github"
+
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/gate"
 )
 
-// The types in this file are the parts of GitHub's REST and webhook JSON that
-// Madebook reads. go-github's own have a hundred fields each, and lack some newer ones.
+// The types in this file are the parts of GitHub's webhooks that Madebook reads. go-github's own have a hundred
+// fields each, and lack some newer ones. REST's answers are converted to them, so that each fact is made in one place.
 
 // User is a user, bot or organisation. It is null for a deleted account.
 type User struct {
@@ -35,7 +37,7 @@ func (u User) Fact() gate.Account {
 	return account
 }
 
-// Installation is the App's installation on an account.
+// Installation is the App's installation on an account. go-github lacks some permissions, such as merge_queues.
 type Installation struct {
 	ID          fact.InstallationID `json:"id"`
 	Account     User                `json:"account"`
@@ -60,7 +62,6 @@ type Repository struct {
 	Name          string      `json:"name"`
 	Owner         User        `json:"owner"`
 	DefaultBranch string      `json:"default_branch"`
-	Archived      bool        `json:"archived"`
 }
 
 // Fact converts it.
@@ -150,4 +151,41 @@ func Conclusion(status, conclusion string) fact.Conclusion {
 func workflowPath(path string) string {
 	path, _, _ = strings.Cut(path, "@")
 	return path
+}
+
+func userOf(user *github.User) User {
+	return User{ID: user.GetID(), Login: user.GetLogin(), Type: user.GetType()}
+}
+
+func repositoryOf(repo *github.Repository) Repository {
+	return Repository{
+		ID: fact.RepoID(repo.GetID()), NodeID: repo.GetNodeID(), Name: repo.GetName(), Owner: userOf(repo.GetOwner()),
+		DefaultBranch: repo.GetDefaultBranch(),
+	}
+}
+
+func sideOf(branch *github.PullRequestBranch) pullSide {
+	side := pullSide{Ref: branch.GetRef(), SHA: gate.SHA(branch.GetSHA())}
+	side.Repo.ID = fact.RepoID(branch.GetRepo().GetID())
+	return side
+}
+
+func pullRequestOf(pull *github.PullRequest) *PullRequest {
+	converted := &PullRequest{
+		Number: pull.GetNumber(), State: pull.GetState(), Draft: pull.GetDraft(), Title: pull.GetTitle(), Body: pull.GetBody(),
+		User: userOf(pull.User), Head: sideOf(pull.Head), Base: sideOf(pull.Base), UpdatedAt: pull.GetUpdatedAt().Time,
+		MergedAt: pull.GetMergedAt().Time, MergedBy: userOf(pull.MergedBy), MergeCommitSHA: gate.SHA(pull.GetMergeCommitSHA()),
+	}
+	for _, each := range pull.Labels {
+		converted.Labels = append(converted.Labels, label{each.GetName()})
+	}
+	return converted
+}
+
+func statusFact(status *github.RepoStatus) fact.Status {
+	converted := Status{
+		ID: status.GetID(), Context: status.GetContext(), State: status.GetState(), TargetURL: status.GetTargetURL(),
+		Creator: userOf(status.Creator), CreatedAt: status.GetCreatedAt().Time,
+	}
+	return converted.Fact()
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// WorkflowRun is a workflow run as REST and webhooks give it.
+// WorkflowRun is a workflow run as REST and webhooks give it. go-github lacks its path.
 type WorkflowRun struct {
 	ID         int64     `json:"id"`
 	Suite      int64     `json:"check_suite_id"`

@@ -42,11 +42,12 @@ func (r *Reconciler) Handle(kind queue.Kind, job Job) { r.jobs[kind] = job }
 func (r *Reconciler) builtInJobs() map[queue.Kind]Job {
 	untilNextSweep := queue.Backoff{First: timing.Tick, Limit: r.options.SweepInterval}
 	return map[queue.Kind]Job{
-		store.DiscoverJob: {Run: r.discover, Backoff: untilNextSweep},
-		store.SweepJob:    {Run: r.sweep, Backoff: untilNextSweep},
-		store.PolicyJob:   {Run: r.followPolicy},
-		store.HistoryJob:  {Run: r.followBranch, Background: true},
-		store.AccessJob:   {Run: r.followAccess},
+		store.DiscoverJob:  {Run: r.discover, Backoff: untilNextSweep},
+		store.SweepJob:     {Run: r.sweep, Backoff: untilNextSweep},
+		store.RedeliverJob: {Run: r.redeliver},
+		store.PolicyJob:    {Run: r.followPolicy},
+		store.HistoryJob:   {Run: r.followBranch, Background: true},
+		store.AccessJob:    {Run: r.followAccess},
 		// A purge that has failed starts over from the first repository.
 		store.PurgeJob: {Run: r.purge, Background: true, Backoff: queue.Backoff{First: timing.SlowRetry, Limit: timing.PurgeInterval}},
 	}
@@ -80,6 +81,14 @@ func (r *Reconciler) runJob(ctx context.Context, leased queue.Job) (outcome, err
 
 func (r *Reconciler) discover(ctx context.Context, _ Task) (time.Time, error) {
 	return r.store.Now().Add(r.options.SweepInterval), r.sweeper.Discover(ctx)
+}
+
+// redeliver is not retried: it only speeds up what the sweep does anyway.
+func (r *Reconciler) redeliver(ctx context.Context, _ Task) (never time.Time, err error) {
+	if err := r.sweeper.Redeliver(ctx); err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not have the missed webhooks sent again; the sweep will find what they said")
+	}
+	return never, nil
 }
 
 func (r *Reconciler) sweep(ctx context.Context, task Task) (time.Time, error) {

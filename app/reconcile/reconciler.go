@@ -76,7 +76,7 @@ func New(facts *store.Store, host *githost.Host, load *loader.Loader, options Op
 
 // Run sweeps, then works until ctx ends, and returns once the running jobs have given their leases back.
 func (r *Reconciler) Run(ctx context.Context) error {
-	if err := r.store.RequestSweep(ctx); err != nil {
+	if err := r.requestCatchUp(ctx); err != nil {
 		return fmt.Errorf("asking for the first sweep: %w", err)
 	}
 	if err := r.store.SchedulePurge(ctx, r.options.Plan, r.store.Now().Add(timing.FirstPurge)); err != nil {
@@ -92,8 +92,16 @@ func (r *Reconciler) Run(ctx context.Context) error {
 // Missed asks for a sweep as soon as the database allows. GitHub does not send a webhook again.
 func (r *Reconciler) Missed() { r.pool.Missed() }
 
+// requestCatchUp asks for whatever happened while no replica could store it.
+func (r *Reconciler) requestCatchUp(ctx context.Context) error {
+	if err := r.store.RequestSweep(ctx); err != nil {
+		return err
+	}
+	return r.store.Request(ctx, queue.NewKey(store.RedeliverJob, 0, ""), 0, queue.Pending{})
+}
+
 func (r *Reconciler) catchUp(ctx context.Context) error {
-	err := r.store.RequestSweep(ctx)
+	err := r.requestCatchUp(ctx)
 	if err == nil {
 		zerolog.Ctx(ctx).Info().Msg("sweeping for what was missed while the database was away")
 	}

@@ -29,6 +29,8 @@ func (g *GitHub) routeREST() {
 	isPerson := func(c caller) bool { return c.person != nil }
 	g.api(get, "/app", only(isApp, func(request) reply { return ok(g.appJSON()) }))
 	g.api(get, "/app/installations", only(isApp, func(r request) reply { return ok(r.page(each(g.installations(), (*Installation).rest))) }))
+	g.api(get, "/app/hook/deliveries", only(isApp, g.serveDeliveries))
+	g.api(post, "/app/hook/deliveries/{id}/attempts", only(isApp, g.redeliver))
 	g.api(post, "/app/installations/{id}/access_tokens", only(isApp, g.mintToken))
 	g.api(get, "/installation/repositories", only(func(c caller) bool { return c.installation != nil }, func(r request) reply {
 		return r.counted("repositories", each(where(g.repos, r.sees), (*Repo).rest))

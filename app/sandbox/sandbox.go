@@ -52,6 +52,8 @@ type GitHub struct {
 	faults          []*Fault
 	fate            func(Webhook) Fate
 	outbox, held    []Webhook
+	attempts        []attempt
+	lastAttempt     int64
 }
 
 // New returns a GitHub with nobody on it.

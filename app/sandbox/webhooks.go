@@ -22,6 +22,8 @@ const deliveryTimeout = 10 * time.Second
 type Webhook struct {
 	ID, Event, Action string
 	Payload           []byte
+
+	redelivery bool
 }
 
 // Fate is what becomes of a webhook.
@@ -123,12 +125,13 @@ func (g *GitHub) Send(hook Webhook) int {
 	request.Header.Set("X-GitHub-Event", hook.Event)
 	request.Header.Set("X-GitHub-Delivery", hook.ID)
 	request.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(signature.Sum(nil)))
-	response, err := g.options.Webhooks.RoundTrip(request)
-	if err != nil {
-		return 0
+	status := 0
+	if response, err := g.options.Webhooks.RoundTrip(request); err == nil {
+		status = response.StatusCode
+		_ = response.Body.Close()
 	}
-	_ = response.Body.Close()
-	return response.StatusCode
+	g.logAttempt(hook, status)
+	return status
 }
 
 func isLoopback(host string) bool {

@@ -61,3 +61,9 @@ func (s *Store) GreenCommits(ctx context.Context) ([]GreenCommit, error) {
 	}
 	return commits, nil
 }
+
+// ReposWithGreenGates lists the repositories in which something open has a green check.
+func (s *Store) ReposWithGreenGates(ctx context.Context) (repos []fact.RepoID, err error) {
+	err = s.read(ctx).list(&repos, `SELECT DISTINCT repo_id FROM work WHERE live = 1 AND shown = 'success'`)
+	return repos, err
+}

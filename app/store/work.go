@@ -12,13 +12,14 @@ import (
 
 // The kinds of job. A commit's row is named by its bare hash.
 const (
-	CommitJob   queue.Kind = ""
-	DiscoverJob queue.Kind = "discover"
-	SweepJob    queue.Kind = "sweep"
-	PolicyJob   queue.Kind = "policy"
-	AccessJob   queue.Kind = "access"
-	MissionJob  queue.Kind = "mission"
-	PurgeJob    queue.Kind = "purge"
+	CommitJob    queue.Kind = ""
+	DiscoverJob  queue.Kind = "discover"
+	RedeliverJob queue.Kind = "redeliver"
+	SweepJob     queue.Kind = "sweep"
+	PolicyJob    queue.Kind = "policy"
+	AccessJob    queue.Kind = "access"
+	MissionJob   queue.Kind = "mission"
+	PurgeJob     queue.Kind = "purge"
 )
 
 // CommitKey names the gate of a commit.

@@ -1,0 +1,73 @@
+package handlers_test
+
+import (
+	"flag"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/handlers/servertest"
+)
+
+func TestARestartShutsAGateWithoutWaitingForTheSweep(t *testing.T) {
+	s := start(t)
+	dismissed, approval := s.Green()
+	failed, _ := s.Green()
+	s.Stop()
+	approval.Dismiss()
+	failed.Head().Run("CI", failing)
+	isListing := func(c sandbox.Call) bool { return c.Path == "/installation/repositories" }
+	s.GitHub.Inject(sandbox.Fault{Match: isListing, Status: http.StatusBadGateway})
+	s.Restart()
+	s.Await(dismissed, sandbox.ActionRequired)
+	s.Await(failed, sandbox.Failure)
+}
+
+var openPulls = flag.Int("open-pulls", 10_000, "how many pull requests BenchmarkRestart has open")
+
+// BenchmarkRestart times how long the oldest pull request stays green after a restart, when its tests failed while
+// no replica ran. That does not change its updated_at, so it is on the sweep's last page.
+func BenchmarkRestart(b *testing.B) {
+	var distant atomic.Bool
+	s := servertest.Start(b, servertest.WithPolicy(testsOnly), between(b, func(r *http.Request, apply func()) {
+		if distant.Load() {
+			time.Sleep(benchLatency)
+		}
+		apply()
+	}))
+	oldest := s.Open(nil)
+	tests := oldest.Head().Run("CI", passing)
+	s.Await(oldest, sandbox.Success)
+	s.Clock.Advance(time.Minute)
+	repos := []*sandbox.Repo{s.Repo}
+	for i := 1; i < *openPulls; i++ {
+		if i%500 == 0 {
+			s.Settle()
+			s.Installation.SetQuota(sandbox.REST, sandbox.HourlyQuota, time.Hour)
+			s.Installation.SetQuota(sandbox.GraphQL, sandbox.HourlyQuota, time.Hour)
+			repos = append(repos, s.NewRepo(s.Org, "shop"+strings.Repeat("x", len(repos))))
+		}
+		repos[len(repos)-1].Open(sandbox.Proposal{Author: s.Author})
+	}
+	s.Settle()
+	distant.Store(true)
+
+	var took time.Duration
+	for b.Loop() {
+		s.Stop()
+		tests.Rerun("unit tests")
+		tests.Finish("unit tests", sandbox.Failure)
+		began := time.Now()
+		s.Restart()
+		s.Until("the gate is shut", func() bool { return oldest.Check().Conclusion != sandbox.Success })
+		took += time.Since(began)
+		tests.Rerun("unit tests")
+		tests.Finish("unit tests", sandbox.Success)
+		s.Await(oldest, sandbox.Success)
+	}
+	b.ReportMetric(took.Seconds()*1000/float64(b.N), "shut-ms")
+	b.ReportMetric(0, "ns/op")
+}
