@@ -120,7 +120,7 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 			continue
 		}
 		for _, own := range member.Verdict.Requirements {
-			for _, again := range append(rules.requireOfGroup(&own), rules.mustNotFail(&own)...) {
+			for _, again := range append(rules.requireOfGroup(&own, member.Verdict.Evidence), rules.mustNotFail(&own)...) {
 				again.PullRequest, again.OfOrganisation, again.OfRepository = member.Number, own.OfOrganisation, own.OfRepository
 				required.add(again, own.Origins...)
 			}
@@ -139,8 +139,8 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 	return verdict
 }
 
-// requireOfGroup lists what a member's requirement asks of the group's commit.
-func (m MergeQueueRules) requireOfGroup(own *Requirement) []Requirement {
+// requireOfGroup lists what a member's requirement asks of the group's commit. evidence is all of the member's.
+func (m MergeQueueRules) requireOfGroup(own *Requirement, evidence []Evidence) []Requirement {
 	if !own.IsCI() || own.Preview {
 		return nil
 	}
@@ -151,19 +151,32 @@ func (m MergeQueueRules) requireOfGroup(own *Requirement) []Requirement {
 	if own.Need == NeedNoFailures {
 		return nil
 	}
-	// A check required by name, or as one of all, is of the kinds that it had on the pull request.
+	// A check required by name, by its workflow or as one of all, is of the kinds that it had on the pull request.
+	checks := own.Evidence
+	if own.Need == NeedWorkflow {
+		checks = jobsOfRuns(own.Evidence, evidence)
+	}
 	var listed []Requirement
 	for _, kind := range m.Require {
 		proved := func(e Evidence) bool { return e.Kind == kind && e.impliedState() == StateSatisfied }
 		asked := own.Need == NeedKind && own.Kind == kind
-		if asked || slices.ContainsFunc(own.Evidence, proved) {
+		if asked || slices.ContainsFunc(checks, proved) {
 			listed = append(listed, Requirement{Need: NeedKind, Kind: kind})
 		}
 	}
-	if own.Need == NeedCheck && len(listed) > 0 {
+	byName := own.Need == NeedCheck || own.Need == NeedWorkflow
+	if byName && len(listed) > 0 {
 		return same
 	}
 	return listed
+}
+
+// jobsOfRuns picks the jobs that count in the workflows of some whole runs.
+func jobsOfRuns(runs, evidence []Evidence) []Evidence {
+	return slices.DeleteFunc(slices.Clone(evidence), func(job Evidence) bool {
+		hasIt := func(run Evidence) bool { return job.Label == run.Label+" / "+job.Job }
+		return !job.Counted() || !slices.ContainsFunc(runs, hasIt)
+	})
 }
 
 // FailuresByKind has the first failure that CI saw of each kind.

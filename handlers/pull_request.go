@@ -38,8 +38,8 @@ func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error 
 		writer = e.Sender.Fact()
 	}
 	pull := e.PullRequest.Fact(writer)
-	if pusher := e.Sender.Fact(); e.Action == "synchronize" && !pusher.Is(pull.Author) {
-		pull.Pushes = []fact.Push{{Before: e.Before, After: cmp.Or(e.After, pull.Head), By: pusher}}
+	if e.Action == "synchronize" {
+		pull.Pushes = []fact.Push{{Before: e.Before, After: cmp.Or(e.After, pull.Head), By: e.Sender.Fact()}}
 	}
 	pull.Edited = e.Action != "opened"
 	err := madebook.Events.RecordPull(ctx, store.PullEvent{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})

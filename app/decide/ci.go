@@ -231,7 +231,11 @@ func (r *recorder) add(result result) {
 		match := classify.Name(result.workflow, record.Job, r.rules.Checks.Kinds)
 		result.kinds, record.Rule = match.Kinds, match.Rule
 	}
-	kinds := slices.DeleteFunc(slices.Clone(result.kinds), func(kind gate.Kind) bool { return !trust.Gives(kind) })
+	kinds := slices.Clone(result.kinds)
+	// A commit status that has not passed holds all that its name stands for, whoever posted it.
+	if holds := record.CommitStatus && record.Status != gate.Passed; !holds {
+		kinds = slices.DeleteFunc(kinds, func(kind gate.Kind) bool { return !trust.Gives(kind) })
+	}
 	if len(kinds) == 0 {
 		kinds, record.Rule, record.Detail = []gate.Kind{gate.Build}, "", result.issuer.Why
 	}

@@ -60,16 +60,32 @@ type unreadJob struct {
 	kinds  []gate.Kind
 }
 
+// analyse says what a workflow's job does by its definition. With steps, it says what it did this time.
+func (r *recorder) analyse(job *job, steps []fact.Step) pipeline.Result {
+	run := job.run
+	check := pipeline.Check{WorkflowPath: run.Path, Workflow: run.Name, Name: job.Name, Event: run.Trigger}
+	if steps != nil {
+		check.Steps = make([]pipeline.StepResult, len(steps))
+		for i, step := range steps {
+			check.Steps[i] = pipeline.StepResult(step)
+		}
+	}
+	return r.definitions.ranBy(run.Trigger).Classify(check, r.rules.Checks.Kinds)
+}
+
+// skippedItsChecks reports whether a job's steps have been read, and show that it passed without proving all it can.
+func (r *recorder) skippedItsChecks(job *job) bool {
+	steps := r.known.Steps[job.ID]
+	return len(steps) > 0 && len(r.analyse(job, steps).Proofs) < len(r.analyse(job, nil).Proofs)
+}
+
 // classifyJob gives a workflow's job the kinds of what it ran.
 func (r *recorder) classifyJob(result *result, job *job) {
-	run, own := job.run, r.rules.Checks.Kinds
-	definitions := r.definitions.ranBy(run.Trigger)
-	check := pipeline.Check{WorkflowPath: run.Path, Workflow: run.Name, Name: job.Name, Event: run.Trigger}
-	found := definitions.Classify(check, own)
+	run, found := job.run, r.analyse(job, nil)
 	result.kinds, result.Rule = found.Kinds, found.Rule
 	if job.Name == "" && job.cancelled() {
 		// A run that was cancelled before it had jobs leaves undone all that they would have done.
-		jobs, _ := definitions.Remaining(run.Path, run.Trigger, nil, nil, own)
+		jobs, _ := r.definitions.ranBy(run.Trigger).Remaining(run.Path, run.Trigger, nil, nil, r.rules.Checks.Kinds)
 		for _, undone := range jobs {
 			result.kinds = slices.Compact(slices.Sorted(slices.Values(slices.Concat(result.kinds, undone.Kinds))))
 		}
@@ -84,11 +100,7 @@ func (r *recorder) classifyJob(result *result, job *job) {
 	steps, read := r.known.Steps[job.ID]
 	switch {
 	case found.NeedsSteps && read:
-		check.Steps = make([]pipeline.StepResult, len(steps))
-		for i, step := range steps {
-			check.Steps[i] = pipeline.StepResult(step)
-		}
-		found = definitions.Classify(check, own)
+		found = r.analyse(job, append([]fact.Step{}, steps...))
 		result.kinds, result.Rule = found.Kinds, found.Rule
 	case found.NeedsSteps:
 		r.doubtSteps(result, job, found)
@@ -147,9 +159,11 @@ func askForSteps(decision *Decision, unread []unreadJob) (waiting bool) {
 
 // remaining lists the jobs that a run has yet to end, by its definition. It is nil where that does not tell.
 func (r *recorder) remaining(run *workflowRun, all []*workflowRun) []gate.ExpectedJob {
-	// What a skipped job counts for is settled only when its run ends, if something went wrong there or it has a twin.
-	skipsUnsettled := run.hasJob(func(j *job) bool { return j.failed() || j.cancelled() }) ||
-		slices.ContainsFunc(all, func(other *workflowRun) bool { return other != run && other.Definition == run.Definition })
+	// A skipped job is settled only when its run ends, if something went wrong there, the run is being repeated
+	// (which starts it after all, once what it needs has passed), or the run has a twin.
+	wentWrong := run.hasJob(func(j *job) bool { return j.failed() || j.cancelled() })
+	isTwin := func(other *workflowRun) bool { return other != run && other.Definition == run.Definition }
+	skipsUnsettled := wentWrong || run.Attempt > 1 || slices.ContainsFunc(all, isTwin)
 	var ended, running []string
 	for _, job := range run.jobs {
 		unsettled := job.skipped() && skipsUnsettled

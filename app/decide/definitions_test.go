@@ -138,6 +138,13 @@ func TestWhatIsDue(t *testing.T) {
 			goPassed(p)
 			p.run("Web", "pull_request", fact.Unfinished, "pack=failure", "web=skipped", "docs=")
 		}, gate.InProgress},
+		{"so they do while the failed job is run again", "", func(p *pull) {
+			p.define(goCI, workflowText("Web", "pull_request", runs("pack", "docker build ."), "web: needs: pack, steps: [{run: npx vitest run}]"))
+			goPassed(p)
+			p.run("Web", "pull_request", fact.Unfinished, "pack=failure", "web=skipped")
+			p.CI.Workflows[1].Attempt = 2
+			p.job(p.CI.Workflows[1].Suite, "pack", fact.Unfinished, pushed+40, 0)
+		}, gate.InProgress},
 		{"a run with a job that its file lacks is awaited whole", "", func(p *pull) {
 			p.define(goCI, planCI)
 			goPassed(p)
@@ -161,6 +168,11 @@ func TestAllChecksWhereNoneIsDue(t *testing.T) {
 		{"a hosted app is no CI", "", recently(fact.PostedCheck{Name: "Preview", App: "vercel"}), gate.Success},
 		{"nor is a schedule", "", recently(fact.PostedCheck{Name: "test", App: fact.ActionsApp, Trigger: "schedule"}), gate.Success},
 		{"a server that has no file here ran lately", "", recently(jenkins), gate.InProgress},
+		{"so did an app that calls itself CI", "", recently(fact.PostedCheck{Name: "ci/build", Creator: gate.Account{Login: "forge[bot]"}}), gate.InProgress},
+		{"GitHub refused the only one that is due", "", func(p *pull) {
+			p.define(docsCI, workflowText("Label", "pull_request_target", runs("label", "gh pr edit")))
+			p.run("Label", "pull_request_target", fact.StartupFailure)
+		}, gate.Success},
 		{"so did a workflow from elsewhere", "", recently(fact.PostedCheck{Name: "scan", App: fact.ActionsApp, Trigger: "pull_request"}), gate.InProgress},
 		{"the recent past is not known yet", "", func(p *pull) { p.define(docsCI); p.Reading.Pipeline.Recent = nil }, gate.InProgress},
 		{"there are no definitions", "", func(p *pull) { p.define() }, gate.InProgress},
@@ -193,6 +205,13 @@ func TestAnotherCIService(t *testing.T) {
 			p.at(time.Hour)
 		}), gate.InProgress},
 		{"it has ended", "", with(func(p *pull) { p.postStatus(circleCI, "ci/circleci: pack", "success"); p.at(3 * time.Minute) }), gate.Success},
+		{"it posts through a person's account", "", with(func(p *pull) { p.postStatus(admin, "ci/circleci: pack", "success"); p.at(3 * time.Minute) }), gate.Success},
+		{"an agent posted in its name", "", with(func(p *pull) { p.postStatus(robot, "ci/circleci: pack", "success"); p.at(3 * time.Minute) }), gate.InProgress},
+		{"a person did, where it has an app", "", with(func(p *pull) {
+			p.Reading.Pipeline.Recent.Checks = []fact.PostedCheck{{Name: "ci/circleci: pack", Creator: circleCI}}
+			p.postStatus(admin, "ci/circleci: pack", "success")
+			p.at(3 * time.Minute)
+		}), gate.InProgress},
 		{"it was silent on many merges", "", with(silent), gate.Success},
 		{"or for months", "", with(func(p *pull) { p.Reading.Pipeline.Recent.Since = pushed - 90*24*3600 }), gate.Success},
 		{"but posted on one", "", with(func(p *pull) {
@@ -301,6 +320,50 @@ func TestStepsAreAskedForOnlyWhereTheyMatter(t *testing.T) {
 		check := report.Render(report.Subject{}, &d.Verdict)
 		if d.Incomplete || len(d.Questions.StepResults) > 0 || !strings.Contains(check.Title+check.Summary, want) {
 			t.Errorf("incomplete %t, and %q should be in:\n%s\n%s", d.Incomplete, want, check.Title, check.Summary)
+		}
+	}
+}
+
+func TestAJobThatSkippedItsTestsReplacesNothing(t *testing.T) {
+	t.Parallel()
+	after := func(first fact.Conclusion, againRanThem bool) func(*pull) {
+		return func(p *pull) {
+			p.define(goCI, workflowText("Web", "pull_request", "web: steps: [{name: Jest, if: steps.changed.outputs.web, run: npx jest}]"))
+			p.run("CI", "pull_request", fact.Success, "build=success")
+			p.run("Web", "pull_request", first, "web="+string(first))
+			p.run("Web", "pull_request", fact.Success, "web=success")
+			p.Reading.Pipeline.Steps = map[int64][]fact.Step{p.CI.Runs[2].ID: {{Name: "Jest", Succeeded: againRanThem}}}
+		}
+	}
+	tell(t, wantsUnitTests, []story{
+		{"a failure", "", after(fact.Failure, false), gate.Failure},
+		{"a cancellation", "", after(fact.Cancelled, false), gate.Failure},
+		{"one that ran them does", "", after(fact.Failure, true), gate.Success},
+	})
+}
+
+func TestAScannersFailedStatusHoldsWhatItsNameStandsFor(t *testing.T) {
+	t.Parallel()
+	p := newPull(t, wantsUnitTests)
+	passingTests(p)
+	p.postStatus(gate.Account{Login: "snyk[bot]", Bot: true}, "unit tests", "failure")
+	if got := p.verdict().Outcome; got != gate.Failure {
+		t.Errorf("the outcome is %s", got)
+	}
+}
+
+func TestANarrowedQueueKeepsAWorkflowOfAListedKind(t *testing.T) {
+	t.Parallel()
+	for kind, want := range map[string]gate.Outcome{"unit_test": gate.Failure, "lint": gate.Success} {
+		p := newPull(t, everyChange("require_checks: ["+workflowPath("CI")+"]")+"merge_queue: {require: ["+kind+"]}\n")
+		p.define(workflowText("CI", "[pull_request, merge_group]", runs("build", "go test ./...")))
+		p.run("CI", "pull_request", fact.Success, "build=success")
+		member := decide.Member{Pull: p.Pull, Decision: decide.Pull(p.Facts)}
+		p.CI = fact.CI{}
+		p.run("CI", "merge_group", fact.Failure, "build=failure")
+		group := decide.Group(p.Commit, fact.Group{Base: "main", CreatedAt: pushed}, []decide.Member{member})
+		if group.Verdict.Outcome != want {
+			t.Errorf("with only %s required again, the outcome is %s", kind, group.Verdict.Outcome)
 		}
 	}
 }

@@ -117,9 +117,9 @@ func (r *recorder) expected(jobs []pipeline.DueJob, workflow string) []gate.Expe
 	return expected
 }
 
-// hasStarted reports whether a run that is due has been registered. Any run stands for that of a push, which
-// belongs to whichever branch the commit was first pushed to.
-func (e *expectations) hasStarted(due pipeline.DueWorkflow) bool {
+// hasRun reports whether a workflow that is due has a run that passes the test. Any run stands for that of a push,
+// which belongs to whichever branch the commit was first pushed to.
+func (e *expectations) hasRun(due pipeline.DueWorkflow, test func(*workflowRun) bool) bool {
 	return slices.ContainsFunc(e.checks.runs, func(run *workflowRun) bool {
 		sameWorkflow := run.Path == due.Path
 		if run.Path == "" {
@@ -127,7 +127,7 @@ func (e *expectations) hasStarted(due pipeline.DueWorkflow) bool {
 		}
 		standsForPush := due.Event == pipeline.Push && run.role.CanProve
 		sameEvent := run.Trigger == due.Event || standsForPush
-		return sameWorkflow && sameEvent
+		return sameWorkflow && sameEvent && test(run)
 	})
 }
 
@@ -136,7 +136,8 @@ func (e *expectations) unstarted(due []pipeline.DueWorkflow) []gate.Workflow {
 	var workflows []gate.Workflow
 	for _, each := range due {
 		workflow := gate.Workflow{Name: each.Name, Path: each.Path, Jobs: e.expected(each.Jobs, each.Name)}
-		if len(workflow.Jobs) > 0 && !e.hasStarted(each) {
+		started := e.hasRun(each, func(*workflowRun) bool { return true })
+		if len(workflow.Jobs) > 0 && !started {
 			workflows = e.awaitStart(workflows, workflow, each.Certain)
 		}
 	}
@@ -154,9 +155,11 @@ func (e *expectations) awaitStart(workflows []gate.Workflow, workflow gate.Workf
 	return append(workflows, workflow)
 }
 
-func hasCertainJob(due []pipeline.DueWorkflow) bool {
+// hasCertainJob leaves out a workflow that GitHub refused to start, since no author can mend that.
+func (e *expectations) hasCertainJob(due []pipeline.DueWorkflow) bool {
+	isCertain := func(job pipeline.DueJob) bool { return job.Certain }
 	return slices.ContainsFunc(due, func(workflow pipeline.DueWorkflow) bool {
-		return workflow.Certain && slices.ContainsFunc(workflow.Jobs, func(job pipeline.DueJob) bool { return job.Certain })
+		return workflow.Certain && slices.ContainsFunc(workflow.Jobs, isCertain) && !e.hasRun(workflow, (*workflowRun).refused)
 	})
 }
 
@@ -168,11 +171,11 @@ func (e *expectations) outlook(due []pipeline.DueWorkflow, others otherCI) *gate
 	if !understood || others.unexplained || others.active {
 		return nil
 	}
-	outlook := &gate.Outlook{NoneDue: !hasCertainJob(due), Undefined: others.undefined}
+	outlook := &gate.Outlook{NoneDue: !e.hasCertainJob(due), Undefined: others.undefined}
 	if d.Base != d.Merged {
 		// A change cannot shed its checks by editing them away.
 		onBase := e.dueIn(d.Base, e.change)
-		outlook.NoneDue = outlook.NoneDue && !hasCertainJob(onBase)
+		outlook.NoneDue = outlook.NoneDue && !e.hasCertainJob(onBase)
 		for _, workflow := range onBase {
 			outlook.OnBase = append(outlook.OnBase, gate.Workflow{Path: workflow.Path, Jobs: e.expected(workflow.Jobs, workflow.Name)})
 		}

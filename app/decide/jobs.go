@@ -26,6 +26,8 @@ type job struct {
 	gaveWayTo *workflowRun
 	// ignored is set for a workflow's job that checks.ignore names.
 	ignored bool
+	// skippedChecks is set for a job that passed with a step skipped that would have proved something.
+	skippedChecks bool
 }
 
 func (j *job) passed() bool     { return j.Conclusion == fact.Success }
@@ -91,7 +93,9 @@ func sortJobs(ci fact.CI, now fact.Second, records *recorder) *checkRuns {
 
 	all.detachReports()
 	for _, job := range all.jobs {
-		job.ignored = job.run != nil && ignores(job.Name, job.run.Name)
+		if job.run != nil {
+			job.ignored, job.skippedChecks = ignores(job.Name, job.run.Name), records.skippedItsChecks(job)
+		}
 	}
 	replaceReruns(all.jobs)
 	for _, run := range all.runs {

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/madebook/madebook/app/fact"
@@ -91,7 +92,7 @@ func (e *expectations) otherCI(statuses []fact.Status) otherCI {
 		}
 		found.active, found.mayTest = true, true
 		if stillDefined := i < len(e.definitions.Merged.Services); stillDefined {
-			found.waits = e.awaitService(found.waits, service, here)
+			found.waits = e.awaitService(found.waits, service, e.postedBy(service, here, seen))
 		}
 	}
 	for _, check := range seen {
@@ -102,26 +103,32 @@ func (e *expectations) otherCI(statuses []fact.Status) otherCI {
 	return found
 }
 
+// trustIn judges a check's poster, whoever opened the pull request that it was on.
+func (r *recorder) trustIn(check fact.PostedCheck) classify.Trust {
+	if check.App == "" {
+		return classify.StatusIssuer(check.Creator, gate.Account{}, r.rules).Trust
+	}
+	return classify.CheckRunIssuer(check.App, gate.Account{}, r.rules).Trust
+}
+
 // account files a check that no workflow file defines: as CI that is not understood, or as something that may come again.
 func (o *otherCI) account(check fact.PostedCheck, r *recorder) {
-	issuer := classify.CheckRunIssuer(check.App, gate.Account{}, r.rules)
-	if check.App == "" {
-		issuer = classify.StatusIssuer(check.Creator, gate.Account{}, r.rules)
-	}
+	trust := r.trustIn(check)
 	kinds := classify.Name(check.Workflow, check.Name, r.rules.Checks.Kinds).Kinds
 	namedAsTest := slices.ContainsFunc(kinds, gate.Kind.IsTest)
+	namedAsCI := strings.HasPrefix(check.Name, "ci/") || strings.HasPrefix(check.Name, "continuous-integration/")
 	// A self-hosted server, such as Jenkins, posts through a person's account.
 	byPerson := check.App == "" && !check.Creator.IsBot()
 	byOwnWorkflow := check.OwnFile || check.Creator.Login == fact.ActionsApp+"[bot]"
 
 	switch {
-	case check.Trigger != "" && !classify.Run(check.Trigger, check.Path).CanProve, issuer.Trust == classify.Agent:
+	case check.Trigger != "" && !classify.Run(check.Trigger, check.Path).CanProve, trust == classify.Agent:
 	case check.Trigger == "dynamic":
 		// GitHub's code scanning, which has no file, and runs no tests.
 		o.unexplained = true
-	case byOwnWorkflow, issuer.Trust == classify.Scanner:
+	case byOwnWorkflow, trust == classify.Scanner:
 		o.undefined = append(o.undefined, gate.ExpectedJob{Name: check.Name, Label: classify.Label(check.Workflow, check.Name), Kinds: kinds})
-	case issuer.Trust == classify.CI, byPerson, namedAsTest, pipeline.ServicePosted(poster(check), check.Name):
+	case trust == classify.CI, byPerson, namedAsTest, namedAsCI, pipeline.ServicePosted(poster(check), check.Name):
 		o.unexplained, o.mayTest = true, true
 	default:
 		o.undefined = append(o.undefined, gate.ExpectedJob{Name: check.Name, Label: check.Name, Kinds: []gate.Kind{gate.Build}})
@@ -148,17 +155,29 @@ func (e *expectations) inUse(service pipeline.Service, seen []fact.PostedCheck) 
 	return recent.Merged < silentAfterMerges && e.now.Sub(recent.Since.Time()) < silentAfter
 }
 
+// postedBy picks a service's results on this commit. Anyone can post a status in its name, so an agent's is never
+// taken for one, and nor is anybody else's once the service has been seen to post as CI.
+func (e *expectations) postedBy(service pipeline.Service, here []postedHere, seen []fact.PostedCheck) []postedHere {
+	inItsName := func(check fact.PostedCheck) bool { return service.Posted(poster(check), check.Name) }
+	asCI := func(check fact.PostedCheck) bool { return inItsName(check) && e.trustIn(check) == classify.CI }
+	least := classify.Untrusted
+	if slices.ContainsFunc(seen, asCI) {
+		least = classify.CI
+	}
+	return slices.DeleteFunc(slices.Clone(here), func(check postedHere) bool {
+		return !inItsName(check.PostedCheck) || e.trustIn(check.PostedCheck) < least || e.ignores(check.Name, "")
+	})
+}
+
 // awaitService waits for a service's first result, for each that is running, and then briefly for another.
-func (e *expectations) awaitService(waits []gate.Workflow, service pipeline.Service, here []postedHere) []gate.Workflow {
+func (e *expectations) awaitService(waits []gate.Workflow, service pipeline.Service, results []postedHere) []gate.Workflow {
 	wait := gate.Workflow{Name: service.Name, Path: service.File, Service: true, Awaited: true}
 	var last fact.Second
-	heard, running := false, false
-	for _, check := range here {
-		if service.Posted(poster(check.PostedCheck), check.Name) && !e.ignores(check.Name, "") {
-			heard, running, last = true, running || check.unfinished, max(last, check.at)
-		}
+	running := false
+	for _, check := range results {
+		running, last = running || check.unfinished, max(last, check.at)
 	}
-	if !heard {
+	if len(results) == 0 {
 		// Whether a service builds a merge queue's branches is a setting that cannot be seen from here.
 		return e.awaitStart(waits, wait, !e.change.MergeGroup)
 	}

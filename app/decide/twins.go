@@ -34,7 +34,7 @@ func (r *workflowRun) replaces(old *job) bool {
 		switch {
 		case namesake.cutShort():
 			return provedNothing || old.cutShort()
-		case namesake.skipped():
+		case namesake.skipped(), namesake.skippedChecks:
 			return r.failedByItself() || old.skipped()
 		default:
 			return true
@@ -44,7 +44,7 @@ func (r *workflowRun) replaces(old *job) bool {
 	passedInFull := r.Conclusion == fact.Success && !r.hasJob((*job).skipped)
 	switch {
 	case r.awaited:
-		// Every CI requirement waits for it, so nothing can pass on the gap.
+		// The requirements that the job bears on wait for it, so none can pass on the gap.
 		return true
 	case provedNothing:
 		return !r.skippedEverything()
@@ -121,7 +121,7 @@ func (r *workflowRun) makesUpFor(cancelled *job) bool {
 		return true
 	}
 	return r.hasJob(func(j *job) bool {
-		if j.replaced || !j.passed() {
+		if j.replaced || j.skippedChecks || !j.passed() {
 			return false
 		}
 		// A whole run, or a job cancelled before its matrix expanded, has no namesake. A run that passed covers it.

@@ -171,6 +171,8 @@ func (p Pull) After(old Pull) Pull {
 			p.Pushes = append(p.Pushes, push)
 		}
 	}
+	// The author is never independent, so their push matters only for showing that the head came after the opening.
+	p.Pushes = slices.DeleteFunc(p.Pushes, func(push Push) bool { return push.By.Is(p.Author) && push.After != p.Head })
 	p.Pushes = p.Pushes[max(0, len(p.Pushes)-mostPushesKept):]
 	return p
 }

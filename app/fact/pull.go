@@ -41,7 +41,7 @@ type Pull struct {
 	HeadSince Second `json:"head_since,omitempty"`
 	// Stay counts the changes of head, base and state, so that a head which comes back is known to have been away.
 	Stay int `json:"stay,omitempty"`
-	// Pushes are those by others than the author that webhooks have announced.
+	// Pushes are those that webhooks have announced. Of the author's own, only that of the head is kept.
 	Pushes      []Push       `json:"pushes,omitempty"`
 	MergedAt    Second       `json:"merged_at,omitempty"`
 	MergedBy    gate.Account `json:"merged_by,omitzero"`
