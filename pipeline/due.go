@@ -44,8 +44,6 @@ type DueJob struct {
 	Kinds []gate.Kind
 	// Unfollowed is set when it runs something that could not be followed, and so may run tests that Kinds lacks.
 	Unfollowed bool
-	// Needs are the IDs of the jobs that it waits for, directly or not. One that calls a workflow stands for all under it.
-	Needs []string
 }
 
 // Due lists the runs that a change starts. Workflows with a Problem are left out, so see Understood too.
@@ -79,7 +77,7 @@ func dueJobs(workflow *Workflow, list *jobList, plan *jobPlan, own []gate.KindRu
 			continue
 		}
 		next := dueJob(workflow, job, own)
-		next.Certain, next.Needs = state.runs == expr.Yes, state.needs
+		next.Certain = state.runs == expr.Yes
 		due = append(due, next)
 	}
 	return due
@@ -127,7 +125,6 @@ type jobState struct {
 	runs expr.Truth
 	// afterSkip says whether anything that it needs, directly or not, is skipped.
 	afterSkip expr.Truth
-	needs     []string
 	outputs   expr.Value
 }
 
@@ -139,19 +136,15 @@ func (p *jobPlan) state(node *jobNode) jobState {
 	p.states[node] = jobState{runs: expr.Maybe, outputs: expr.Unknown()}
 	state := jobState{runs: expr.Yes}
 	if node.caller != nil {
-		caller := p.state(node.caller)
-		state.runs, state.needs = caller.runs, slices.Clone(caller.needs)
+		state.runs = p.state(node.caller).runs
 	}
 	results := make([]expr.Field, len(node.needs))
 	for i, needed := range node.needs {
 		before := p.state(needed)
 		state.afterSkip = max(state.afterSkip, before.afterSkip, before.runs.Not())
-		state.needs = append(append(state.needs, before.needs...), needed.path())
 		result := [...]string{expr.No: "skipped", expr.Maybe: expr.Hole, expr.Yes: "success"}[before.runs]
 		results[i] = expr.Field{Key: needed.id, Value: expr.OpenObject(text("result", result), expr.Field{Key: "outputs", Value: before.outputs})}
 	}
-	slices.Sort(state.needs)
-	state.needs = slices.Compact(state.needs)
 	if node.condition == nil || !node.condition.UsesStatus {
 		state.runs = min(state.runs, state.afterSkip.Not())
 	}
@@ -164,11 +157,4 @@ func (p *jobPlan) state(node *jobNode) jobState {
 	}
 	p.states[node] = state
 	return state
-}
-
-func (n *jobNode) path() string {
-	if n.caller == nil {
-		return n.id
-	}
-	return n.caller.path() + "/" + n.id
 }

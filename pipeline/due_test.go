@@ -91,9 +91,6 @@ func TestWhichJobsOfARunStart(t *testing.T) {
 		var ids []string
 		for _, job := range a.Due(change, nil)[0].Jobs {
 			ids = append(ids, job.ID+doubt(job.Certain))
-			if job.ID == "summary" && !slices.Equal(job.Needs, []string{"e2e", "unit"}) {
-				t.Errorf("the summary needs %v", job.Needs)
-			}
 		}
 		if got := strings.Join(ids, " "); got != want {
 			t.Errorf("%+v starts %q, want %q", change, got, want)
@@ -129,7 +126,7 @@ func TestPolicyPatternsTakeInTheSameFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, file := range files {
-			if starts := newFilter(patterns, false).admits(file) == expr.Yes; set.Any(gate.NewFiles([]string{file})) != starts {
+			if starts := newAnalyser(nil).newFilter(patterns, false).admits(file) == expr.Yes; set.Any(gate.NewFiles([]string{file})) != starts {
 				t.Errorf("%q takes in %s: %t, but %q does not agree", patterns, file, starts, policyPatterns(patterns))
 			}
 		}

@@ -60,7 +60,7 @@ func (a *analyser) workflow(file string) *Workflow {
 	}
 	workflow.Name = cmp.Or(definition.Get("name").Text(), file)
 	a.noteRepository(definition)
-	workflow.triggers = readTriggers(definition.Get("on"))
+	workflow.triggers = a.readTriggers(definition.Get("on"))
 	if definition.IsNull() {
 		// A file with everything commented out starts nothing.
 		return workflow
@@ -124,6 +124,11 @@ func (a *analyser) jobs(workflow expr.Value, call workflowCall) []*Job {
 		scope := expr.Scope{
 			GitHub: eventContext(call.event), Inputs: call.inputs,
 			Needs: expr.Unknown(), Env: expr.Unknown(), Runner: expr.Unknown(),
+		}
+		// What Due will spend on this job, for every change, counts against the limit too.
+		a.spend(len(node.needs))
+		if node.condition != nil {
+			a.value(node.condition, &scope)
 		}
 		for _, leg := range a.legs(a.evaluate(definition.Value.Get("strategy"), &scope).Get("matrix")) {
 			if !a.spend(10) {

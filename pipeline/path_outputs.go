@@ -31,13 +31,16 @@ func (a *analyser) readOutputs(node *jobNode, definition expr.Value) {
 			continue
 		}
 		source := with.Get("filters").Text()
+		if !a.spend(len(source) / 16) {
+			return
+		}
 		filters, _ := expr.ParseYAML([]byte(source))
 		if !filters.IsObject() && !strings.ContainsAny(source, "\n$") {
 			filters, _ = a.document(strings.TrimPrefix(source, "./"))
 		}
 		for _, named := range filters.Fields() {
 			if patterns, read := plainGlobs(named.Value); read && a.spend(len(patterns)) {
-				node.pathOutputs = append(node.pathOutputs, &pathOutput{step.Get("id").Text(), named.Key, newFilter(patterns, false)})
+				node.pathOutputs = append(node.pathOutputs, &pathOutput{step.Get("id").Text(), named.Key, a.newFilter(patterns, false)})
 			} else {
 				node.hasOddFilter = true
 			}

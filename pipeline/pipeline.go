@@ -28,9 +28,11 @@ const (
 	MaxLegs = 256
 	// MaxCallDepth is GitHub's own limit on reusable workflows, and on composite actions, inside one another.
 	MaxCallDepth = 10
+	// MaxPatterns counts those in all branch and path filters. A filter past it may or may not admit a change.
+	MaxPatterns = 3000
 	// maxWork bounds the steps and commands that are looked at for one workflow, and maxTotalWork for all.
-	maxWork      = 400_000
-	maxTotalWork = 2_000_000
+	maxWork      = 250_000
+	maxTotalWork = 600_000
 )
 
 // Tree is a repository's files at one commit. Paths are from its top, with slashes.
@@ -130,6 +132,7 @@ type analyser struct {
 	followed  map[string][]command.Run
 	// workLimit is the value of commands.Work at which the workflow in hand is given up.
 	workLimit int
+	patterns  int
 }
 
 type file struct {
@@ -223,12 +226,19 @@ func (a *analyser) evaluate(value expr.Value, scope *expr.Scope) expr.Value {
 	case !a.spend(1 + len(value.Text())/256):
 		return expr.Unknown()
 	case strings.Contains(value.Text(), "${{"):
-		result := a.template(value.Text()).Value(scope)
-		a.spend(len(result.Text()) / 256)
-		return result
+		return a.value(a.template(value.Text()), scope)
 	default:
 		return value
 	}
+}
+
+func (a *analyser) value(template *expr.Template, scope *expr.Scope) expr.Value {
+	if !a.spend(0) {
+		return expr.Unknown()
+	}
+	value := template.Value(scope)
+	a.spend(scope.Cost / 128)
+	return value
 }
 
 // condition parses an "if". It is nil if there is none.

@@ -332,10 +332,10 @@ jobs:
 	})
 }
 
-// largeTree has 40 workflows of 10 jobs, each with 12 legs of 10 steps.
+// largeTree has 10 workflows of 10 jobs, each with 12 legs of 10 steps.
 func largeTree() Tree {
 	files := []string{"Makefile", "test: lint\n\tgo test $(FLAGS) ./...\nlint:\n\tgolangci-lint run\n"}
-	for w := range 40 {
+	for w := range 10 {
 		text := "on: {pull_request: {paths: ['src/**', '!**.md']}, push: {branches: [main]}}\njobs:\n"
 		for j := range 10 {
 			text += fmt.Sprintf("  job%d:\n    strategy: {matrix: {os: [a, b, c], v: [1, 2, 3, 4]}}\n    steps:\n", j)

@@ -95,14 +95,14 @@ func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int
 			steps[i].command.Dir = expr.FillHoles(cmp.Or(definition.Get("working-directory").Text(), s.dir), '…')
 		}
 		if condition := s.condition(definition.Get("if")); condition != nil {
-			steps[i].runs = condition.Value(&scope).Truth()
+			steps[i].runs = s.value(condition, &scope).Truth()
 		}
 		runs := slices.Clone(s.step(definition, &scope, steps[i].runs, depth))
 		s.commands.ApplyName(s.evaluate(definition.Get("name"), &scope).Text(), runs)
 		forgiven := isSet(s.evaluate(definition.Get("continue-on-error"), &scope)) != expr.No
-		forgiven = forgiven && !failsLater(definition, "outcome", definitions[i+1:])
+		forgiven = forgiven && !s.failsLater(definition, "outcome", definitions[i+1:])
 		script := definition.Get("run").Text()
-		passesOnStatus := strings.Contains(script, "$?") && failsLater(definition, "outputs", definitions[i+1:])
+		passesOnStatus := strings.Contains(script, "$?") && s.failsLater(definition, "outputs", definitions[i+1:])
 		outer.Env = withoutOverwritten(outer.Env, script)
 		for _, run := range runs {
 			switch {
@@ -155,17 +155,17 @@ func (s *stepReader) displayName(definition expr.Value) Pattern {
 }
 
 // failsLater reports whether a later step looks at this one's outcome or outputs, and then fails the job or tries again.
-func failsLater(definition expr.Value, property string, later []expr.Value) bool {
+func (s *stepReader) failsLater(definition expr.Value, property string, later []expr.Value) bool {
 	const lookAhead = 50
 	id := definition.Get("id").Text()
 	return id != "" && slices.ContainsFunc(later[:min(len(later), lookAhead)], func(next expr.Value) bool {
 		script := next.Get("run").Text() + next.Get("with", "script").Text()
 		mentions := next.Get("if").Text() + script + strings.Join(next.Get("env").Texts(), " ")
-		if !strings.Contains(mentions, "steps."+id+"."+property) || next.Has("continue-on-error") {
+		if !s.spend(1+len(mentions)/1024) || !strings.Contains(mentions, "steps."+id+"."+property) || next.Has("continue-on-error") {
 			return false
 		}
 		repeats := script == definition.Get("run").Text() && next.Get("uses").Text() == definition.Get("uses").Text()
-		return repeats || strings.Contains(script, "setFailed") || command.CanFail(expr.Parse(script).Outline())
+		return repeats || strings.Contains(script, "setFailed") || s.commands.CanFail(s.template(script).Outline())
 	})
 }
 

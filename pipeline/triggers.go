@@ -1,10 +1,7 @@
 package pipeline
 
 import (
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/madebook/madebook/pipeline/expr"
 )
@@ -30,7 +27,7 @@ type trigger struct {
 	tagsOnly bool
 }
 
-func readTriggers(on expr.Value) map[string]trigger {
+func (a *analyser) readTriggers(on expr.Value) map[string]trigger {
 	triggers := map[string]trigger{}
 	if !on.IsObject() {
 		for _, event := range on.Texts() {
@@ -38,8 +35,9 @@ func readTriggers(on expr.Value) map[string]trigger {
 		}
 	}
 	for _, event := range on.Fields() {
-		read := trigger{types: event.Value.Get("types").Texts(), branches: readFilter(event.Value, "branches"), paths: readFilter(event.Value, "paths")}
-		read.tagsOnly = read.branches.patterns == nil && readFilter(event.Value, "tags").patterns != nil
+		read := trigger{types: event.Value.Get("types").Texts()}
+		read.branches, read.paths = a.readFilter(event.Value, "branches"), a.readFilter(event.Value, "paths")
+		read.tagsOnly = read.branches.patterns == nil && slices.ContainsFunc([]string{"tags", "tags-ignore"}, event.Value.Has)
 		triggers[event.Key] = read
 	}
 	return triggers
@@ -75,104 +73,6 @@ func (w *Workflow) jobsOn(event string) *jobList {
 		}
 	}
 	return nil
-}
-
-// filter is a list such as "paths", or with ignore its opposite, "paths-ignore".
-type filter struct {
-	patterns []string
-	ignore   bool
-	compiled func() []*regexp.Regexp
-}
-
-func readFilter(event expr.Value, key string) filter {
-	if patterns := event.Get(key).Texts(); patterns != nil {
-		return newFilter(patterns, false)
-	}
-	return newFilter(event.Get(key+"-ignore").Texts(), true)
-}
-
-func newFilter(patterns []string, ignore bool) filter {
-	f := filter{patterns: patterns, ignore: ignore}
-	f.compiled = sync.OnceValue(func() []*regexp.Regexp {
-		compiled := make([]*regexp.Regexp, len(f.patterns))
-		for i, pattern := range f.patterns {
-			// One that does not compile stays nil.
-			compiled[i], _ = regexp.Compile(filterRegexp(strings.TrimPrefix(pattern, "!")))
-		}
-		return compiled
-	})
-	return f
-}
-
-// filterRegexp translates GitHub's patterns, in which "?" and "+" repeat the character before them.
-func filterRegexp(pattern string) string {
-	var out strings.Builder
-	for i := 0; i < len(pattern); i++ {
-		switch rest := pattern[i:]; {
-		case strings.HasPrefix(rest, "**/"):
-			out.WriteString("(?:.*/)?")
-			i += 2
-		case strings.HasPrefix(rest, "**"):
-			out.WriteString(".*")
-			i++
-		case rest[0] == '*':
-			out.WriteString("[^/]*")
-		case rest[0] == '[' && strings.Contains(rest, "]"):
-			end := strings.IndexByte(rest, ']')
-			out.WriteString(rest[:end+1])
-			i += end
-		case rest[0] == '?', rest[0] == '+':
-			out.WriteByte(rest[0])
-		case rest[0] == '\\' && len(rest) > 1:
-			i++
-			out.WriteString(regexp.QuoteMeta(rest[1:2]))
-		default:
-			out.WriteString(regexp.QuoteMeta(rest[:1]))
-		}
-	}
-	return "(?s)^(?:" + out.String() + ")$"
-}
-
-// admits says whether a branch or a file passes. The last pattern that fits decides.
-func (f filter) admits(name string) expr.Truth {
-	if f.patterns == nil {
-		return expr.Yes
-	}
-	if name == "" {
-		return expr.Maybe
-	}
-	for i, pattern := range slices.Backward(f.compiled()) {
-		if pattern == nil {
-			return expr.Maybe
-		}
-		if pattern.MatchString(name) {
-			return expr.Is(strings.HasPrefix(f.patterns[i], "!") == f.ignore)
-		}
-	}
-	return expr.Is(f.ignore)
-}
-
-// filteredFiles is how many of a change's files GitHub is sure to hold against a path filter.
-const filteredFiles = 300
-
-func (f filter) admitsAny(change Change) expr.Truth {
-	if f.patterns == nil {
-		return expr.Yes
-	}
-	found := expr.No
-	if change.MorePaths {
-		found = expr.Maybe
-	}
-	for i, file := range change.Paths {
-		admitted := f.admits(file)
-		if i >= filteredFiles {
-			admitted = min(admitted, expr.Maybe)
-		}
-		if found = max(found, admitted); found == expr.Yes {
-			break
-		}
-	}
-	return found
 }
 
 // starts says whether a change's head commit starts the workflow by this event.

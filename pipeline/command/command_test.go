@@ -319,3 +319,11 @@ func FuzzFollow(f *testing.F) {
 		}
 	})
 }
+
+func TestAWideMakefileIsGivenUp(t *testing.T) {
+	t.Parallel()
+	r := files{"Makefile": strings.Repeat(strings.Repeat("a ", 3000)+":"+strings.Repeat(" b", 3000)+"\n", 40)}.reader()
+	if got := outcome(r.Follow(Script{Text: strings.Repeat("make\n", 100)})); got != "?" || r.Work > 2*MaxCommands {
+		t.Errorf("it is %q, after %d of work", got, r.Work)
+	}
+}

@@ -65,10 +65,17 @@ func (r *Reader) Tasks(file string) ([]Task, bool) {
 	slices.Sort(names)
 	var tasks []Task
 	for _, task := range names[:min(len(names), maxTasks)] {
+		if r.Work > maxFileWork {
+			return nil, false
+		}
 		r.exec(r.begin(Script{Dir: dir}), append(slices.Clone(command), task))
 		tasks = append(tasks, Task{task, r.runs})
 	}
 	return tasks, true
 }
 
-const maxTasks = 500
+// Limits on following all of one file.
+const (
+	maxTasks    = 500
+	maxFileWork = 20 * MaxCommands
+)

@@ -77,6 +77,9 @@ func (r *Reader) buildScript(f *frame, program string, args []string) bool {
 		return false
 	}
 	text, _ := r.read(resolve(f.dir, args[0]))
+	if !r.spendOn(f, text) {
+		return false
+	}
 	startsOne := slices.ContainsFunc([]string{"cake", "Cake", "_build.csproj", "build.ps1"}, func(sign string) bool {
 		return strings.Contains(text, sign)
 	})

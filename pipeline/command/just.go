@@ -118,7 +118,7 @@ func (r *Reader) just(f *frame, args []string) bool {
 // justRecipe follows the recipe words[0], and returns the words that its parameters have not taken.
 func (r *Reader) justRecipe(f *frame, parsed *justfile, words []string) []string {
 	name, recipe := words[0], parsed.recipes[words[0]]
-	if recipe == nil || !r.spend(f, 1+len(parsed.vars)/16) {
+	if recipe == nil || !r.spend(f, 1+len(parsed.vars)/16+len(recipe.parameters)+len(recipe.needs)+len(recipe.lines)) {
 		r.unknown(f, append([]string{"just"}, words...), strings.Join(words, " "))
 		return nil
 	}

@@ -86,7 +86,7 @@ func (m *makefile) include(names []string, depth int) {
 	lines := load(m.reader, "make", m.frame.dir, names, func(text string) *[]string {
 		return new(strings.Split(strings.ReplaceAll(text, "\\\n", " "), "\n"))
 	})
-	if lines == nil || depth > MaxDepth || !m.reader.spend(m.frame, 1+len(*lines)/16) {
+	if lines == nil || depth > MaxDepth {
 		m.partial = true
 		return
 	}
@@ -100,10 +100,16 @@ func (m *makefile) parse(lines []string, depth int) {
 		taken, settled []bool
 	)
 	for i := 0; i < len(lines); i++ {
+		m.reader.Work += len(lines[i]) / bytesPerCommand
+		if i%4 == 0 && !m.reader.spend(m.frame, 1) {
+			m.partial = true
+			return
+		}
 		active := !slices.Contains(taken, false)
 		if recipe, isRecipe := strings.CutPrefix(lines[i], "\t"); isRecipe && current != nil {
+			m.reader.Work += len(current) / 4
 			for _, rule := range current {
-				if active && m.reader.spend(m.frame, len(current)/16) {
+				if active {
 					rule.recipe = append(rule.recipe, recipe)
 				}
 			}
@@ -128,9 +134,10 @@ func (m *makefile) parse(lines []string, depth int) {
 			taken, settled = taken[:last], settled[:last]
 		case word == "define":
 			start := i + 1
-			for i < len(lines) && strings.TrimSpace(lines[i]) != "endef" {
-				i++
+			for ; i < len(lines) && strings.TrimSpace(lines[i]) != "endef"; i++ {
+				m.reader.Work += len(lines[i]) / bytesPerCommand
 			}
+			m.reader.Work += (i - start) / 4
 			if active {
 				m.vars[strings.Trim(rest, " :=")] = strings.Join(lines[start:i], "\n")
 			}
@@ -178,6 +185,9 @@ func (m *makefile) define(line string) []*makeRule {
 	needs, recipe, hasRecipe := strings.Cut(strings.TrimLeft(line[at:], ":"), ";")
 	rules := []*makeRule{}
 	for target := range strings.FieldsSeq(m.expand(line[:at], 0)) {
+		if !m.reader.spend(m.frame, len(needs)/16) {
+			break
+		}
 		rule := m.rules[target]
 		if rule == nil {
 			rule = &makeRule{vars: map[string]string{}}
@@ -239,12 +249,17 @@ func (m *makefile) build(f *frame, target string) bool {
 	}
 	m.reader.task(f, "make "+target+" "+strings.Join(slices.Sorted(maps.Values(m.fixed)), " "), name, func() {
 		if len(rule.vars) > 0 {
+			m.reader.Work += len(m.vars) / 16
 			outer := m.vars
 			m.vars = maps.Clone(outer)
 			maps.Copy(m.vars, rule.vars)
 			defer func() { m.vars = outer }()
 		}
 		for _, need := range rule.needs {
+			if !m.reader.spend(f, 1) {
+				m.reader.unknown(f, []string{"make", target})
+				return
+			}
 			need = strings.Replace(need, "%", stem, 1)
 			if !m.build(&inner, need) && (m.partial || expr.HasHole(need)) && !strings.ContainsAny(need, "./|") {
 				m.reader.unknown(f, []string{"make", need}, need)
@@ -284,6 +299,10 @@ func (m *makefile) runRecipe(f *frame, recipe []string) {
 	}
 	shellOptions := strings.Fields(m.expand("$(SHELL) $(.SHELLFLAGS)", 0))
 	for _, line := range lines {
+		if !m.reader.spend(f, 1) {
+			m.reader.unknown(f, []string{"make"})
+			return
+		}
 		command, shell := strings.TrimLeft(line, "@-+ \t"), f.process()
 		if strings.Contains(line[:len(line)-len(command)], "-") || m.rules[".IGNORE"] != nil {
 			shell = shell.flawed(Swallowed)

@@ -43,6 +43,9 @@ func splitArguments(text string) []string {
 
 // expand replaces the references in a text.
 func (m *makefile) expand(text string, depth int) string {
+	if m.reader.Work += len(text) / bytesPerCommand; len(text) > MaxScriptBytes {
+		return expr.Hole
+	}
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "$")

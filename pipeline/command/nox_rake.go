@@ -107,7 +107,7 @@ func (r *Reader) nox(f *frame, args []string) bool {
 	if len(names) == 0 && parsed != nil {
 		names = parsed.defaults
 	}
-	for _, name := range names {
+	for _, name := range names[:min(len(names), maxArgs)] {
 		// A session is named with its version and parameters: tests-3.12(django=5).
 		name, _, _ = strings.Cut(name, "(")
 		for parsed != nil && parsed.tasks[name] == nil && strings.Contains(name, "-") {
@@ -189,7 +189,7 @@ func (r *Reader) rake(f *frame, args []string) bool {
 }
 
 func (r *Reader) programTask(f *frame, args []string, parsed *programTasks, name string) {
-	if parsed == nil || parsed.tasks[name] == nil {
+	if parsed == nil || parsed.tasks[name] == nil || !r.spend(f, len(parsed.tasks[name].needs)) {
 		r.unknown(f, args, name)
 		return
 	}

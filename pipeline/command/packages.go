@@ -131,7 +131,7 @@ func (r *Reader) runAll(f *frame, args []string) bool {
 
 func (r *Reader) matchingScripts(f *frame, args []string, pattern string) {
 	found := r.manifest(f, "package.json")
-	if found == nil || !r.spend(f, len(found.Scripts)/8) {
+	if found == nil || !r.spend(f, len(found.Scripts)/4) {
 		r.unknown(f, args, pattern)
 		return
 	}

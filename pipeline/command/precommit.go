@@ -24,6 +24,9 @@ func (r *Reader) preCommit(f *frame, args []string) bool {
 	}
 	for _, repository := range config.Get("repos").Items() {
 		for _, hook := range repository.Get("hooks").Items() {
+			if !r.spend(f, 1) {
+				return true
+			}
 			id, stages := hook.Get("id").Text(), hook.Get("stages").Texts()
 			byDefault := len(stages) == 0 || slices.Contains(stages, "pre-commit") || slices.Contains(stages, "commit")
 			chosen := byDefault

@@ -25,6 +25,8 @@ const (
 	MaxCommands = 20_000
 	// MaxScriptBytes bounds one shell script, since its parser recurses.
 	MaxScriptBytes = 64 << 10
+	// bytesPerCommand is how much text counts as one command.
+	bytesPerCommand = 64
 	// maxArgs cuts a command's arguments.
 	maxArgs = 500
 )
@@ -92,7 +94,7 @@ func (r *Reader) Follow(script Script) []Run {
 
 func (r *Reader) begin(script Script) *frame {
 	r.runs, r.limit, r.checkout = nil, r.Work+MaxCommands, resolve(Workspace, script.Checkout)
-	f := &frame{shellState: &shellState{dir: resolve(Workspace, script.Dir), vars: map[string]string{
+	f := &frame{work: &r.Work, shellState: &shellState{dir: resolve(Workspace, script.Dir), vars: map[string]string{
 		"CI": "true", "GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": Workspace,
 	}}}
 	maps.Copy(f.vars, script.Env)
@@ -105,11 +107,14 @@ type frame struct {
 	flaw  Flaw
 	via   []string
 	depth int
+	// work is the reader's, since copying the variables is work too.
+	work *int
 }
 
 // process is the frame of a new process, which inherits the folder and the variables.
 func (f *frame) process() *frame {
 	child := *f
+	*f.work += len(f.vars) / 16
 	child.shellState = &shellState{dir: f.dir, vars: maps.Clone(f.vars), mayHavePassed: f.mayHavePassed}
 	child.depth++
 	return &child
@@ -134,6 +139,9 @@ func (r *Reader) spend(f *frame, amount int) bool {
 	return r.Work <= r.limit && f.depth <= MaxDepth
 }
 
+// spendOn is spend for reading a text.
+func (r *Reader) spendOn(f *frame, text string) bool { return r.spend(f, 1+len(text)/bytesPerCommand) }
+
 func (r *Reader) add(f *frame, args []string, run Run) {
 	run.Args, run.Flaw = args, cmp.Or(run.Flaw, f.flaw)
 	run.Uncertain = run.Uncertain || f.mayHavePassed
@@ -146,6 +154,11 @@ func (r *Reader) add(f *frame, args []string, run Run) {
 
 // unknown records a command that could not be followed. The names, innermost first, may say what it is.
 func (r *Reader) unknown(f *frame, args []string, names ...string) {
+	if over := r.Work > r.limit; over && len(r.runs) > 0 && r.runs[len(r.runs)-1].Kind == "" {
+		// One is enough to say that the rest was not followed.
+		return
+	}
+	r.Work++
 	r.add(f, args, Run{})
 	for _, name := range names {
 		r.ApplyName(name, r.runs[len(r.runs)-1:])
@@ -187,11 +200,17 @@ func (r *Reader) read(file string) (string, bool) {
 	if !inside || expr.HasHole(name) || strings.ContainsAny(name, "*\n\x00") {
 		return "", false
 	}
-	text, found := r.files(name)
-	if !found || bytes.IndexByte(text, 0) >= 0 {
+	text := remember(r, "text", name, func() *string {
+		text, found := r.files(name)
+		if !found || bytes.IndexByte(text, 0) >= 0 {
+			return nil
+		}
+		return new(strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n"))
+	})
+	if text == nil {
 		return "", false
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n"), true
+	return *text, true
 }
 
 type parsedKey struct{ format, source string }

@@ -58,7 +58,7 @@ func (r *Reader) scriptFile(f *frame, args []string, byItself bool) bool {
 	if !found {
 		return false
 	}
-	firstLine, _, _ := strings.Cut(text, "\n")
+	firstLine, _, _ := strings.Cut(text[:min(len(text), 256)], "\n")
 	if interpreter, has := strings.CutPrefix(firstLine, "#!"); has && byItself {
 		words := strings.Fields(interpreter)
 		if !slices.ContainsFunc(words, func(word string) bool { return programName(word) == "bash" }) && !isScriptName(file) {

@@ -55,9 +55,12 @@ type position struct {
 
 // shell follows a script in the frame's own process.
 func (r *Reader) shell(f *frame, text string) {
-	script := remember(r, "shell", text, func() *shellScript { return parseShell(text) })
-	if script == nil || !r.spend(f, 1+len(f.vars)/16) {
-		r.unknown(f, []string{text})
+	var script *shellScript
+	if len(text) <= MaxScriptBytes && r.spendOn(f, text) {
+		script = remember(r, "shell", text, func() *shellScript { return parseShell(text) })
+	}
+	if script == nil {
+		r.unknown(f, []string{text[:min(len(text), maxValueBytes)]})
 		return
 	}
 	outer := f.script
@@ -144,6 +147,7 @@ func (r *Reader) keepKnown(first int) {
 func (f *frame) subshell() *frame {
 	child, state := *f, *f.shellState
 	state.vars = maps.Clone(f.vars)
+	*f.work += len(f.vars) / 16
 	child.shellState = &state
 	return &child
 }
@@ -202,7 +206,7 @@ func (r *Reader) branches(f *frame, alternatives ...func(*frame)) {
 	var after []*shellState
 	for _, follow := range alternatives {
 		branch, start := f.subshell(), len(r.runs)
-		if r.spend(f, 1+len(f.vars)/16) {
+		if r.spend(f, 1) {
 			follow(branch)
 		} else {
 			r.unknown(f, []string{expr.Hole})
@@ -229,6 +233,7 @@ func (r *Reader) branches(f *frame, alternatives ...func(*frame)) {
 			}
 		}
 	}
+	r.Work += (len(r.runs) - first) / 4
 	for i := first; i < len(r.runs); i++ {
 		r.runs[i].Uncertain = r.runs[i].Uncertain || found[r.runs[i].Kind] < open
 	}

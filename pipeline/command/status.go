@@ -59,8 +59,8 @@ func parseShell(text string) *shellScript {
 }
 
 // CanFail reports whether a script has a statement whose purpose is to fail it, such as "exit 1".
-func CanFail(text string) bool {
-	script := parseShell(text)
+func (r *Reader) CanFail(text string) bool {
+	script := remember(r, "shell", text, func() *shellScript { return parseShell(text) })
 	return script != nil && script.lastFailure > 0
 }
 
@@ -107,13 +107,14 @@ func judgesOutput(last *syntax.Stmt) bool {
 	})
 }
 
+// contains looks through the start of a piece of script, which is as far as the handling of a failure goes.
 func contains(root syntax.Node, wanted func(syntax.Node) bool) bool {
-	found := false
+	found, left := false, 500
 	syntax.Walk(root, func(node syntax.Node) bool {
-		if !found && node != nil {
+		if left--; !found && node != nil && left > 0 {
 			found = wanted(node)
 		}
-		return !found
+		return !found && left > 0
 	})
 	return found
 }

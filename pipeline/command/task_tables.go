@@ -112,15 +112,15 @@ func (r *Reader) tableRunner(f *frame, args []string) bool {
 // tableTask follows a task. The runners differ only in what they call its commands and the tasks before them.
 func (r *Reader) tableTask(f *frame, table tasksIn, name string, args []string) {
 	task := table.tasks.Get(name)
-	if !table.tasks.Has(name) {
+	if !table.tasks.Has(name) || !r.spend(f, len(table.document.Get("vars").Items())+len(task.Get("vars").Items())) {
 		r.unknown(f, []string{table.runner, name}, name)
 		return
 	}
 	f = f.in(cmp.Or(task.Get("dir").Text(), task.Get("cwd").Text()))
 	vars := map[string]string{"CLI_ARGS": quote(args), "ROOT_DIR": r.checkout}
 	for _, field := range slices.Concat(table.document.Get("vars").Fields(), task.Get("vars").Fields()) {
-		if r.spend(f, 1) {
-			vars[field.Key] = fillBraces(field.Value.Text(), vars)
+		if vars[field.Key] = fillBraces(field.Value.Text(), vars); !r.spendOn(f, vars[field.Key]) {
+			break
 		}
 	}
 	r.task(f, table.runner+" "+name, name, func() {

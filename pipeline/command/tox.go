@@ -125,7 +125,10 @@ func isPythonVersion(env string) bool {
 }
 
 func (r *Reader) toxEnv(f *frame, config *toxConfig, env string, passed []string) {
-	r.Work += len(config.sections) / 4
+	if !r.spend(f, len(config.sections)) {
+		r.unknown(f, []string{"tox", "-e", env})
+		return
+	}
 	setting := func(key string) string {
 		for _, section := range config.sections {
 			names, isEnv := strings.CutPrefix(section, "testenv:")
@@ -172,7 +175,7 @@ func (r *Reader) toxSubstitute(f *frame, config *toxConfig, text string, passed 
 		if start < 0 {
 			return text
 		}
-		if len(text) > maxValueBytes || !r.spend(f, 1) {
+		if len(text) > maxValueBytes || !r.spend(f, 1+len(text)/1024) {
 			return expr.Hole
 		}
 		name, fallback, _ := strings.Cut(text[start+1:end], ":")

@@ -20,6 +20,10 @@ var windowsSyntax = sync.OnceValue(func() (patterns struct{ continuation, variab
 // windowsScript reads PowerShell or a batch file line by line, since most lines are plain commands that a shell
 // would read alike. In a step, only the status of the last program counts, unless the script looks at the others.
 func (r *Reader) windowsScript(f *frame, text string, isStep bool) {
+	if len(text) > MaxScriptBytes || !r.spend(f, len(text)/8) {
+		r.unknown(f, []string{expr.Hole})
+		return
+	}
 	patterns, lower := windowsSyntax(), strings.ToLower(text)
 	checksStatus := strings.Contains(lower, "lastexitcode") || strings.Contains(lower, "errorlevel") ||
 		strings.Contains(lower, "psnativecommand") || strings.Contains(lower, "$?")

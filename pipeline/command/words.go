@@ -29,7 +29,10 @@ func (r *Reader) word(f *frame, word *syntax.Word) string {
 // fields expands words to arguments.
 func (r *Reader) fields(f *frame, words []*syntax.Word) []string {
 	var fields []string
-	for _, word := range words[:min(len(words), maxArgs)] {
+	for _, word := range words {
+		if len(fields) >= maxArgs {
+			break
+		}
 		text := r.expand(f, word.Parts, false)
 		quoted, isQuoted := word.Parts[0].(*syntax.DblQuoted)
 		_, isLiteral := word.Parts[0].(*syntax.SglQuoted)
@@ -41,6 +44,7 @@ func (r *Reader) fields(f *frame, words []*syntax.Word) []string {
 		}
 		fields = append(fields, strings.FieldsFunc(text, func(r rune) bool { return r == 0 })...)
 	}
+	r.Work += len(fields) / 4
 	return fields[:min(len(fields), maxArgs)]
 }
 
@@ -100,7 +104,7 @@ func (r *Reader) expand(f *frame, parts []syntax.WordPart, quoted bool) string {
 			return expr.Hole
 		}
 	}
-	r.Work += text.Len() / 256
+	r.Work += text.Len() / bytesPerCommand
 	return text.String()
 }
 
@@ -177,7 +181,7 @@ func (r *Reader) parameter(f *frame, param *syntax.ParamExp) string {
 func (r *Reader) substitute(f *frame, substitution *syntax.CmdSubst) string {
 	inner := f.subshell()
 	inner.depth++
-	if len(substitution.Stmts) == 0 || !r.spend(inner, 1+len(f.vars)/16) {
+	if len(substitution.Stmts) == 0 || !r.spend(inner, 1) {
 		return expr.Hole
 	}
 	last := substitution.Stmts[len(substitution.Stmts)-1]

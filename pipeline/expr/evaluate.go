@@ -17,9 +17,26 @@ type Scope struct {
 	// AfterSkip says whether something that came before was skipped, which makes success() false.
 	// Nothing is taken to have failed, since the question is always what a green run did.
 	AfterSkip Truth
+	// Cost is about how many bytes the last template had to handle.
+	Cost int
 }
 
+// maxCost bounds one template, whose few words can each stand for a long text.
+const maxCost = 4 * MaxTextBytes
+
 func (s *Scope) evaluate(node actionlint.ExprNode) Value {
+	const nodeCost = 16
+	if s.Cost > maxCost {
+		return Unknown()
+	}
+	value := s.evaluateNode(node)
+	if s.Cost += nodeCost + len(value.text); value.IsList() {
+		s.Cost += nodeCost * len(value.items)
+	}
+	return value
+}
+
+func (s *Scope) evaluateNode(node actionlint.ExprNode) Value {
 	switch node := node.(type) {
 	case *actionlint.NullNode:
 		return Value{}
@@ -177,6 +194,8 @@ func (s *Scope) call(name string, args []Value) Value {
 		}
 		return join(first.Texts(), last.Text())
 	case "fromjson":
+		// Parsing is far slower than copying.
+		s.Cost += 8 * len(first.text)
 		if parsed, err := ParseYAML([]byte(first.Text())); err == nil && first.IsKnown() {
 			return parsed
 		}

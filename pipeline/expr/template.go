@@ -78,6 +78,7 @@ func (t *Template) Outline() string { return strings.Join(t.literals, Hole) }
 
 // Value evaluates the template. One that is a single expression keeps that expression's type.
 func (t *Template) Value(scope *Scope) Value {
+	scope.Cost = 0
 	if len(t.expressions) == 1 && strings.TrimSpace(t.literals[0]+t.literals[1]) == "" {
 		return scope.evaluate(t.expressions[0])
 	}
