@@ -14,6 +14,12 @@ const (
 	BuiltInWhilePreviewed ReasonCode = "built_in_while_previewed"
 )
 
+// Why a whole check is only a preview.
+const (
+	PolicyInPreview ReasonCode = "policy_in_preview"
+	BaseUnprotected ReasonCode = "base_unprotected"
+)
+
 // judge sets the requirement's state. Where the layers read CI differently, it is the worst state in
 // any reading that applies: neither file can loosen what the other asks by the way that it reads checks.
 func (r *Requirement) judge(c *Case) {

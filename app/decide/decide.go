@@ -4,7 +4,6 @@
 package decide
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -82,7 +81,7 @@ type Decision struct {
 	// Rules are those that were applied; nil if NotLoaded.
 	Rules *gate.Rules
 	// Preview, when set, says why the gate is not enforced.
-	Preview string
+	Preview *gate.Reason
 	// NotLoaded is set when too little is known for any verdict. Incomplete is set when a
 	// read could improve it: until then, what is unknown counts against the change.
 	NotLoaded, Incomplete bool
@@ -104,102 +103,6 @@ func (d Decision) notLoaded() Decision {
 	return d
 }
 
-// Pull decides the gate of one pull request, or of a mission that has none yet.
-func Pull(facts *Facts) Decision {
-	facts = facts.inForce()
-	pull := facts.Pull
-	asks := fact.PullQuestions{Number: pull.Number, Target: pull.BaseRef}
-	asks.Reopened = len(fact.StandingOverrides(facts.Entries)) > 0
-	decision := Decision{Questions: fact.Questions{People: facts.people(), Statuses: len(facts.CI.Statuses) > 0}}
-	reading, read := facts.reading()
-	if read {
-		asks.Target = reading.Target
-	}
-	if facts.Policy != nil {
-		asks.Patches, asks.CodeOwners = facts.Policy.comparesDiffs(), facts.Policy.codeOwners
-		asks.CheckRequired, asks.LabelledBy = facts.Policy.previews, facts.Policy.exemptsByLabel
-		asks.Commands = facts.Policy.overridesPolicies || len(facts.Policy.Rules.Override.By) > 0
-		decision.Preview = preview(facts, reading, read)
-	}
-	opened := pull.Number != 0
-	resized := opened && read && facts.Diff != nil && facts.Diff.Size != reading.Size
-	asks.Diff = facts.Diff == nil || resized
-	ownersUnread := opened && !facts.hypothetical && asks.CodeOwners && reading.CodeOwners == nil
-	modeUnread := opened && !facts.hypothetical && asks.CheckRequired && reading.CheckRequired == nil
-	if facts.Policy == nil || !read || asks.Diff || ownersUnread || modeUnread {
-		if facts.Policy != nil {
-			decision.Questions.Teams = facts.Policy.teams[:min(len(facts.Policy.teams), teamsAskedAhead)]
-		}
-		decision.Questions.Pulls = []fact.PullQuestions{asks}
-		return decision.notLoaded()
-	}
-
-	rules := facts.Policy.Rules
-	people := newReviewers(facts, rules, reading)
-	reviews, objections := people.reviews()
-	reports, stages := Reports(facts.Repo, pull.Number, facts.Entries)
-	decision.Rules, decision.Contract = rules, people.contract()
-	change := facts.pipelineChange(reading.Target)
-	ci, record := readLayers(rules, func(rules *gate.Rules) *expectations {
-		ci := readCI(facts.Commit, facts.Definitions, rules, pull.Number, pull.Author).expect(facts.Commit, change, pull.HeadSince)
-		if !opened {
-			// Nothing is due until there is a pull request.
-			ci.record.Workflows = slices.DeleteFunc(ci.record.Workflows, func(workflow gate.Workflow) bool { return workflow.Due })
-			ci.record.Outlook = nil
-		}
-		return ci
-	}, slices.Concat(reviews, reports))
-	edit := people.policyEdit()
-	waiver, lapsed := people.waiver()
-	decision.LapsedOverrides = lapsed
-	subject := facts.change(rules, people.roster, reading)
-	subject.Tests = facts.tests(record.Evidence)
-	decision.Verdict = gate.Evaluate(&gate.Case{
-		Rules: rules, Change: subject, Contract: decision.Contract, CodeOwners: facts.CodeOwners,
-		Blockers: slices.Concat(facts.Policy.blockers(facts), edit.blockers, facts.denied(pull.Body.Closes), secretContracts(reading.Issues), objections, stages),
-		Waiver:   waiver, OwnersAbsent: people.ownersAbsent,
-		PolicyWaiver: people.policyWaiver,
-		HasRole:      people.hasRole, PolicyEdit: edit.forGate(people), Record: record, BaseRunsNoTests: ci[0].noTestsDue,
-	})
-	people.explain(&decision.Verdict)
-	decision.Verdict.Notes = append(decision.Verdict.Notes, edit.notes...)
-	facts.addAgentTrail(&decision.Verdict)
-	people.rule(&decision)
-	if !decision.Verdict.Passes() {
-		decision.Verdict.Notes = append(decision.Verdict.Notes, facts.refusedCommands()...)
-	}
-
-	people.allowForRevocations(&decision, decision.Verdict.Evidence)
-	patchesUnread := asks.Patches && !facts.Diff.PatchesAsked
-	// The first release stored neither deleted files nor a digest for each file.
-	needsDetail := facts.Policy.usesDeleted || facts.Policy.keepsApprovals
-	detailUnread := needsDetail && !facts.Diff.DeletedKnown
-	// Nor did it compare tests.
-	testsUnread := facts.Diff.Tests == nil
-	// The next read tries again for what GitHub did not show, but none is made just for that.
-	partial := !facts.Diff.PushesKnown || facts.Diff.LacksHead()
-	// The CI definitions are found with the diff.
-	asks.Diff = patchesUnread || testsUnread || detailUnread || partial || !facts.Definitions.loaded()
-	asks.CheckRequired = asks.CheckRequired || edit.asksRequired
-	asks.Reopened = asks.Reopened || len(people.openCommands()) > 0
-	decision.Questions.Add(fact.Questions{
-		Pulls: []fact.PullQuestions{asks}, Teams: people.roster.Asked(),
-		Access: people.access, Writers: people.writers, Accounts: edit.accounts,
-	})
-	unread := patchesUnread || testsUnread || detailUnread || edit.unread || lacksLabeller(&decision.Verdict, reading) ||
-		people.incomplete || people.roster.Incomplete()
-	decision.Incomplete = opened && unread
-	if opened {
-		ci.ask(&decision)
-		decision.Unwatched = ci.unwatched(&decision.Verdict)
-	}
-	mayBeBlocked := people.objectorUnknown || edit.unread
-	if mayBeBlocked && decision.Verdict.Outcome != gate.Failure && decision.Verdict.Waiver == nil {
-		decision.NotLoaded, decision.Verdict.Outcome = true, gate.InProgress
-	}
-	return decision
-}
-
 // reading is the last read of the pull request, if it was of this head and base.
 func (f *Facts) reading() (fact.PullReading, bool) {
 	if f.Pull.Number == 0 {
@@ -212,16 +115,16 @@ func (f *Facts) reading() (fact.PullReading, bool) {
 	return reading, found && reading.BaseRef == f.Pull.BaseRef
 }
 
-const previewMode = "The policy is in preview for this repository."
-
-func preview(facts *Facts, reading fact.PullReading, read bool) string {
+func preview(facts *Facts, reading fact.PullReading, read bool) *gate.Reason {
 	switch {
+	case facts.Policy == nil:
+		return nil
 	case facts.Policy.Rules.Preview:
-		return previewMode
+		return gate.Because(gate.PolicyInPreview)
 	case read && !reading.Protected && reading.Target != facts.Repo.DefaultBranch:
-		return fmt.Sprintf("The base branch %s is neither the default branch nor protected.", reading.Target)
+		return &gate.Reason{Code: gate.BaseUnprotected, Name: reading.Target}
 	default:
-		return ""
+		return nil
 	}
 }
 

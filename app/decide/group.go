@@ -19,11 +19,11 @@ func Group(commit *Commit, group fact.Group, members []Member) Decision {
 	decision := Decision{Questions: fact.Questions{Queue: group.Base, Statuses: len(commit.CI.Statuses) > 0}}
 	policy := commit.Policy
 	// The members know whether the queue's branch requires the check.
-	if policy != nil && slices.ContainsFunc(members, func(m Member) bool { return m.Decision.Rules != nil && m.Decision.Preview == "" }) {
+	if policy != nil && slices.ContainsFunc(members, func(m Member) bool { return m.Decision.Rules != nil && m.Decision.Preview == nil }) {
 		policy = policy.enforced()
 	}
 	if policy != nil && policy.Rules.Preview {
-		decision.Preview = previewMode
+		decision.Preview = gate.Because(gate.PolicyInPreview)
 	}
 	if policy == nil || len(members) == 0 || slices.ContainsFunc(members, func(m Member) bool { return m.Decision.NotLoaded }) {
 		return decision.notLoaded()

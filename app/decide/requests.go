@@ -12,7 +12,7 @@ import (
 // It leaves out those whose approval could not count, and those who have given it.
 func ReviewersToRequest(facts *Facts, decision *Decision) []gate.Principal {
 	wanted := decision.Verdict.ReviewersToRequest()
-	ready := !decision.Incomplete && decision.Preview == "" && facts.Pull.State == fact.Open && !facts.Pull.Draft
+	ready := !decision.Incomplete && decision.Preview == nil && facts.Pull.State == fact.Open && !facts.Pull.Draft
 	if len(wanted) == 0 || !ready {
 		return nil
 	}

@@ -68,8 +68,8 @@ func TestARequiredCheckIsNeverInPreview(t *testing.T) {
 		p.requireCheck(required)
 		member := decide.Member{Pull: p.Pull, Decision: decide.Pull(p.Facts)}
 		group := decide.Group(p.Commit, fact.Group{Base: "main"}, []decide.Member{member})
-		if enforced := member.Decision.Preview == ""; enforced != required || (group.Preview == "") != required {
-			t.Errorf("required is %t, and the previews are %q and %q", required, member.Decision.Preview, group.Preview)
+		if enforced := member.Decision.Preview == nil; enforced != required || (group.Preview == nil) != required {
+			t.Errorf("required is %t, and the previews are %v and %v", required, member.Decision.Preview, group.Preview)
 		}
 	}
 	p.expect(t, gate.ActionRequired, "says mode: preview, but")
@@ -165,7 +165,7 @@ func TestAddingAnOrganisationsFileNeverOpensAGateThatAFailureHadShut(t *testing.
 			p.layer(t, organisation, own)
 			decision := decide.Pull(p.Facts)
 			// A branch that does not require the check is not shut by it either way.
-			previewWhereRequired := decision.Preview != "" && p.Reading.Pulls[7].RequiresCheck()
+			previewWhereRequired := decision.Preview != nil && p.Reading.Pulls[7].RequiresCheck()
 			if decision.Verdict.Passes() || previewWhereRequired {
 				r.Fatalf("the organisation's\n%s\nopened the gate of\n%s", organisation, own)
 			}

@@ -144,7 +144,7 @@ func (t *Runner) decide(ctx context.Context, repo fact.Repo, pull fact.Pull) (Re
 	}
 	result := outline(repo, found.Facts.Pull)
 	result.Verdict, result.Passes = new(report.Freeze(&decision.Verdict)), decision.Verdict.Passes()
-	result.Headline, result.Preview = report.Title(&decision.Verdict), decision.Preview
+	result.Headline, result.Preview = report.Title(&decision.Verdict), report.Say(decision.Preview)
 	return result, nil
 }
 

@@ -79,7 +79,7 @@ func (s *Service) judge(ctx context.Context, repo store.RepoState, number int, t
 	}
 	found.Decision = decide.Pull(found.Facts)
 	switch {
-	case found.Decision.Preview != "" || found.Decision.Verdict.Passes():
+	case found.Decision.Preview != nil || found.Decision.Verdict.Passes():
 		return judged{lets, found}, nil
 	case found.Decision.NotLoaded || restsOnUnread(found):
 		return judged{unknown, found}, nil

@@ -71,7 +71,7 @@ func (c *Case) GatedBranch() string {
 
 // Hold is what keeps the pull request from merging, for the record's account of time held.
 func (c *Case) Hold() fact.Hold {
-	if c.Facts.Pull.Draft || c.Decision.Preview != "" {
+	if c.Facts.Pull.Draft || c.Decision.Preview != nil {
 		return ""
 	}
 	return record.HoldOf(&c.Decision.Verdict)

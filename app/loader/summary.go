@@ -52,13 +52,13 @@ func (c *Case) Progress(check fact.Published, checkPasses bool) report.Progress 
 	opened := facts.Pull.Number != 0
 	return report.Progress{
 		Pushed: facts.SHA != "", Opened: opened, Draft: facts.Pull.Draft, CheckPasses: checkPasses && opened, HeldBy: c.HeldBy(check),
-		Preview: c.Decision.Preview != "", Help: facts.OpenHelp(), Queued: inQueue.Running, QueueFailure: inQueue.Failure,
+		Preview: c.Decision.Preview != nil, Help: facts.OpenHelp(), Queued: inQueue.Running, QueueFailure: inQueue.Failure,
 	}
 }
 
 // Check is the one of a commit's two checks that speaks for the case.
 func (c *Case) Check(checks fact.Checks) fact.Published {
-	if c.Decision.Preview != "" {
+	if c.Decision.Preview != nil {
 		return checks.Preview
 	}
 	return checks.Enforced

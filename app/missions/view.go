@@ -110,7 +110,7 @@ func (s *Service) ViewOf(ctx context.Context, mission fact.Mission, repo store.R
 // chooseVerdict takes the merge record's verdict once there is a record, and the live one until then.
 func (v *View) chooseVerdict() {
 	decision := &v.Case.Decision
-	v.Verdict, v.Contract, v.Preview = &decision.Verdict, v.Case.Facts.Clauses, decision.Preview
+	v.Verdict, v.Contract, v.Preview = &decision.Verdict, v.Case.Facts.Clauses, report.Say(decision.Preview)
 	v.Headline, v.Passes = v.Summary.Headline, v.Summary.Outcome == gate.Success
 	switch {
 	case v.Merge == nil && decision.NotLoaded:

@@ -96,7 +96,7 @@ func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridab
 		)
 	}
 	somebodyMay := len(decision.Rules.Override.By)+len(decision.Verdict.HeldByOverridable()) > 0
-	return missing, !decision.Verdict.Passes() && decision.Preview == "" && somebodyMay
+	return missing, !decision.Verdict.Passes() && decision.Preview == nil && somebodyMay
 }
 
 // addAttest offers a kind of review that is missing, or says why it is not offered.

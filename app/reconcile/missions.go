@@ -81,7 +81,7 @@ func (c *run) decided(each *loader.Case) *fact.Decided {
 	}
 	return &fact.Decided{
 		Commit: c.sha, Since: check.Since, Verdict: report.Freeze(&decision.Verdict), Check: check.Outcome,
-		Preview: decision.Preview, Contract: decision.Contract.Clauses, Policies: policiesUsed(c.view.Repo.Policies),
+		Preview: report.Say(decision.Preview), Contract: decision.Contract.Clauses, Policies: policiesUsed(c.view.Repo.Policies),
 	}
 }
 
@@ -103,7 +103,7 @@ func (c *run) findUnknownPasses(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if each.Decision.Preview == "" && each.Decision.Verdict.Passes() {
+		if each.Decision.Preview == nil && each.Decision.Verdict.Passes() {
 			c.mayHavePassed[pull.Number] = each
 		}
 	}

@@ -140,7 +140,7 @@ func strictness(decision *decide.Decision) int {
 }
 
 func slotOf(decision *decide.Decision) slot {
-	if decision.Preview != "" {
+	if decision.Preview != nil {
 		return preview
 	}
 	return enforced
@@ -182,7 +182,7 @@ func strictest(view *loader.View, check slot, missionURL func(fact.MissionID) st
 	if chosen == nil {
 		return nil
 	}
-	t.subject.Repository, t.subject.Commit, t.subject.Preview = view.Repo.FullName(), view.Commit.SHA, chosen.Preview
+	t.subject.Repository, t.subject.Commit, t.subject.Preview = view.Repo.FullName(), view.Commit.SHA, report.Say(chosen.Preview)
 	t.subject.SharedWith = slices.DeleteFunc(numbers, func(number int) bool { return number == t.subject.Number })
 	if chosen.NotLoaded {
 		return t.unread(nil)

@@ -40,6 +40,9 @@ var exemptionWordings = wordings{
 const organisationFile = "the organisation's madebook.yml"
 
 var layerWordings = wordings{
+	gate.PolicyInPreview: {text: "The policy is in preview for this repository."},
+	gate.BaseUnprotected: {text: "The base branch <name> is neither the default branch nor protected."},
+
 	gate.SettingIgnored: {
 		text: "This repository's <name> is ignored, because " + organisationFile +
 			" has requirements here and keeps that setting " +
