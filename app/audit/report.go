@@ -81,8 +81,9 @@ type auditor struct {
 
 	// begun is the latest start of a default branch's record, and checked the earliest last sweep.
 	begun, checked time.Time
-	left           int
-	unknownKeys    map[string]bool
+	// left counts the repositories that Madebook has left, and unfollowed those with no branch on record.
+	left, unfollowed int
+	unknownKeys      map[string]bool
 }
 
 // Audit holds every selected change against the controls. It calls found with the exceptions of each that has any,
@@ -178,6 +179,9 @@ func (a *auditor) coverage(ctx context.Context, chain *walk, branches []fact.Bra
 	} else if !onTime && repo.SweptAt.Add(overdue).Before(a.end()) {
 		chain.gap("Its branches have not been compared with GitHub since %s.", moment(repo.SweptAt))
 	}
+	if len(branches) == 0 {
+		a.unfollowed++
+	}
 	for _, branch := range branches {
 		if branch.Name == repo.DefaultBranch && branch.Since.After(a.begun) {
 			a.begun = branch.Since
@@ -202,10 +206,13 @@ func (a *auditor) coverage(ctx context.Context, chain *walk, branches []fact.Bra
 func (a *auditor) addNotes() {
 	note := func(format string, args ...any) { a.Notes = append(a.Notes, fmt.Sprintf(format, args...)) }
 	if a.begun.After(a.Since) {
-		note("Every default branch has been followed since %s. Changes before that may have no record.", moment(a.begun))
+		note("Every default branch has been followed since %s. Before that, a push or a merge that Madebook did not hear of has no record.", moment(a.begun))
 	}
 	if !a.checked.IsZero() && a.checked.Before(a.end()) {
 		note("The branches were last compared with GitHub at %s.", moment(a.checked))
+	}
+	if a.unfollowed > 0 {
+		note("Repositories that are empty, or whose history has not been followed yet, so that pushes have no record: %d.", a.unfollowed)
 	}
 	if a.left > 0 {
 		note("Repositories that were archived, or that Madebook has been taken off, are covered only until then: %d.", a.left)

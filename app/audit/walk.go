@@ -97,6 +97,9 @@ func (w *walk) run(ctx context.Context, selection Selection, visit func(*record.
 		if err != nil {
 			return err
 		}
+		if err := w.skipPurged(ctx, page); err != nil {
+			return err
+		}
 		// What lies past the end was added after the walk began.
 		if len(page) == 0 || page[0].Sequence > chain.Last {
 			break
@@ -110,6 +113,18 @@ func (w *walk) run(ctx context.Context, selection Selection, visit func(*record.
 		}
 	}
 	return w.finish(ctx, chain)
+}
+
+// skipPurged passes over the records that retention has deleted since the walk began, which are not missing.
+func (w *walk) skipPurged(ctx context.Context, page []store.StoredRecord) error {
+	if len(page) > 0 && page[0].Sequence == w.previous.Sequence+1 {
+		return nil
+	}
+	now, err := w.facts.Chain(ctx, w.repo.ID)
+	if err == nil && now.First > w.previous.Sequence+1 {
+		w.previous = store.StoredRecord{Sequence: now.First - 1}
+	}
+	return err
 }
 
 // start is the sequence number to read after. The record that follows it joined the chain before since, by its own

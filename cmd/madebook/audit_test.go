@@ -17,6 +17,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/app/store"
 	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers/servertest"
 )
@@ -44,6 +45,8 @@ func mergeGreen(server *servertest.Server, count int) {
 		server.Settle()
 	}
 }
+
+func isActivityLog(call sandbox.Call) bool { return strings.HasSuffix(call.Path, "/activity") }
 
 func editDatabase(t *testing.T, query string, args ...any) {
 	t.Helper()
@@ -90,7 +93,7 @@ func TestAuditAnswersForAPeriod(t *testing.T) {
 	}
 	expectOutput(t, "audit acme/none", exitCouldNotTell, "knows no repository")
 
-	server.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: func(call sandbox.Call) bool { return !call.IsQuery() && strings.HasSuffix(call.Path, "/activity") }})
+	server.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: isActivityLog})
 	server.Repo.Commit(sandbox.Files{"hotfix.go": "fix"})
 	server.Until("the push is seen", func() bool {
 		_ = server.Store.RequestSweep(t.Context())
@@ -137,6 +140,53 @@ func TestEditingTheDatabaseIsNoticed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRetentionShortensAChainFromItsStartOnly(t *testing.T) {
+	server := signingServer(t)
+	server.GitHub.RouteAll(sandbox.Drop)
+	server.Repo.Push(sandbox.DefaultBranch, server.Colleague, sandbox.Files{"unheard.go": "unheard"})
+	server.GitHub.RouteAll(sandbox.Deliver)
+	repo := fact.RepoID(server.Repo.ID)
+	// While the history cannot be read, merges are recorded ahead of the push that came before them.
+	mend := server.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: isActivityLog})
+	for sequence := range int64(2) {
+		pull, _ := server.Green()
+		pull.Merge(server.Author)
+		server.Until("the merge is recorded", func() bool {
+			chain, _ := server.Store.Chain(t.Context(), repo)
+			return chain.Last > sequence
+		})
+		server.Clock.Advance(10 * 24 * time.Hour)
+	}
+	mend()
+	server.Sweep()
+	if _, err := server.Store.Purge(t.Context(), store.PurgeOptions{Plan: config.Free}); err != nil {
+		t.Fatal(err)
+	}
+	expectOutput(t, "export -o all.jsonl", exitHolds, "Exported 2 merge records")
+	expectOutput(t, "verify all.jsonl"+publicKeyFlag, exitHolds)
+	expectOutput(t, "audit acme", exitDoesNotHold, "1 of 2", "Direct push")
+	expectOutput(t, "audit acme --since 2001-01-01", exitCouldNotTell, "Retention has deleted")
+}
+
+func TestRecordsThatStopBeingSignedAreNoticed(t *testing.T) {
+	server := signingServer(t)
+	mergeGreen(server, 1)
+	server.Stop()
+	keyless, err := store.Open(t.Context(), os.Getenv("MADEBOOK_DATABASE_URL"), time.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = keyless.Close() }()
+	repo, _ := keyless.Repo(t.Context(), fact.RepoID(server.Repo.ID))
+	if _, err := keyless.RebuildMerge(t.Context(), repo.Repo, fact.Pull{Number: 9, Head: "a", BaseRef: "main", MergedAt: fact.At(time.Now())}, nil); err != nil {
+		t.Fatal(err)
+	}
+	expectOutput(t, "audit acme", exitCouldNotTell, "Signing stopped")
+	expectOutput(t, "export -o all.jsonl", exitHolds)
+	expectOutput(t, "verify all.jsonl"+publicKeyFlag, exitDoesNotHold, "unsigned records follow signed ones")
+	expectOutput(t, "verify all.jsonl --allow-unsigned"+publicKeyFlag, exitHolds, "Signed only at the export, not when made: 1")
 }
 
 func TestMovingARecordOutOfThePeriodDoesNotHideIt(t *testing.T) {

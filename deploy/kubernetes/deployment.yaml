@@ -53,6 +53,13 @@ spec:
               value: /etc/madebook/webhook-secret
             - name: GITHUB_OAUTH_CLIENT_SECRET_FILE
               value: /etc/madebook/client-secret
+            - name: MADEBOOK_SIGNING_KEY
+              valueFrom:
+                secretKeyRef:
+                  name: madebook
+                  key: signing-key
+                  # Without it, records are chained but not signed.
+                  optional: true
           volumeMounts:
             - name: secrets
               mountPath: /etc/madebook

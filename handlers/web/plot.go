@@ -77,10 +77,8 @@ type bar struct{ X, Y, Width, Height, Tone, Label string }
 
 type plotRow struct {
 	Name  string
-	Cells []plotCell
+	Cells []string
 }
-
-type plotCell struct{ Series, Value string }
 
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
@@ -108,7 +106,7 @@ func (p plot) draw(insights *people.Insights, in unit) plot {
 		row, reached := plotRow{Name: spanName(insights.Period.Span, &spans[i])}, 0.0
 		for _, each := range p.Series {
 			value := each.value(&spans[i])
-			row.Cells = append(row.Cells, plotCell{each.Name, in.format(value)})
+			row.Cells = append(row.Cells, in.format(value))
 			if reached += value; value > 0 {
 				p.Bars = append(p.Bars, bar{
 					X: percent(slot * (float64(i) + (1-filled)/2)), Y: percent(1 - reached/top),

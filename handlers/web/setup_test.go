@@ -118,6 +118,10 @@ func TestSetupSendsTheManifestAndKeepsTheCredentials(t *testing.T) {
 			if err := later.UseSaved(&later.Database, &later.GitHub); err != nil || later.Credentials != want || len(u.started) != 1 || u.started[0].Credentials != want {
 				t.Errorf("the credentials were not saved and used (%v)", err)
 			}
+			var signing config.Signing
+			if err := signing.Resolve(&later.Database); err != nil || !strings.Contains(signing.SigningKey, "PRIVATE KEY") {
+				t.Errorf("a later start finds no signing key: %v", err)
+			}
 			if info, err := os.Stat(later.CredentialsFile()); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 				t.Errorf("the file is %v (%v)", info, err)
 			}
