@@ -2,6 +2,7 @@ package classify
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/madebook/madebook/gate"
 )
@@ -48,8 +49,12 @@ func ReadHint(workflow, name string) Hint {
 		hint.Sort = kind
 	case kind == gate.Build && says("bench", "benches", "benchmark", "benchmarks", "perf", "performance", "codspeed", "pgo"):
 		hint.Sort = kind
-	case kind == gate.Build && says("smoke", "smoketest") && len(own.vetoes) == 1:
-		kind, hint.Sort = gate.IntegrationTest, gate.IntegrationTest
+	case kind == gate.Build && says("smoke", "smoketest"):
+		hint.Sort = gate.IntegrationTest
+	}
+	// A step that tries out what was built is an aside. A job that does is there for it.
+	if kind == gate.Build && workflow != "" && own.testsProduct() {
+		kind = gate.IntegrationTest
 	}
 	if own.mixed && own.unitTests && !kind.IsTest() {
 		hint.Kinds = append(hint.Kinds, gate.UnitTest)
@@ -64,3 +69,13 @@ func ReadHint(workflow, name string) Hint {
 
 // NamesTests reports whether the name is that of tests, of any sort.
 func (h Hint) NamesTests() bool { return len(h.Kinds) > 0 && h.Kinds[0].IsTest() }
+
+// productWords are those of the vetoes that name something built, installed or deployed.
+var productWords = strings.Fields(`smoke docker helm chart packaging installer installation deployment published
+	wheel sdist phar rpm deb tarball flatpak appimage upgrade migration example sample`)
+
+// testsProduct reports whether the name is that of a test of what was built: "Test the installer".
+func (r *reading) testsProduct() bool {
+	isOther := func(veto *term) bool { return !slices.Contains(productWords, veto.text) }
+	return r.cancelledBy != nil && !slices.ContainsFunc(r.vetoes, isOther)
+}

@@ -160,7 +160,7 @@ func classifyJobs(jobs []*Job, check Check, own []gate.KindRule) Result {
 		all.proofs, all.lost = append(all.proofs, found[i].proofs...), append(all.lost, found[i].lost...)
 		all.unfollowed = all.unfollowed || found[i].unfollowed
 	}
-	all.describe(&result, named.Rule)
+	all.describe(&result, named)
 	result.NeedsSteps = check.Steps == nil && len(result.Sure) < len(result.Proofs)
 	return result
 }

@@ -98,14 +98,14 @@ func isRunnersOwn(step string) bool {
 }
 
 // describe fills in a result, with the best command for each kind.
-func (f findings) describe(result *Result, nameRule string) {
+func (f findings) describe(result *Result, named classify.Match) {
 	result.Kinds, result.Sure, result.Basis = nil, f.sure, ByName
 	var accounts []string
 	for _, kind := range gate.Kinds() {
 		if best, found := bestOf(f.proofs, kind); found {
 			result.Kinds, result.Proofs = append(result.Kinds, kind), append(result.Proofs, best.proof())
-			if best.byName {
-				accounts = append(accounts, nameRule)
+			if best.byName && named.Kinds[0] != gate.Build {
+				accounts = append(accounts, named.Rule)
 				continue
 			}
 			result.Basis, accounts = ByCommands, append(accounts, "runs "+best.proof().quoted())

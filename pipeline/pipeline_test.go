@@ -69,6 +69,7 @@ func TestNamesAndCommandsTogether(t *testing.T) {
   lint: {steps: [{run: "! grep -r TODO ."}, {run: git diff --exit-code}]}
   verify: {steps: [{name: Run the unit tests, run: ./mystery}]}
   typecheck: {steps: [{run: pnpm -r test}]}
+  test-the-installer: {steps: [{run: ./mystery}]}
   sometimes: {steps: [{run: "if [ -f a ]; then pytest; fi"}]}
   retried:
     steps:
@@ -79,7 +80,8 @@ func TestNamesAndCommandsTogether(t *testing.T) {
 		"build": "unit lint", "e2e": "integration", "Unit and e2e": "unit integration", "acceptance": "integration browser",
 		"benchmarks": "build", "all-tests-pass": "build", "Tests": "build", "test": "unit", "test-off": "build -unit:swallowed",
 		"test-later": "unit", "test-soft": "build -unit:continue_on_error", "test-compiles": "build", "lint": "lint", "verify": "unit",
-		"typecheck": "type_check", "sometimes": "build", "retried": "unit", "Tests elsewhere / rspec": "unit",
+		"typecheck": "type_check", "sometimes": "build", "test-the-installer": "integration",
+		"retried": "unit", "Tests elsewhere / rspec": "unit",
 	})
 }
 

@@ -165,6 +165,8 @@ func (f *frame) handlesFailure(handler *syntax.Stmt) bool {
 		switch node := node.(type) {
 		case *syntax.Assign, *syntax.ArithmCmd, *syntax.LetClause:
 			return f.script.failsAfter(node)
+		case *syntax.ParamExp:
+			return node.Param != nil && node.Param.Value == "?" && f.script.failsAfter(node)
 		case *syntax.CallExpr:
 			if body := f.functions[callee(node)]; body != nil {
 				return contains(body, isFailure)
