@@ -1,6 +1,11 @@
 package classify
 
-import "github.com/madebook/madebook/gate"
+import (
+	"slices"
+	"strings"
+
+	"github.com/madebook/madebook/gate"
+)
 
 // actionTable says what an action does, by its name in lower case and, after that, an input that it must have.
 // The first row that fits decides. Actions that run a command given to them are followed instead.
@@ -55,4 +60,13 @@ var actionTable = []toolRow{
 		codecov/*, coverallsapp/*, codacy/*, docker/metadata-action, ilammy/msvc-dev-cmd, subosito/flutter-action, jdx/mise-action,
 		gradle/*, lukka/get-cmake, lukka/run-vcpkg, */*-setup/*, helm/kind-action, cachix/*, mozilla-actions/*, test-summary/*,
 		*/*postgres*, */*mysql*, */*redis*, */*mongodb*, */*elasticsearch*, trunk-io/analytics-uploader, */*status-check*`},
+}
+
+// reporterActions post the results of tests as a check run of their own.
+var reporterActions = []gate.Glob{"*/test-reporter", "*/*junit-report*", "*/publish-unit-test-result*", "*/*surefire-report*"}
+
+// PostsTestReport reports whether a step's "uses" names such an action.
+func PostsTestReport(uses string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(uses), "@")
+	return slices.ContainsFunc(reporterActions, func(action gate.Glob) bool { return action.Match(name) })
 }

@@ -69,6 +69,23 @@ func (a *Analysis) Due(change Change, own []gate.KindRule) []DueWorkflow {
 	return due
 }
 
+// OnRequest lists the runs that a person can start on a pull request, by a review or a label. None is certain.
+func (a *Analysis) OnRequest(change Change, own []gate.KindRule) []DueWorkflow {
+	var runs []DueWorkflow
+	for _, workflow := range a.Workflows {
+		for _, event := range []string{PullRequest, PullRequestTarget, PullRequestReview} {
+			trigger, has := workflow.triggers[event]
+			requested := event == PullRequestReview || slices.Contains(trigger.types, "labeled")
+			admitted := min(trigger.branches.admits(change.Base), trigger.paths.admitsAny(change)) != expr.No
+			if list := workflow.jobsOn(event); has && requested && admitted && list != nil {
+				jobs := dueJobs(workflow, list, changePlan(event, change), own)
+				runs = append(runs, DueWorkflow{Path: workflow.Path, Name: workflow.Name, Event: event, Jobs: jobs})
+			}
+		}
+	}
+	return runs
+}
+
 func dueJobs(workflow *Workflow, list *jobList, plan *jobPlan, own []gate.KindRule) []DueJob {
 	var due []DueJob
 	for _, job := range list.all {

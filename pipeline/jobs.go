@@ -19,6 +19,8 @@ type Job struct {
 	Name Pattern
 	// AllowedToFail is set by continue-on-error on the job.
 	AllowedToFail bool
+	// PostsReport is set when a step posts test results as a check run of their own, which may fail where the job passes.
+	PostsReport bool
 
 	// outline also fits names that Name should have fitted, such as that of a matrix skipped before it was expanded.
 	outline Pattern

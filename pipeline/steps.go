@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/madebook/madebook/classify"
 	"github.com/madebook/madebook/pipeline/command"
 	"github.com/madebook/madebook/pipeline/expr"
 )
@@ -50,6 +51,7 @@ func (a *analyser) readSteps(job *Job, workflow, definition expr.Value, scope ex
 	// GitHub refuses a job without steps, so this cannot be the definition that ran.
 	job.unread = len(definition.Get("steps").Items()) == 0
 	job.steps, job.runs = s.steps(definition.Get("steps").Items(), scope, 0)
+	job.PostsReport = slices.ContainsFunc(job.steps, func(s step) bool { return classify.PostsTestReport(s.command.Action) })
 }
 
 func runnerSystem(runsOn expr.Value) string {

@@ -12,6 +12,8 @@ const (
 	PullRequestTarget = "pull_request_target"
 	Push              = "push"
 	MergeGroup        = "merge_group"
+	// PullRequestReview starts a workflow only once somebody reviews, so no change is sure to.
+	PullRequestReview = "pull_request_review"
 	// otherEvents stands for all the rest, such as schedule.
 	otherEvents = "other"
 )

@@ -29,7 +29,7 @@ func (d Definitions) loaded() bool { return d.Head != nil && d.Base != nil && d.
 // https://docs.github.com/actions/reference/workflows-and-actions/events-that-trigger-workflows
 func (d Definitions) ranBy(trigger string) *pipeline.Analysis {
 	switch trigger {
-	case pipeline.PullRequest, "pull_request_review", "pull_request_review_comment":
+	case pipeline.PullRequest, pipeline.PullRequestReview, "pull_request_review_comment":
 		return d.Merged
 	case pipeline.PullRequestTarget:
 		return cmp.Or(d.Default, d.Base)

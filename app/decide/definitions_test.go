@@ -85,6 +85,9 @@ var (
 	jenkins  = fact.PostedCheck{Name: "ci/nightly", Creator: gate.Account{ID: 91, Login: "build-server"}}
 )
 
+var lateMatrixCI = workflowText("CI", "pull_request",
+	"test: strategy: {matrix: '${{ fromJSON(vars.LEGS) }}'}, steps: [{run: pytest}]", "ship: needs: test, steps: [{run: docker push app}]")
+
 func TestWhatIsDue(t *testing.T) {
 	t.Parallel()
 	goPassed := func(p *pull) { p.run("CI", "pull_request", fact.Success, "build=success") }
@@ -132,6 +135,18 @@ func TestWhatIsDue(t *testing.T) {
 			p.define(workflowText("CI", "pull_request", runs("build", "go test ./..."), "more: needs: build, steps: [{run: pytest}]"))
 			p.run("CI", "pull_request", fact.Unfinished, "build=success")
 		}, gate.InProgress},
+		{"a job that leaves its tests' verdict to a report is awaited", "", func(p *pull) {
+			p.define(goCI, workflowText("Web", "pull_request", "web: steps: [{run: npx jest || true}, {uses: dorny/test-reporter@v2}]"))
+			goPassed(p)
+		}, gate.InProgress},
+		{"a matrix that is worked out at run time may have more legs", "", func(p *pull) {
+			p.define(lateMatrixCI)
+			p.run("CI", "pull_request", fact.Unfinished, "test (a)=success")
+		}, gate.InProgress},
+		{"until a job that needs it comes", "", func(p *pull) {
+			p.define(lateMatrixCI)
+			p.run("CI", "pull_request", fact.Unfinished, "test (a)=success", "ship=")
+		}, gate.Success},
 		{"tests skipped after a failure hold the gate while their run goes on", "", func(p *pull) {
 			p.define(goCI, workflowText("Web", "pull_request", runs("pack", "docker build ."), runs("docs", "mkdocs build"),
 				"web: needs: pack, steps: [{run: npx vitest run}]"))
@@ -241,6 +256,9 @@ func TestTheBuiltInPolicyAsksForTestsWhereTheBaseRunsThem(t *testing.T) {
 	tell(t, builtInPolicy, []story{
 		{"it has none", "", after(nil), gate.Success},
 		{"it has none for these paths", "", after([]string{docsCI}), gate.Success},
+		{"an approval starts them", "", after([]string{workflowText("CI", "pull_request_review", runs("build", "pytest"))}), gate.ActionRequired},
+		{"so does a label", "", after([]string{workflowText("CI", "{pull_request: {types: [labeled]}}", runs("build", "pytest"))}), gate.ActionRequired},
+		{"a review starts only a bot", "", after([]string{workflowText("Bot", "pull_request_review", "reply: steps: [{uses: acme/helper@v1}]")}), gate.Success},
 		{"the change deletes them", "", after([]string{goCI}, func(p *pull) { p.redefine(planCI) }), gate.ActionRequired},
 		{"it swallows their failure", "", after(ci(runs("build", "pytest || true")), passed), gate.ActionRequired},
 		{"a job cannot be followed", "", after(ci("build: steps: [{uses: acme/everything@v1}]"), passed), gate.ActionRequired},

@@ -80,10 +80,14 @@ func (e *expectations) due() []pipeline.DueWorkflow {
 	return due
 }
 
-// dueIn leaves out the workflows that are disabled or ignored, and the jobs that count for nothing.
 func (e *expectations) dueIn(analysis *pipeline.Analysis, change pipeline.Change) []pipeline.DueWorkflow {
+	return e.counting(analysis.Due(change, e.rules.Checks.Kinds))
+}
+
+// counting leaves out the workflows that are disabled or ignored, and the jobs that count for nothing.
+func (e *expectations) counting(workflows []pipeline.DueWorkflow) []pipeline.DueWorkflow {
 	var due []pipeline.DueWorkflow
-	for _, workflow := range analysis.Due(change, e.rules.Checks.Kinds) {
+	for _, workflow := range workflows {
 		disabled := e.known.Disabled != nil && slices.Contains(e.known.Disabled.Paths, workflow.Path)
 		if !disabled && !e.ignores("", workflow.Name) {
 			workflow.Jobs = slices.DeleteFunc(workflow.Jobs, func(job pipeline.DueJob) bool { return e.countsForNothing(job, workflow.Name) })
@@ -113,6 +117,9 @@ func (r *recorder) expected(jobs []pipeline.DueJob, workflow string) []gate.Expe
 			next.Kinds = gate.Kinds()
 		}
 		expected = append(expected, next)
+		if job.PostsReport {
+			expected = append(expected, gate.ExpectedJob{Kinds: []gate.Kind{gate.UnitTest, gate.IntegrationTest, gate.Browser}})
+		}
 	}
 	return expected
 }
@@ -192,7 +199,7 @@ func (e *expectations) outlook(due []pipeline.DueWorkflow, others otherCI) *gate
 }
 
 // baseRunsNoTests reports whether the base branch's CI is understood, and would run no unit tests for this change
-// once it is ready for review.
+// once it is ready for review, not even at somebody's request.
 func (e *expectations) baseRunsNoTests(others otherCI) bool {
 	base := e.definitions.Base
 	if !base.Understood() || others.mayTest {
@@ -200,10 +207,17 @@ func (e *expectations) baseRunsNoTests(others otherCI) bool {
 	}
 	ready := e.change
 	ready.Draft = false
+	runsTests := func(job pipeline.DueJob) bool { return slices.Contains(job.Kinds, gate.UnitTest) }
+	// Labels and reviews mostly start bots, so there only what is seen to be a test counts.
+	for _, workflow := range e.counting(base.OnRequest(ready, e.rules.Checks.Kinds)) {
+		if slices.ContainsFunc(workflow.Jobs, runsTests) {
+			return false
+		}
+	}
 	for _, workflow := range e.dueIn(base, ready) {
 		for _, job := range workflow.Jobs {
 			check := pipeline.Check{WorkflowPath: workflow.Path, Workflow: workflow.Name, Name: job.Name.String(), Event: workflow.Event}
-			if job.Unfollowed || slices.Contains(job.Kinds, gate.UnitTest) || base.Classify(check, e.rules.Checks.Kinds).RunsInVain(gate.UnitTest) {
+			if job.Unfollowed || runsTests(job) || base.Classify(check, e.rules.Checks.Kinds).RunsInVain(gate.UnitTest) {
 				return false
 			}
 		}

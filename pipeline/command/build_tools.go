@@ -34,6 +34,10 @@ func (r *Reader) buildTool(f *frame, args []string) bool {
 		// Leaving out one project's tests leaves the others'.
 		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "-x" && !slices.Contains(excluded, "test") })
 	}
+	if program == "mvn" {
+		always, _ := r.read(resolve(f.dir, ".mvn/maven.config"))
+		flags = append(flags, strings.Fields(always)...)
+	}
 	if len(tasks) == 0 {
 		tasks = r.defaultTasks(f, program)
 	}

@@ -82,11 +82,9 @@ func (r *Reader) builtin(f *frame, args []string) (succeeds expr.Truth, isBuilti
 	case "set":
 		f.setOptions(rest)
 	case "trap":
-		onError := slices.Contains(rest, "ERR")
-		if len(rest) > 1 && strings.HasSuffix(rest[0], "exit 0") {
-			f.alwaysSucceeds = onError || slices.Contains(rest, "EXIT")
+		if len(rest) > 1 {
+			f.trap(rest[0], rest[1:])
 		}
-		f.errexit = f.errexit || onError
 	case "shift":
 		count, err := strconv.Atoi(strings.Join(rest, ""))
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // optionVariables hold arguments that a program adds to its own.
-var optionVariables = map[string]string{"pytest": "PYTEST_ADDOPTS", "mvn": "MAVEN_ARGS", "go": "GOFLAGS"}
+var optionVariables = map[string][]string{"pytest": {"PYTEST_ADDOPTS"}, "mvn": {"MAVEN_ARGS", "MAVEN_OPTS"}, "go": {"GOFLAGS"}}
 
 func (r *Reader) lookUp(f *frame, program string, args []string) bool {
 	return r.lookUpAs(f, program, args[1:], args)
@@ -18,7 +18,7 @@ func (r *Reader) lookUp(f *frame, program string, args []string) bool {
 
 // lookUpAs looks up a program with some arguments, and records it as the command shown.
 func (r *Reader) lookUpAs(f *frame, program string, args, shown []string) bool {
-	if variable, has := optionVariables[program]; has {
+	for _, variable := range optionVariables[program] {
 		args = slices.Concat(args, strings.Fields(f.vars[variable]))
 	}
 	r.Work += len(args) / 8

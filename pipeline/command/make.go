@@ -29,20 +29,23 @@ type makefile struct {
 type makeRule struct {
 	needs  []string
 	recipe []string
-	vars   map[string]string
+	// redefined is set by a later rule for the same target, whose recipe, if it has one, takes the place of this.
+	redefined bool
+	vars      map[string]string
+}
+
+func (r *makeRule) addLine(line string) {
+	if r.redefined {
+		r.recipe, r.redefined = nil, false
+	}
+	r.recipe = append(r.recipe, line)
 }
 
 func (r *Reader) make(f *frame, args []string) bool {
-	flags, words, _ := options(args[1:], "-C --directory -f --file --makefile -I -o -W")
+	flags, words, _ := options(splitMakeFlags(args[1:]), makeFlagsWithValue)
 	f = f.process()
 	if dir, moved := flag(flags, "-C", "--directory"); moved {
 		f.dir = resolve(f.dir, dir)
-	}
-	if _, set := flag(flags, "-i", "--ignore-errors"); set {
-		f = f.flawed(Swallowed)
-	}
-	if _, set := flag(flags, "-n", "--dry-run", "--just-print", "--version", "-v"); set {
-		return true
 	}
 	m := r.newMakefile(f)
 	var targets []string
@@ -59,6 +62,14 @@ func (r *Reader) make(f *frame, args []string) bool {
 	}
 	m.vars["MAKECMDGOALS"] = strings.Join(targets, " ")
 	m.include(names, 0)
+	inherited, _, _ := options(splitMakeFlags(strings.Fields(m.expand("$(MAKEFLAGS)", 0))), makeFlagsWithValue)
+	maps.Copy(flags, inherited)
+	if _, set := flag(flags, "-i", "--ignore-errors"); set {
+		f = f.flawed(Swallowed)
+	}
+	if _, set := flag(flags, "-n", "--dry-run", "--just-print", "-t", "--touch", "-q", "--question", "--version", "-v"); set {
+		return true
+	}
 	if len(targets) == 0 {
 		targets = []string{cmp.Or(m.expand("$(.DEFAULT_GOAL)", 0), m.firstTarget)}
 	}
@@ -73,6 +84,30 @@ func (r *Reader) make(f *frame, args []string) bool {
 		r.unknown(f, args, target)
 	}
 	return true
+}
+
+const makeFlagsWithValue = "-C --directory -f --file --makefile -I -o -W"
+
+// splitMakeFlags gives each one-letter flag a word of its own: "-ikCsrc" is "-i -k -C src".
+func splitMakeFlags(args []string) []string {
+	var words []string
+	for _, arg := range args {
+		letters, isShort := strings.CutPrefix(arg, "-")
+		if !isShort || strings.HasPrefix(letters, "-") {
+			words = append(words, arg)
+			continue
+		}
+		for i, letter := range letters[:min(len(letters), maxArgs)] {
+			words = append(words, "-"+string(letter))
+			if strings.ContainsRune("CfIoW", letter) && i+1 < len(letters) {
+				words = append(words, letters[i+1:])
+			}
+			if strings.ContainsRune("CfIoWjlO", letter) {
+				break
+			}
+		}
+	}
+	return words
 }
 
 func (r *Reader) newMakefile(f *frame) *makefile {
@@ -110,7 +145,7 @@ func (m *makefile) parse(lines []string, depth int) {
 			m.reader.Work += len(current) / 4
 			for _, rule := range current {
 				if active {
-					rule.recipe = append(rule.recipe, recipe)
+					rule.addLine(recipe)
 				}
 			}
 			continue
@@ -205,8 +240,9 @@ func (m *makefile) define(line string) []*makeRule {
 		if target != ".PHONY" {
 			rule.needs = append(rule.needs, strings.Fields(m.expand(needs, 0))...)
 		}
+		rule.redefined = !strings.HasPrefix(line[at:], "::")
 		if hasRecipe {
-			rule.recipe = append(rule.recipe, recipe)
+			rule.addLine(recipe)
 		}
 		rules = append(rules, rule)
 	}
@@ -267,6 +303,9 @@ func (m *makefile) build(f *frame, target string) bool {
 		}
 		m.vars["@"], m.vars["*"], m.vars["^"] = target, stem, strings.Join(rule.needs, " ")
 		m.vars["<"], _, _ = strings.Cut(m.vars["^"], " ")
+		if m.ignoresErrors(target) {
+			inner = *inner.flawed(Swallowed)
+		}
 		m.runRecipe(&inner, rule.recipe)
 	})
 	return true
@@ -284,6 +323,15 @@ func (m *makefile) rule(target string) (rule *makeRule, stem string) {
 		}
 	}
 	return rule, ""
+}
+
+// ignoresErrors reads .IGNORE, which is for the targets that it names, or else for all.
+func (m *makefile) ignoresErrors(target string) bool {
+	ignore := m.rules[".IGNORE"]
+	if ignore == nil {
+		return false
+	}
+	return len(ignore.needs) == 0 || slices.Contains(ignore.needs, target)
 }
 
 func (m *makefile) runRecipe(f *frame, recipe []string) {
@@ -304,7 +352,7 @@ func (m *makefile) runRecipe(f *frame, recipe []string) {
 			return
 		}
 		command, shell := strings.TrimLeft(line, "@-+ \t"), f.process()
-		if strings.Contains(line[:len(line)-len(command)], "-") || m.rules[".IGNORE"] != nil {
+		if strings.Contains(line[:len(line)-len(command)], "-") {
 			shell = shell.flawed(Swallowed)
 		}
 		shell.setOptions(shellOptions)

@@ -29,7 +29,7 @@ type programTasks struct {
 }
 
 var programSyntax = sync.OnceValue(func() (patterns struct {
-	quoted, session, sessionName, defaults, run, keyword, rakeTask, rakeLibrary, rakeName *regexp.Regexp
+	quoted, session, sessionName, defaults, run, keyword, forgiving, rakeTask, rakeLibrary, rakeName *regexp.Regexp
 },
 ) {
 	patterns.quoted = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
@@ -38,6 +38,7 @@ var programSyntax = sync.OnceValue(func() (patterns struct {
 	patterns.defaults = regexp.MustCompile(`nox\.options\.sessions\s*=\s*[\[(]([^\])]*)`)
 	patterns.run = regexp.MustCompile(`session\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)|\b(\w+)\(\s*session\b|session\.notify\(\s*["'](\w+)`)
 	patterns.keyword = regexp.MustCompile(`,\s*\w+=`)
+	patterns.forgiving = regexp.MustCompile(`success_codes\s*=\s*[\[(][^\])]*\b1\b`)
 	patterns.rakeTask = regexp.MustCompile(`^(?:multi)?task[ (]+:?["']?([\w:-]*\w)["']?:?(.*)`)
 	patterns.rakeLibrary = regexp.MustCompile(`^(?:::)?([\w:]+Task)\.(?:new|create)(?:[ (]+:?["']?(\w+))?`)
 	patterns.rakeName = regexp.MustCompile(`\w[\w:-]*`)
@@ -83,7 +84,11 @@ func parseNoxfile(text string) *programTasks {
 				continue
 			}
 			positional := patterns.keyword.Split(match[1], 2)[0]
-			task.commands = append(task.commands, quote(quotedTexts(positional)))
+			command := quote(quotedTexts(positional))
+			if patterns.forgiving.MatchString(match[1]) {
+				command += " || true"
+			}
+			task.commands = append(task.commands, command)
 		}
 	}
 	if match := patterns.defaults.FindStringSubmatch(text); match != nil {

@@ -17,6 +17,8 @@ type shellScript struct {
 	// purpose, and of the last that waits for a given process. They are zero if there is none.
 	lastFailure, lastWait uint
 	readsPipeStatus       bool
+	// lastMention is the offset at which each word, such as a variable's name, last stands.
+	lastMention map[string]uint
 }
 
 func parseShell(text string) *shellScript {
@@ -29,6 +31,7 @@ func parseShell(text string) *shellScript {
 		return nil
 	}
 	script := &shellScript{statements: file.Stmts, readsPipeStatus: strings.Contains(text, "PIPESTATUS")}
+	script.lastMention = map[string]uint{}
 	depth, tooDeep := 0, false
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if node == nil {
@@ -39,6 +42,9 @@ func parseShell(text string) *shellScript {
 			return false
 		}
 		depth++
+		if word, isWord := node.(*syntax.Lit); isWord {
+			script.lastMention[word.Value] = max(script.lastMention[word.Value], word.Pos().Offset())
+		}
 		if call, isCall := node.(*syntax.CallExpr); isCall {
 			if fails(call) {
 				script.lastFailure = call.End().Offset()
@@ -130,7 +136,12 @@ func (s *shellScript) passesOnStatus(next *syntax.Stmt) bool {
 			return true
 		}
 	}
-	return s.failsAfter(next) && contains(next, func(node syntax.Node) bool {
+	onlyPrints := slices.Contains([]string{"echo", "printf"}, callee(next.Cmd)) && len(next.Redirs) == 0
+	return !onlyPrints && s.failsAfter(next) && readsStatus(next)
+}
+
+func readsStatus(statement *syntax.Stmt) bool {
+	return contains(statement, func(node syntax.Node) bool {
 		param, isParam := node.(*syntax.ParamExp)
 		if !isParam || param.Param == nil {
 			return false
@@ -153,9 +164,9 @@ func (f *frame) handlesFailure(handler *syntax.Stmt) bool {
 		call := handler.Cmd.(*syntax.CallExpr)
 		return len(call.Args) == 1 || fails(call)
 	}
-	if isQuestion(handler) {
-		// As in: pytest || [ $? = 5 ]
-		return true
+	if _, counts := handler.Cmd.(*syntax.ArithmCmd); isQuestion(handler) && !counts {
+		// As in: pytest || [ $? = 5 ]. Any other answer can pass the script when tests have failed.
+		return readsStatus(handler)
 	}
 	isFailure := func(node syntax.Node) bool {
 		call, isCall := node.(*syntax.CallExpr)
@@ -163,7 +174,10 @@ func (f *frame) handlesFailure(handler *syntax.Stmt) bool {
 	}
 	return contains(handler, func(node syntax.Node) bool {
 		switch node := node.(type) {
-		case *syntax.Assign, *syntax.ArithmCmd, *syntax.LetClause:
+		case *syntax.Assign:
+			readLater := node.Name != nil && f.script.lastMention[node.Name.Value] > node.End().Offset()
+			return readLater && f.script.failsAfter(node)
+		case *syntax.ArithmCmd, *syntax.LetClause:
 			return f.script.failsAfter(node)
 		case *syntax.ParamExp:
 			return node.Param != nil && node.Param.Value == "?" && f.script.failsAfter(node)
@@ -186,4 +200,26 @@ func (f *frame) actsOnFailure(clause *syntax.IfClause, condition *syntax.Stmt) b
 		onSuccess, onFailure = onFailure, onSuccess
 	}
 	return slices.ContainsFunc(onFailure, f.handlesFailure) || slices.ContainsFunc(onSuccess, f.script.leavesOnSuccess)
+}
+
+// trap notes what a handler does to the script's status: one for ERR may stop it, and either may make it succeed.
+func (f *frame) trap(handler string, signals []string) {
+	script := parseShell(handler)
+	if script == nil || len(script.statements) == 0 {
+		return
+	}
+	last := script.statements[len(script.statements)-1]
+	if body := f.functions[callee(last.Cmd)]; body != nil {
+		last = body
+		if block, isBlock := body.Cmd.(*syntax.Block); isBlock && len(block.Stmts) > 0 {
+			last = block.Stmts[len(block.Stmts)-1]
+		}
+	}
+	onError, name := slices.Contains(signals, "ERR"), callee(last.Cmd)
+	if call, _ := last.Cmd.(*syntax.CallExpr); name == "exit" && len(call.Args) > 1 && !fails(call) {
+		f.alwaysSucceeds = onError || slices.Contains(signals, "EXIT")
+	}
+	if onlyPrints := name == "echo" || name == "printf"; onError && !onlyPrints {
+		f.errexit = true
+	}
 }

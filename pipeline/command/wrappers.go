@@ -56,6 +56,9 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 			return false
 		}
 		f = f.process()
+		if detaches(program, rest[:len(rest)-len(inner)]) {
+			f = f.flawed(Swallowed)
+		}
 		for _, assignment := range assignments {
 			name, value, _ := strings.Cut(assignment, "=")
 			f.vars[name] = value
@@ -74,6 +77,12 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 		return true
 	}
 	return false
+}
+
+// detaches reports whether a wrapper's own flags leave the command running in a container, with nobody waiting for it.
+func detaches(program string, flags []string) bool {
+	detached := slices.Contains(flags, "-d") || slices.Contains(flags, "--detach")
+	return detached && slices.Contains([]string{"docker", "docker-compose", "podman"}, program)
 }
 
 // goProgram drops the version from a Go package's path, whose last part then names the program.
