@@ -49,6 +49,8 @@ func TestEveryRouteRefusesWhatIsNotTheirs(t *testing.T) {
 		{"POST /missions/{id}/override", mission + "/override", form, statuses{401, 404, 403, 403}},
 		{"POST /missions/{id}/remove-clause", mission + "/remove-clause", form, statuses{401, 404, 403, 303}},
 		{"GET /repos", "/repos", nil, statuses{303, 200, 200, 200}},
+		{"GET /insights", "/insights", nil, statuses{303, 200, 200, 200}},
+		{"GET /insights", "/insights?scope=acme/shop", nil, statuses{303, 404, 200, 200}},
 		{"GET /repos/{owner}/{name}", "/repos/acme/shop", nil, statuses{303, 404, 200, 200}},
 		{"GET /repos/{owner}/{name}/tokens", "/repos/acme/shop/tokens", nil, statuses{303, 404, 403, 200}},
 		{"POST /repos/{owner}/{name}/tokens", "/repos/acme/shop/tokens", tokenForm, statuses{401, 404, 403, 201}},
