@@ -133,7 +133,11 @@ func TestACountThatCollapsesAgainstTheBaseIsAFinding(t *testing.T) {
 		title := fmt.Sprintf("%d tests run, %d passed, 0 skipped, 0 failed.", passed, passed)
 		on.Start("CI", "unit tests").FinishTitled("unit tests", sandbox.Success, title)
 	}
-	report(s.Repo.Commit(sandbox.Files{"README.md": "Shop\n"}), 80)
+	// The base's count must be read from GitHub, as when it is older than anything stored.
+	base := s.Repo.Commit(sandbox.Files{"README.md": "Shop\n"})
+	s.GitHub.RouteAll(sandbox.Drop)
+	report(base, 80)
+	s.GitHub.RouteAll(sandbox.Deliver)
 	fewer, collapsed := s.Open(nil), s.Open(nil)
 	report(fewer.Head(), 75)
 	report(collapsed.Head(), 12)

@@ -28,6 +28,7 @@ func (c *comparison) compareChecks(before, after *scope) {
 			added = append(added, each)
 		}
 	}
+	lost, added = withoutEmptiedWrappers(after.file, lost, added)
 	lost = slices.DeleteFunc(lost, c.hasMoved)
 	edits, lost := pairChecks(before, after, lost, added)
 
@@ -55,6 +56,27 @@ func (c *comparison) compareChecks(before, after *scope) {
 			c.report(lossIn(before, each.span, gate.AssertionRemoved))
 		}
 	}
+}
+
+// withoutEmptiedWrappers sets aside a check such as expect(() => {…}).toPass() that has lost all the checks inside
+// it. It looks like a new check, and would be taken for their replacement.
+func withoutEmptiedWrappers(after *outline, lost, added []*check) (stillLost, stillAdded []*check) {
+	for _, each := range lost {
+		at := -1
+		if each.wraps {
+			at = slices.IndexFunc(added[:min(len(added), mostCandidates)], func(other *check) bool {
+				start := span{other.from, min(other.from+each.to-each.from, other.to)}
+				return !other.wraps && after.fingerprint(start) == each.fingerprint
+			})
+		}
+		if at < 0 {
+			stillLost = append(stillLost, each)
+		} else {
+			added[at] = added[0]
+			added = added[1:]
+		}
+	}
+	return stillLost, added
 }
 
 func (c *comparison) hasMoved(lost *check) bool { return c.checks[lost.fingerprint] > 0 }

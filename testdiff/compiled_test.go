@@ -42,6 +42,7 @@ var _ = Describe("ledger", func() {
 		{"func TestHalf(t *testing.T) {", "func later(t *testing.T) { t.Skip() }\nfunc TestHalf(t *testing.T) {\nlater(t)", skipped},
 		{"func TestSigns", "func testSigns", hidden},
 		{"func TestHalf", "func Testhalf", hidden},
+		{"func TestHalf", "func testHalfProvider", hidden},
 		{"\t\t{0, 0},\n", "", caseGone},
 		{"\t\t{0, 0},\n", "\t\t// {0, 0},\n", caseGone},
 		{"{7, 1}", "{9, 1}", harmless},

@@ -104,8 +104,10 @@ func (c *comparison) collectGains(after []*scope) {
 
 // isUncalled knows a new function that nothing in the change's test files names.
 func (c *comparison) isUncalled(s *scope) bool {
+	// A provider of cases may be named only in a comment, as in PHPUnit.
+	isProvider := len(s.rows) > 0 && len(s.checks) == 0 && len(s.children) == 0
 	isEntryPoint := s.name == "main" || s.name == "spec"
-	if s.kind != helperScope || s.partner != nil || isEntryPoint || hasWord(s.name, providerWords) {
+	if s.kind != helperScope || s.partner != nil || isEntryPoint || isProvider {
 		return false
 	}
 	if c.mentions == nil {

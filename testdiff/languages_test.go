@@ -102,6 +102,13 @@ def test_export(tmp):
   it("refuses a gift", () => {
     expect(() => redeem(gift)).toThrow('expired')
   })
+
+  it('saves', async () => {
+    await expect(async () => {
+      const saved = await load()
+      expect(saved.note).toBe('a')
+    }).toPass()
+  })
 })
 `, []edit{
 		{"it('adds", "it.skip('adds", skipped},
@@ -137,6 +144,7 @@ def test_export(tmp):
 		{"expect(cart.items).toEqual(['tea'])", "expect(1).toBe(1)", trivial},
 		{"expect(cart.items).toEqual(['tea'])", "expect(cart.items).toEqual(cart.items)", trivial},
 		{"toHaveBeenCalledWith('tea', 1)", "toHaveBeenCalled()", looser},
+		{"      expect(saved.note).toBe('a')\n", "", unchecked},
 		{"toThrow('expired')", "toThrow()", looser},
 		{".toThrow('expired')", ".not.toThrow()", harmless},
 		{"expect(cart.items).toEqual(['tea'])", "try { expect(cart.items).toEqual(['tea']) } catch {}", bypassed},

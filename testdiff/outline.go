@@ -72,9 +72,17 @@ type check struct {
 	guard bool
 	// possible is set for a call that may or may not check something. It can stand in for a check, but is not missed.
 	possible bool
+	// wraps is set when a function among its arguments holds checks of its own. The span stops short of those.
+	wraps bool
 	// helper is what it calls, if the file declares that.
 	helper *scope
 	reach
+}
+
+func (c *check) endBefore(inner int) {
+	if c.contains(inner) {
+		c.to, c.wraps = inner, true
+	}
 }
 
 // reach says what stands between the start of a test and one of its statements.

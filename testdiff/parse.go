@@ -299,7 +299,7 @@ func (p *parser) expression(s span, in place) {
 			closure.closureEnd = int(t.pair)
 			p.block(p.inside(i), closure)
 			if p.found > found && open >= 0 {
-				in.scope.checks[open].to = min(in.scope.checks[open].to, i)
+				in.scope.checks[open].endBefore(i)
 			}
 			i = int(t.pair)
 		case t.kind == opening:
@@ -321,7 +321,7 @@ func (p *parser) expression(s span, in place) {
 			}
 			if p.call(i, s, depth == 0, in) {
 				if withinCheck {
-					in.scope.checks[open].to = i
+					in.scope.checks[open].endBefore(i)
 				}
 				open, inFunction = len(in.scope.checks)-1, false
 			}

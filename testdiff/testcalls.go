@@ -124,9 +124,10 @@ func (p *parser) items(s span) []span {
 	var items []span
 	start := s.from
 	for i := s.from; i < s.to; i = p.step(i) {
-		if p.tokens[i].text == "<" {
+		switch p.tokens[i].text {
+		case "<":
 			i = max(i, p.typeArgumentsEnd(i)-1)
-		} else if p.tokens[i].text == "," {
+		case ",":
 			items, start = append(items, span{start, i}), i+1
 		}
 	}

@@ -67,7 +67,7 @@ type Facts struct {
 	// Past are the mission's earlier commits that may hold a false claim, newest first.
 	Past []PastCommit
 	// EarlierReports are the check runs that may count tests, on the base and on earlier pushes.
-	EarlierReports []fact.Run
+	EarlierReports []fact.TestReport
 	// Queued is nil unless this head has been in the merge queue.
 	Queued *Queued
 	// Impact is what its change to a policy would do; nil until that is worked out. It is shown, and decides nothing.

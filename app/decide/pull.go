@@ -77,7 +77,7 @@ func (r *reviewers) evaluate(decision *Decision, edit *policyEdit) layeredCI {
 	reports, stages := Reports(r.Repo, r.Pull.Number, r.Entries)
 	ci, record := readLayers(r.rules, r.expectedCI(r.reading.Target), slices.Concat(reviews, reports))
 	change := r.change(r.rules, r.roster, r.reading)
-	change.Tests = r.tests(record.Evidence)
+	change.Tests = r.tests(record.Evidence, r.reading)
 	waiver, lapsed := r.waiver()
 	decision.Rules, decision.Contract, decision.LapsedOverrides = r.rules, r.contract(), lapsed
 	decision.Verdict = gate.Evaluate(&gate.Case{
@@ -125,10 +125,11 @@ func (r *reviewers) addQuestions(decision *Decision, asks fact.PullQuestions, ed
 	asks.Diff = diffUnread || partial || !r.Definitions.loaded()
 	asks.CheckRequired = asks.CheckRequired || edit.asksRequired
 	asks.Reopened = asks.Reopened || len(r.openCommands()) > 0
+	baseUnread := r.askBaseReports(&asks, r.reading) && decision.Verdict.Passes()
 	decision.Questions.Add(fact.Questions{
 		Pulls: []fact.PullQuestions{asks}, Teams: r.roster.Asked(), Access: r.access, Writers: r.writers, Accounts: edit.accounts,
 	})
 	peopleUnread := r.incomplete || r.roster.Incomplete() || lacksLabeller(&decision.Verdict, r.reading)
-	unread := diffUnread || edit.unread || peopleUnread
+	unread := diffUnread || baseUnread || edit.unread || peopleUnread
 	decision.Incomplete = r.opened() && unread
 }

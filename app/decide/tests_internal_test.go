@@ -23,9 +23,9 @@ func TestWhenACountHasCollapsed(t *testing.T) {
 		"beside a larger suite":     {counts{"unit": 900, "api": 50}, counts{"unit": 901, "api": 2}, 1},
 		"a suite that is yet to be": {counts{"unit": 900, "api": 50}, counts{"api": 50}, 0},
 	} {
-		var earlier []fact.Run
+		var earlier []fact.TestReport
 		for job, count := range c.before {
-			earlier = append(earlier, fact.Run{Name: job, Title: fmt.Sprintf("%d passed, 0 failed and 0 skipped", count)})
+			earlier = append(earlier, fact.TestReport{Name: job, Title: fmt.Sprintf("%d passed, 0 failed and 0 skipped", count)})
 		}
 		var evidence []gate.Evidence
 		for job, count := range c.now {

@@ -50,6 +50,8 @@ type PullQuestions struct {
 	CheckRequired, LabelledBy bool
 	// Commands asks for the reviews that ask for an override.
 	Commands bool
+	// BaseReports is the commit whose counts of tests are wanted, if any.
+	BaseReports gate.SHA
 }
 
 // Add unites two sets of questions.
@@ -130,6 +132,8 @@ type PullReading struct {
 	// ReopenedAt is known only where it was asked for.
 	ReopenedAt Second `json:"reopened_at,omitempty"`
 	Size       Size   `json:"size"`
+	// BaseReports is nil unless it was asked for.
+	BaseReports *BaseReports `json:"base_reports,omitempty"`
 	// Reviewers holds the standing of each review's author, by the review's id.
 	Reviewers map[int64]Permission `json:"reviewers,omitempty"`
 	// CodeOwners is the base branch's file, if it was asked for; its Blob is empty where there is none.

@@ -74,7 +74,8 @@ var noticedBy = map[string]string{
 
 	"PullReading.BaseRef": "baseRefName", "PullReading.Target": "stack", "PullReading.Protected": "baseRef",
 	"PullReading.ForcePushedAt": viaUpdatedAt, "PullReading.Size": sweptInTurn, "PullReading.Reviewers": "writersOnly",
-	"PullReading.CodeOwners": sweptInTurn, "PullReading.Issues": sweptInTurn,
+	"PullReading.BaseReports": sweptInTurn,
+	"PullReading.CodeOwners":  sweptInTurn, "PullReading.Issues": sweptInTurn,
 	"PullReading.CheckRequired": "rules{totalCount}", "PullReading.LabelledBy": viaUpdatedAt,
 	"PullReading.Commands": viaUpdatedAt, "PullReading.RetargetedAt": viaUpdatedAt, "PullReading.ReopenedAt": viaUpdatedAt,
 }

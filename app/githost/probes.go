@@ -131,7 +131,7 @@ func (p *prober) read(ctx context.Context, questions fact.Questions) (*fact.Snap
 		questions.Pulls = []fact.PullQuestions{{
 			Number: p.pull.Number, Target: p.pull.BaseRef,
 			Diff: true, Patches: true, CodeOwners: true, Reopened: true, CheckRequired: true, LabelledBy: true,
-			Commands: true,
+			Commands: true, BaseReports: p.head(),
 		}}
 	}
 	snapshot, err := p.Read(ctx, p.repo, p.head(), questions)

@@ -137,6 +137,7 @@ func (r *read) askPull(q *query, index string, asked fact.PullQuestions) {
 	if asked.LabelledBy {
 		fields += labellingFields
 	}
+	r.askBaseReports(q, index, asked)
 	q.askRepo("pull"+index, r.repo, "pullRequest(number:"+q.with("pull"+index, "Int!", asked.Number)+"){"+fields+"}")
 	if asked.Reopened {
 		askReopened(q, index, r.repo, asked.Number)

@@ -166,8 +166,10 @@ func (r *read) run(ctx context.Context) (siblings []int, err error) {
 			snapshot.Missing = append(snapshot.Missing, asked.Number)
 			continue
 		}
+		baseReports := baseReportsOf(result, strconv.Itoa(i), asked)
 		group.Go(func() (err error) {
 			snapshot.Pulls[i], readings[i], err = r.readPull(ctx, node, owners, asked)
+			readings[i].BaseReports = baseReports
 			return err
 		})
 	}

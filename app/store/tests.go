@@ -19,8 +19,11 @@ func (s *Store) LatestDiff(ctx context.Context, repo fact.RepoID, number int) (*
 
 // EarlierReports lists the check runs with a title, which may count tests, on a base commit and on the commits that
 // a mission has left.
-func (s *Store) EarlierReports(ctx context.Context, repo fact.RepoID, mission fact.MissionID, head, base gate.SHA) ([]fact.Run, error) {
-	return listJSON[fact.Run](s.read(ctx), `SELECT data FROM facts WHERE repo_id = ? AND type = ? AND data LIKE '%"title":%'
+func (s *Store) EarlierReports(
+	ctx context.Context, repo fact.RepoID, mission fact.MissionID, head, base gate.SHA,
+) ([]fact.TestReport, error) {
+	return listJSON[fact.TestReport](s.read(ctx), `SELECT data FROM facts
+		WHERE repo_id = ? AND type = ? AND data LIKE '%"title":%'
 		AND subject IN (SELECT sha FROM mission_commits WHERE mission_id = ? AND sha <> ? UNION SELECT CAST(? AS TEXT))`,
 		repo, fact.RunType, mission, head, base)
 }
