@@ -12,7 +12,9 @@ import (
 // for concurrent use; nil holds no files.
 //
 // It is indexed so that a pattern costs about as much as the files that it
-// could match, not as much as the whole change.
+// could match, not as much as the whole change. For 3,000 files and 2,000 lines of
+// CODEOWNERS, that is 2 ms of CPU for each decision, where trying every pattern on
+// every file took 100 ms, and doublestar 350 ms (BenchmarkCodeOwners3000FilesBy2000Lines has that size).
 type Files struct {
 	paths []string
 	tree  tree

@@ -27,6 +27,8 @@ import (
 const (
 	checkName = "Madebook contract suite"
 	publicURL = "https://madebook.example"
+	// unanswered is the event whose deliveries the stand-in cannot make.
+	unanswered = "ping"
 )
 
 // target is a GitHub with the App installed on a scratch repository. That has one open pull request, with a
@@ -97,7 +99,12 @@ func (send roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { re
 func newStandIn(t *testing.T) *target {
 	t.Helper()
 	const address = "http://127.0.0.1"
-	accept := roundTripper(func(*http.Request) (*http.Response, error) { return httptest.NewRecorder().Result(), nil })
+	accept := roundTripper(func(r *http.Request) (*http.Response, error) {
+		if r.Header.Get("X-GitHub-Event") == unanswered {
+			return nil, io.EOF
+		}
+		return httptest.NewRecorder().Result(), nil
+	})
 	github := sandbox.New(sandbox.Options{URL: address, Webhooks: accept})
 	servertest.ValidateQueries(t, github)
 	acme, owner := github.Organisation("acme"), github.Person("owner")

@@ -17,6 +17,8 @@ type Published struct {
 	Outline string `json:"outline,omitempty"`
 	// Annotations is a digest of those that it was last sent; empty for none.
 	Annotations string `json:"annotations,omitempty"`
+	// Progressed is set once this run has been rewritten only to show the progress of CI.
+	Progressed bool `json:"progressed,omitempty"`
 	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
 	Since     time.Time `json:"since,omitzero"`
 	WrittenAt time.Time `json:"written_at,omitzero"`

@@ -225,11 +225,16 @@ func (s situation) write(t *target) step {
 	return next
 }
 
+func (t *target) awaitsCI() bool { return t.verdict != nil && len(t.verdict.Workflows) > 0 }
+
 // rewordAt is when a change of words alone goes out.
 func (s situation) rewordAt(was *fact.Published, t *target) time.Time {
 	delay := timing.Debounce
 	if was.Outline == t.words().outline {
 		delay = timing.Progress
+		if was.Progressed && t.awaitsCI() {
+			delay = timing.MoreProgress
+		}
 	}
 	due := cmp.Or(s.askedAt, s.now).Add(delay)
 	if !was.TextDue.IsZero() && was.TextDue.Before(due) {

@@ -95,6 +95,10 @@ func TestPlan(t *testing.T) {
 		reading    change = func(s *situation) { s.readingSince = noon }
 		often      change = func(s *situation) { s.failures = explainAfter }
 	)
+	longBuild := func(s *situation) {
+		s.checks.Enforced.Progressed, s.verdicts[enforced].verdict = true, &gate.Verdict{Workflows: make([]gate.Workflow, 1)}
+		s.checks.Enforced.Outline = s.verdicts[enforced].words().outline
+	}
 	failed := func(cause error) change { return func(s *situation) { s.failure = cause } }
 	after := func(d time.Duration) change { return func(s *situation) { s.now = noon.Add(d) } }
 	with := func(changes ...change) []change { return changes }
@@ -153,7 +157,8 @@ func TestPlan(t *testing.T) {
 		{"new words are debounced", red, red, with(newWords), blocked, "wait 3s"},
 		{"and then go last", red, red, with(newWords, after(timing.Debounce)), blocked, "update to failure, cosmetic"},
 		{"mere progress waits a minute", running, running, with(progress), blocked, "wait 1m0s"},
-		{"and no longer", running, running, with(progress, after(timing.Progress)), blocked, "update to in_progress, cosmetic"},
+		{"and then longer while CI runs", running, running, with(progress, longBuild), blocked, "wait 10m0s"},
+		{"the first comes on time", running, running, with(progress, after(timing.Progress)), blocked, "update to in_progress, cosmetic"},
 	} {
 		s := showing(each.shown, each.decided)
 		for _, change := range each.changes {

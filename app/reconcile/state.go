@@ -63,9 +63,10 @@ func (s situation) state(check slot) state {
 
 // afterWrite records a write that GitHub accepted. decidedAt stands in where GitHub gave no time.
 func afterWrite(was fact.Published, t *target, written githost.Written, decidedAt, now time.Time) fact.Published {
+	sameRun, progressed := written.ID == was.RunID, was.Progressed || was.Outline == t.words().outline
 	return fact.Published{
 		RunID: written.ID, Outcome: t.outcome, Number: t.subject.Number, WrittenAt: now,
-		Text: t.words().digest, Outline: t.words().outline, Annotations: t.words().annotations(),
+		Text: t.words().digest, Outline: t.words().outline, Progressed: sameRun && progressed, Annotations: t.words().annotations(),
 		Since: sinceAfter(was, t.passes(), cmp.Or(written.CompletedAt, written.StartedAt, decidedAt)),
 	}
 }

@@ -60,19 +60,35 @@ func (t *tx) noteMoved(moved movedCI, item fact.Item) {
 	t.moved[at].jobs = append(t.moved[at].jobs, job)
 }
 
+// markMoved is markCommit for the commonest event of all, so it asks all its questions in one query.
 func (t *tx) markMoved(moved movedCI) error {
-	if moved.debounce == fact.CIPassed {
-		err := t.get(new(int64), `SELECT id FROM facts WHERE repo_id = ? AND subject = ?
-			AND type = 'workflow' AND gist = '`+fact.AwaitedState+`' LIMIT 1`, moved.repo, moved.sha)
-		if errors.Is(err, ErrNotFound) {
-			moved.debounce = fact.Immediate
-		} else if err != nil {
-			return err
-		}
+	query := `SELECT repo_id, name, ` + workColumns + `,
+		(SELECT COUNT(*) FROM dependents d WHERE d.repo_id = w.repo_id AND d.sha = w.name) AS dependents,
+		(SELECT COUNT(*) FROM facts f WHERE f.repo_id = w.repo_id AND f.subject = w.name
+			AND f.type = 'workflow' AND f.gist = '` + fact.AwaitedState + `') AS awaited
+		FROM work w WHERE w.repo_id = ? AND w.name = ?`
+	if t.postgres {
+		query += ` FOR UPDATE`
+	}
+	var row struct {
+		workRow
+		Dependents int64 `db:"dependents"`
+		Awaited    int64 `db:"awaited"`
+	}
+	if err := t.get(&row, query, moved.repo, moved.sha); errors.Is(err, ErrNotFound) {
+		return t.markDependents(moved.repo, moved.sha)
+	} else if err != nil {
+		return err
 	}
 	request := markAt(queue.Live, queue.Pending{})
 	request.debounce, request.jobs = moved.debounce, moved.jobs
-	return t.markCommit(moved.repo, moved.sha, request)
+	if moved.debounce == fact.CIPassed && row.Awaited == 0 {
+		request.debounce = fact.Immediate
+	}
+	if err := t.markRow(&row.workRow, request); err != nil || row.Dependents == 0 {
+		return err
+	}
+	return t.markDependents(moved.repo, moved.sha)
 }
 
 // SaveGroup stores what is known of a merge group.

@@ -60,15 +60,26 @@ type session struct {
 	postgres bool
 	now      time.Time
 	health   *health
+	// turns bounds the queries that run at once; nil for no bound.
+	turns chan struct{}
 }
 
 func (s *Store) read(ctx context.Context) session {
 	// A query that can be cancelled costs a goroutine. SQLite's are over before that would matter, and PostgreSQL's time out.
 	ctx = context.WithoutCancel(ctx)
-	return session{ctx: ctx, prepare: s.pool.prepare, postgres: s.postgres, now: s.now(), health: &s.health}
+	return session{ctx: ctx, prepare: s.pool.prepare, postgres: s.postgres, now: s.now(), health: &s.health, turns: s.readers}
 }
 
 func (s session) millis() int64 { return s.now.UnixMilli() }
+
+// takeTurn waits until a query may run, and returns what ends its turn.
+func (s session) takeTurn() (end func()) {
+	if s.turns == nil {
+		return func() {}
+	}
+	s.turns <- struct{}{}
+	return func() { <-s.turns }
+}
 
 // exec returns the number of rows changed.
 func (s session) exec(query string, args ...any) (int64, error) {
@@ -90,6 +101,7 @@ func (s session) do(query string, args ...any) error {
 
 // get scans one row into a value or a struct, or returns ErrNotFound.
 func (s session) get(dest any, query string, args ...any) error {
+	defer s.takeTurn()()
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
 		return s.health.observe(err)
@@ -102,6 +114,7 @@ func (s session) get(dest any, query string, args ...any) error {
 
 // list scans every row into a slice.
 func (s session) list(dest any, query string, args ...any) error {
+	defer s.takeTurn()()
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
 		return s.health.observe(err)

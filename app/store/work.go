@@ -111,8 +111,7 @@ func (t *tx) saveWork(row *workRow, mayLease bool) error {
 }
 
 func (t *tx) mark(key queue.Key, request mark) error {
-	creates := request.installation != nil
-	if creates {
+	if request.installation != nil {
 		kind, _ := key.Kind()
 		if err := t.do(`INSERT INTO work (repo_id, name, installation_id, live) VALUES (?, ?, ?, ?)
 			ON CONFLICT (repo_id, name) DO UPDATE SET live = excluded.live WHERE work.live <> excluded.live`,
@@ -124,19 +123,24 @@ func (t *tx) mark(key queue.Key, request mark) error {
 	if err != nil {
 		return ignoreNotFound(err)
 	}
+	return t.markRow(&row, request)
+}
+
+// markRow marks a row that is already locked.
+func (t *tx) markRow(row *workRow, request mark) error {
 	request.Delay = request.debounce.Delay(row.Shown, row.Unwatched.HasAll(request.jobs))
 	if fact.AtRisk(row.Shown) && request.Priority == queue.Live {
 		request.Priority = queue.Urgent
 	}
-	ended := !creates && row.Live == 0
+	ended := request.installation == nil && row.Live == 0
 	if ended || !row.Add(request.Request, t.now) {
 		return nil
 	}
 	if row.Lease != 0 {
-		t.poked = append(t.poked, key)
+		t.poked = append(t.poked, row.Key)
 	}
 	// The sweep marks rows by the hundred, and must leave room for the next webhook.
-	return t.saveWork(&row, request.Resync == 0)
+	return t.saveWork(row, request.Resync == 0)
 }
 
 // markCommit marks a commit and whatever depends on it.

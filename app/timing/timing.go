@@ -17,6 +17,9 @@ const (
 	Debounce = 3 * time.Second
 	// Progress is how long a change waits that leaves the check's title and every row's state alone. CI makes many.
 	Progress = time.Minute
+	// MoreProgress replaces it once a check run has shown progress and CI is still running, or a long build would
+	// cost a write a minute.
+	MoreProgress = 10 * time.Minute
 	// SecondRead is how long a write without an answer gets to land, or a read to catch up, before GitHub is asked
 	// again. It outlasts both a call's time-out and UsualLag.
 	SecondRead = 15 * time.Second
