@@ -80,6 +80,18 @@ policies:
 	expectOutput(t, "doctor", exitCouldNotTell, "GITHUB_APP_INTEGRATION_ID")
 }
 
+func TestDoctorSaysWhenTheAppMayNotAskForReviews(t *testing.T) {
+	world := worldAsApp(t)
+	world.Org.Team("payments", world.Reviewer)
+	world.SetPolicy(`policies: [{name: All, require_human_review: {from: "@acme/payments", request: true}}]`)
+	expectOutput(t, "doctor", exitDoesNotHold, "warning review requests: The policy says request: true")
+
+	world.Installation.Permit("pull_requests", "write")
+	if out := expectOutput(t, "doctor", exitDoesNotHold); strings.Contains(out, "review requests:") {
+		t.Errorf("the warning outlasted the grant:\n%s", out)
+	}
+}
+
 func TestDoctorReadsGitHubsOtherAnswers(t *testing.T) {
 	type answer struct {
 		path   string
