@@ -101,9 +101,7 @@ func (p *Pool) Wake(at time.Time) {
 }
 
 func (p *Pool) wake(at time.Time) {
-	// After the clock has jumped forward, the alarm's time has passed while its timer has yet to fire.
-	due := !at.After(p.store.Now())
-	if due || p.alarmAt.IsZero() || at.Before(p.alarmAt) {
+	if p.alarmAt.IsZero() || at.Before(p.alarmAt) {
 		p.alarmAt = at
 		p.alarm.Reset(at.Sub(p.store.Now()))
 	}

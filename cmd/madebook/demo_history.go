@@ -74,12 +74,12 @@ func demoWarehouseTests() sandbox.Files {
 func (d *demo) playWeek(ctx context.Context, week int, changes []pastChange) error {
 	pulls, runs := make([]*sandbox.Pull, len(changes)), make([]*sandbox.Workflow, len(changes))
 	open := func(i int) (err error) {
-		if pulls[i], err = d.openPast(ctx, week, i, changes[i]); err == nil {
-			runs[i] = pulls[i].Head().Start("CI", unitJob)
-		}
+		pulls[i], err = d.openPast(ctx, week, i, changes[i])
 		return err
 	}
 	test := func(i int) error {
+		// CI that has only started is debounced, which would keep the demo waiting.
+		runs[i] = pulls[i].Head().Start("CI", unitJob)
 		if changes[i] == flakyJob || changes[i] == falseClaim {
 			runs[i].Finish(unitJob, sandbox.Failure)
 		} else {
