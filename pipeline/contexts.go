@@ -18,7 +18,8 @@ func eventContext(event string) expr.Value {
 	if event == otherEvents {
 		return expr.OpenObject(text("workspace", command.Workspace))
 	}
-	return githubContext(event, Change{Base: expr.BaseHole, Head: expr.HeadHole, Repository: expr.Hole, Author: expr.Hole}, expr.Maybe, expr.Maybe)
+	anyChange := Change{Base: expr.BaseHole, Head: expr.HeadHole, Repository: expr.Hole, Author: expr.Hole}
+	return githubContext(event, anyChange, expr.Maybe, expr.Maybe)
 }
 
 func changeContext(event string, change Change) expr.Value {
@@ -32,7 +33,9 @@ func changeContext(event string, change Change) expr.Value {
 
 func githubContext(event string, change Change, fork, draft expr.Truth) expr.Value {
 	owner, _, _ := strings.Cut(change.Repository, "/")
-	headRepository := [...]string{expr.No: change.Repository, expr.Maybe: expr.Hole, expr.Yes: "a fork of " + change.Repository}[fork]
+	headRepository := [...]string{
+		expr.No: change.Repository, expr.Maybe: expr.Hole, expr.Yes: "a fork of " + change.Repository,
+	}[fork]
 	// Only a fork's own pull requests have this flag set for sure: the repository may be a fork itself.
 	isFork := expr.Field{Key: "fork", Value: expr.Bool(max(fork, expr.Maybe))}
 	pull := object("pull_request",
@@ -68,12 +71,14 @@ func ordinaryContext(event string, change Change) expr.Value {
 		return expr.OpenObject(append(object.Fields(), fields...)...)
 	}
 	github := changeContext(event, change)
-	payload := with(github.Get("event"), object("head_commit", text("message", "A change")), object("sender", text("login", change.Author)))
+	payload := with(github.Get("event"), object("head_commit", text("message", "A change")),
+		object("sender", text("login", change.Author)))
 	if event != Push {
 		pull := github.Get("event", "pull_request")
 		isFork := expr.Field{Key: "fork", Value: expr.Bool(expr.Is(change.Fork))}
 		head := with(pull.Get("head"), object("repo", append(pull.Get("head", "repo").Fields(), isFork)...))
-		pull = with(pull, expr.Field{Key: "head", Value: head}, expr.Field{Key: "labels", Value: expr.List()}, text("title", "A change"))
+		pull = with(pull, expr.Field{Key: "head", Value: head}, expr.Field{Key: "labels", Value: expr.List()},
+			text("title", "A change"))
 		payload = with(payload, text("action", "synchronize"), expr.Field{Key: "pull_request", Value: pull})
 	}
 	return with(github, text("actor", change.Author), text("ref_name", change.Head), expr.Field{Key: "event", Value: payload})

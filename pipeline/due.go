@@ -160,7 +160,7 @@ func (p *jobPlan) state(node *jobNode) jobState {
 		before := p.state(needed)
 		state.afterSkip = max(state.afterSkip, before.afterSkip, before.runs.Not())
 		result := [...]string{expr.No: "skipped", expr.Maybe: expr.Hole, expr.Yes: "success"}[before.runs]
-		results[i] = expr.Field{Key: needed.id, Value: expr.OpenObject(text("result", result), expr.Field{Key: "outputs", Value: before.outputs})}
+		results[i] = object(needed.id, text("result", result), expr.Field{Key: "outputs", Value: before.outputs})
 	}
 	if node.condition == nil || !node.condition.UsesStatus {
 		state.runs = min(state.runs, state.afterSkip.Not())

@@ -34,7 +34,7 @@ func (j *Job) findings(hint classify.Hint, reported []StepResult, doubtAll bool)
 		// In a job named for other work, such as type checks, a task called "test" is that work.
 		for i := range runs {
 			if runs[i].Guessed && runs[i].Kind.IsTest() {
-				runs[i] = command.Run{Flaw: runs[i].Flaw, Args: runs[i].Args, Via: runs[i].Via, Step: runs[i].Step}
+				runs[i].Forget()
 			}
 		}
 	}
@@ -155,7 +155,10 @@ func bestOf(list []finding, kind gate.Kind) (best finding, found bool) {
 }
 
 func (f finding) proof() Proof {
-	proof := Proof{Kind: f.run.Kind, Command: command.Show(f.run.Args), Via: command.Show(f.run.Via), Step: f.step.String(), Flaw: f.run.Flaw}
+	proof := Proof{
+		Kind: f.run.Kind, Command: command.Show(f.run.Args), Via: command.Show(f.run.Via),
+		Step: f.step.String(), Flaw: f.run.Flaw,
+	}
 	wrapped := len(f.run.Via) > len(f.run.Args) && slices.Equal(f.run.Via[len(f.run.Via)-len(f.run.Args):], f.run.Args)
 	if wrapped || f.run.Guessed {
 		// A wrapper is part of the command, and of a guess the task's name says more than what it runs.

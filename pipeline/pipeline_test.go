@@ -70,6 +70,7 @@ func TestNamesAndCommandsTogether(t *testing.T) {
   verify: {steps: [{name: Run the unit tests, run: ./mystery}]}
   typecheck: {steps: [{run: pnpm -r test}]}
   test-the-installer: {steps: [{run: ./mystery}]}
+  reported: {steps: [{run: "pytest || true"}, {name: Test report, run: ./mystery}]}
   sometimes: {steps: [{run: "if [ -f a ]; then pytest; fi"}]}
   retried:
     steps:
@@ -80,7 +81,7 @@ func TestNamesAndCommandsTogether(t *testing.T) {
 		"build": "unit lint", "e2e": "integration", "Unit and e2e": "unit integration", "acceptance": "integration browser",
 		"benchmarks": "build", "all-tests-pass": "build", "Tests": "build", "test": "unit", "test-off": "build -unit:swallowed",
 		"test-later": "unit", "test-soft": "build -unit:continue_on_error", "test-compiles": "build", "lint": "lint", "verify": "unit",
-		"typecheck": "type_check", "sometimes": "build", "test-the-installer": "integration",
+		"typecheck": "type_check", "reported": "build -unit:swallowed", "sometimes": "build", "test-the-installer": "integration",
 		"retried": "unit", "Tests elsewhere / rspec": "unit",
 	})
 }

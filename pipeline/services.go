@@ -20,7 +20,10 @@ type Service struct {
 
 var services = []Service{
 	{Name: "CircleCI", files: ".circleci/config.yml", apps: "circleci*", contexts: "ci/circleci*"},
-	{Name: "Buildkite", files: ".buildkite/pipeline.yml,.buildkite/pipeline.yaml,buildkite.yml", apps: "buildkite*", contexts: "buildkite/*"},
+	{
+		Name: "Buildkite", files: ".buildkite/pipeline.yml,.buildkite/pipeline.yaml,buildkite.yml",
+		apps: "buildkite*", contexts: "buildkite/*",
+	},
 	{Name: "Jenkins", files: "Jenkinsfile", apps: "*jenkins*", contexts: "*jenkins*"},
 	{Name: "Travis CI", files: ".travis.yml", apps: "travis-ci*", contexts: "continuous-integration/travis-ci*,travis ci*"},
 	{Name: "Azure Pipelines", files: "azure-pipelines.yml,azure-pipelines.yaml,.azure-pipelines.yml", apps: "azure-pipelines"},
@@ -42,7 +45,8 @@ func (a *analyser) findServices() []Service {
 	for _, service := range services {
 		for name := range strings.SplitSeq(service.files, ",") {
 			_, err := a.read(name)
-			if exists := err == nil || errors.Is(err, errTooLarge); exists && service.File == "" {
+			exists := err == nil || errors.Is(err, errTooLarge)
+			if exists && service.File == "" {
 				service.File = name
 				found = append(found, service)
 			}

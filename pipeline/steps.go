@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/madebook/madebook/classify"
+	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline/command"
 	"github.com/madebook/madebook/pipeline/expr"
 )
@@ -85,6 +86,8 @@ func (a *analyser) withEnv(definition expr.Value, scope *expr.Scope) expr.Value 
 func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int) ([]step, []command.Run) {
 	steps := make([]step, len(definitions))
 	var all []command.Run
+	// byStepName is set for each of all that only its step's name can have given a kind.
+	var byStepName []bool
 	for i, definition := range definitions {
 		if !s.spend(1) {
 			break
@@ -100,7 +103,12 @@ func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int
 			steps[i].runs = s.value(condition, &scope).Truth()
 		}
 		runs := slices.Clone(s.step(definition, &scope, steps[i].runs, depth))
+		unknown := make([]bool, len(runs))
+		for at, run := range runs {
+			unknown[at] = run.Kind == ""
+		}
 		s.commands.ApplyName(s.evaluate(definition.Get("name"), &scope).Text(), runs)
+		byStepName = append(byStepName, unknown...)
 		forgiven := isSet(s.evaluate(definition.Get("continue-on-error"), &scope)) != expr.No
 		forgiven = forgiven && !s.failsLater(definition, "outcome", definitions[i+1:])
 		script := definition.Get("run").Text()
@@ -123,7 +131,24 @@ func (s *stepReader) steps(definitions []expr.Value, outer expr.Scope, depth int
 		}
 		s.spend(len(runs))
 	}
+	dropRepeatedGuesses(all, byStepName)
 	return steps, all
+}
+
+// dropRepeatedGuesses takes back a kind that rests on a step's name, where another step has a known command for it.
+// Beside pytest, a step called "Test report" runs no tests, and must not stand in when pytest was skipped.
+func dropRepeatedGuesses(runs []command.Run, byStepName []bool) {
+	known := map[gate.Kind]bool{}
+	for _, run := range runs {
+		if !run.Guessed && run.Flaw != command.SwitchedOff && run.Flaw != command.Skipped {
+			known[run.Kind] = true
+		}
+	}
+	for i := range runs {
+		if byStepName[i] && known[runs[i].Kind] {
+			runs[i].Forget()
+		}
+	}
 }
 
 // withoutOverwritten forgets the variables that a script may set for later steps.

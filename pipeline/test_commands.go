@@ -62,7 +62,8 @@ func (a *analyser) tasks(path string) ([]command.Task, bool) {
 		action, err := a.document(path)
 		job := &Job{}
 		a.workLimit = maxWork
-		a.readSteps(job, expr.Value{}, action.Get("runs"), expr.Scope{GitHub: eventContext(otherEvents), Inputs: expr.Unknown()}, otherEvents)
+		scope := expr.Scope{GitHub: eventContext(otherEvents), Inputs: expr.Unknown()}
+		a.readSteps(job, expr.Value{}, action.Get("runs"), scope, otherEvents)
 		return []command.Task{job.task()}, err == nil
 	}
 	if !IsWorkflow(path) {

@@ -53,7 +53,9 @@ func (w *Workflow) events() []string {
 			events = append(events, event)
 		}
 	}
-	if _, onlyCalled := w.triggers["workflow_call"]; len(events) == 0 && !(onlyCalled && len(w.triggers) == 1) {
+	_, called := w.triggers["workflow_call"]
+	onlyCalled := called && len(w.triggers) == 1
+	if len(events) == 0 && !onlyCalled {
 		return []string{otherEvents}
 	}
 	return events

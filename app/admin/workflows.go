@@ -30,7 +30,9 @@ func (s *Service) definitions(ctx context.Context, repo store.RepoState) *pipeli
 }
 
 // definedJobs lists the jobs that pull requests start, and the workflows that are not understood.
-func definedJobs(repo fact.Repo, rules *gate.Rules, definitions *pipeline.Analysis) ([]pipeline.JobSummary, []*pipeline.Workflow) {
+func definedJobs(
+	repo fact.Repo, rules *gate.Rules, definitions *pipeline.Analysis,
+) ([]pipeline.JobSummary, []*pipeline.Workflow) {
 	if definitions == nil {
 		return nil, nil
 	}

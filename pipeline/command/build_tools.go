@@ -92,7 +92,8 @@ func (r *Reader) namedTasks(f *frame, args []string) bool {
 	flags, tasks, _ := options(args[1:], "--filter -F --scope --ignore --exclude -p --projects --base --head --concurrency -c -d")
 	targets, _ := flag(flags, "--target", "--targets", "-t")
 	tasks = append(tasks, strings.FieldsFunc(targets, func(r rune) bool { return r == ',' })...)
-	tasks = slices.DeleteFunc(tasks, func(task string) bool { return slices.Contains([]string{"run", "run-many", "affected"}, task) })
+	subcommands := []string{"run", "run-many", "affected"}
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return slices.Contains(subcommands, task) })
 	for _, task := range tasks {
 		r.unknown(f, args, task)
 	}

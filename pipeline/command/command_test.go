@@ -95,6 +95,7 @@ func TestTools(t *testing.T) {
 		"docker run -v a:b node sh -c 'npx jest || true'":    "unit:swallowed",
 		"$PYTHON -m mypy .":                                  "type_check",
 		"python runtests.py":                                 "unit~",
+		"poetry run $WHAT":                                   "?",
 		"./mystery":                                          "?",
 	})
 }

@@ -91,7 +91,8 @@ func justNeeds(code string) [][]string {
 
 func (r *Reader) just(f *frame, args []string) bool {
 	words, names := args[1:], justfileNames
-	for len(words) > 0 && (strings.HasPrefix(words[0], "-") || strings.Contains(words[0], "=")) {
+	isSetting := func(word string) bool { return strings.HasPrefix(word, "-") || strings.Contains(word, "=") }
+	for len(words) > 0 && isSetting(words[0]) {
 		if slices.Contains([]string{"-f", "--justfile"}, words[0]) && len(words) > 1 {
 			words, names = words[1:], words[1:2]
 		}

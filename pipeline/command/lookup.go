@@ -65,11 +65,13 @@ var addingFlags = []string{"-tags", "--tags", "--features", "-F", "-P"}
 // and says whether other tests run as well.
 func (r *Reader) sortsNamed(args []string) (sorts []gate.Kind, others bool) {
 	selected, added := false, false
-	for i, arg := range args {
+	previous := ""
+	for _, arg := range args {
 		flag, value, hasValue := strings.Cut(arg, "=")
-		if i > 0 && isFlag(args[i-1]) && !strings.HasPrefix(arg, "-") {
-			flag, value, hasValue = args[i-1], arg, true
+		if isFlag(previous) && !strings.HasPrefix(arg, "-") {
+			flag, value, hasValue = previous, arg, true
 		}
+		previous = arg
 		if excludes(arg) || excludes(flag) {
 			continue
 		}

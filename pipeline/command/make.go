@@ -297,7 +297,8 @@ func (m *makefile) build(f *frame, target string) bool {
 				return
 			}
 			need = strings.Replace(need, "%", stem, 1)
-			if !m.build(&inner, need) && (m.partial || expr.HasHole(need)) && !strings.ContainsAny(need, "./|") {
+			mayHaveRule := m.partial || expr.HasHole(need)
+			if !m.build(&inner, need) && mayHaveRule && !strings.ContainsAny(need, "./|") {
 				m.reader.unknown(f, []string{"make", need}, need)
 			}
 		}

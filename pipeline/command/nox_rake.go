@@ -36,7 +36,9 @@ var programSyntax = sync.OnceValue(func() (patterns struct {
 	patterns.session = regexp.MustCompile(`^(?:async )?def (\w+)\(`)
 	patterns.sessionName = regexp.MustCompile(`\bname\s*=\s*["']([^"']+)`)
 	patterns.defaults = regexp.MustCompile(`nox\.options\.sessions\s*=\s*[\[(]([^\])]*)`)
-	patterns.run = regexp.MustCompile(`session\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)|\b(\w+)\(\s*session\b|session\.notify\(\s*["'](\w+)`)
+	// A command, a helper that is handed the session, or another session.
+	patterns.run = regexp.MustCompile(`session\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)` +
+		`|\b(\w+)\(\s*session\b|session\.notify\(\s*["'](\w+)`)
 	patterns.keyword = regexp.MustCompile(`,\s*\w+=`)
 	patterns.forgiving = regexp.MustCompile(`success_codes\s*=\s*[\[(][^\])]*\b1\b`)
 	patterns.rakeTask = regexp.MustCompile(`^(?:multi)?task[ (]+:?["']?([\w:-]*\w)["']?:?(.*)`)

@@ -42,13 +42,14 @@ func (r *Reader) manifest(f *frame, name string) *manifest {
 }
 
 // packageChores are subcommands of the package managers that run none of the project's checks.
-var packageChores = strings.Fields(`install i ci add remove rm uninstall update up upgrade link unlink pack publish version config set get
-	cache store ls list why info view outdated dedupe prune rebuild init login whoami fetch env bin root prefix pkg plugin policies
-	dist-tag import clean-install approve-builds pm global setup`)
+var packageChores = strings.Fields(`install i ci add remove rm uninstall update up upgrade link unlink pack
+	publish version config set get cache store ls list why info view outdated dedupe prune rebuild init login whoami
+	fetch env bin root prefix pkg plugin policies dist-tag import clean-install approve-builds pm global setup`)
 
 func (r *Reader) packageManager(f *frame, args []string) bool {
 	program := programName(args[0])
-	valued := "--prefix -C --dir --cwd --filter -F --workspace --loglevel --reporter --workspace-concurrency --include --exclude --from"
+	valued := "--prefix -C --dir --cwd --filter -F --workspace --loglevel --reporter" +
+		" --workspace-concurrency --include --exclude --from"
 	if program == "npm" {
 		valued += " -w"
 	}

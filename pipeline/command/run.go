@@ -75,6 +75,9 @@ type Run struct {
 // Proves reports whether the command is a check of some kind, and not just a build or an unknown.
 func (r *Run) Proves() bool { return r.Kind != "" && r.Kind != gate.Build }
 
+// Forget takes back a guess, which leaves the command unknown.
+func (r *Run) Forget() { r.Kind, r.Also, r.AnySort, r.Guessed = "", "", false, false }
+
 // Show writes a command on one short line.
 func Show(args []string) string {
 	const longest = 120
@@ -126,7 +129,8 @@ func Apply(hint classify.Hint, runs []Run) {
 	for i := range runs {
 		run := &runs[i]
 		run.Chore = run.Chore || hint.Chore
-		if passedOver := run.Chore && hasBetter; passedOver || len(missing) == 0 {
+		passedOver := run.Chore && hasBetter
+		if passedOver || len(missing) == 0 {
 			continue
 		}
 		// A linter can be made of anything, even grep. Tests cannot.

@@ -36,7 +36,8 @@ func (r *Reader) ownScript(f *frame, program string, args []string) bool {
 // folderHint is the name of a script with its folder, as in test/run.js, unless the name is of some other work.
 func folderHint(file string) string {
 	name := strings.ToLower(path.Base(file))
-	isRunner := slices.ContainsFunc([]string{"run", "index", "main", "all", "ci"}, func(start string) bool { return strings.HasPrefix(name, start) })
+	runners := []string{"run", "index", "main", "all", "ci"}
+	isRunner := slices.ContainsFunc(runners, func(start string) bool { return strings.HasPrefix(name, start) })
 	if !isRunner {
 		return ""
 	}
@@ -138,7 +139,9 @@ func (r *Reader) powerShell(f *frame, args []string) bool {
 }
 
 // testCalls are how a program given on the command line starts its language's tests.
-var testCalls = []string{"Pkg.test(", "devtools::test(", "devtools::check(", "testthat::test_", "rcmdcheck(", "covr::", "pytest.main("}
+var testCalls = []string{
+	"Pkg.test(", "devtools::test(", "devtools::check(", "testthat::test_", "rcmdcheck(", "covr::", "pytest.main(",
+}
 
 // interpreter follows "python -m pytest" and "node node_modules/.bin/jest". Other programs have only their names.
 func (r *Reader) interpreter(f *frame, args []string) bool {

@@ -346,7 +346,8 @@ func (r *Reader) whileClause(f *frame, clause *syntax.WhileClause, at position) 
 		if clause.Until {
 			holds = holds.Not()
 		}
-		if again := turn > 0 && holds == expr.Maybe; again || holds == expr.No {
+		againInDoubt := turn > 0 && holds == expr.Maybe
+		if againInDoubt || holds == expr.No {
 			return
 		}
 		r.statements(f, clause.Do, at)

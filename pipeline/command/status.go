@@ -109,7 +109,8 @@ func judgesOutput(last *syntax.Stmt) bool {
 			return false
 		}
 		name := programName(word.Lit())
-		return strings.HasPrefix(name, "tap-") || slices.Contains([]string{"tparse", "gotestfmt", "-set-exit-code", "faucet", "cs2pr"}, name)
+		judges := []string{"tparse", "gotestfmt", "-set-exit-code", "faucet", "cs2pr"}
+		return strings.HasPrefix(name, "tap-") || slices.Contains(judges, name)
 	})
 }
 

@@ -37,11 +37,13 @@ var taskTables = map[string]taskTable{
 		{"Taskfile.yml", "tasks"}, {"Taskfile.yaml", "tasks"}, {"taskfile.yml", "tasks"}, {"Taskfile.dist.yaml", "tasks"},
 		{"pyproject.toml", "tool", "taskipy", "tasks"},
 	}},
-	"deno":  {subcommand: "task", places: [][]string{{"deno.json", "tasks"}, {"package.json", "scripts"}}},
-	"mise":  {subcommand: "run", places: [][]string{{"mise.toml", "tasks"}, {".mise.toml", "tasks"}}},
-	"poe":   {places: [][]string{{"pyproject.toml", "tool", "poe", "tasks"}}},
-	"pdm":   {subcommand: "run", runsPrograms: true, places: [][]string{{"pyproject.toml", "tool", "pdm", "scripts"}}},
-	"pixi":  {subcommand: "run", runsPrograms: true, places: [][]string{{"pixi.toml", "tasks"}, {"pyproject.toml", "tool", "pixi", "tasks"}}},
+	"deno": {subcommand: "task", places: [][]string{{"deno.json", "tasks"}, {"package.json", "scripts"}}},
+	"mise": {subcommand: "run", places: [][]string{{"mise.toml", "tasks"}, {".mise.toml", "tasks"}}},
+	"poe":  {places: [][]string{{"pyproject.toml", "tool", "poe", "tasks"}}},
+	"pdm":  {subcommand: "run", runsPrograms: true, places: [][]string{{"pyproject.toml", "tool", "pdm", "scripts"}}},
+	"pixi": {subcommand: "run", runsPrograms: true, places: [][]string{
+		{"pixi.toml", "tasks"}, {"pyproject.toml", "tool", "pixi", "tasks"},
+	}},
 	"cargo": {subcommand: "make", places: [][]string{{"Makefile.toml", "tasks"}}},
 	"hatch": {subcommand: "run", runsPrograms: true, places: [][]string{
 		{"hatch.toml", "envs", "default", "scripts"}, {"pyproject.toml", "tool", "hatch", "envs", "default", "scripts"},

@@ -13,7 +13,8 @@ var windowsSyntax = sync.OnceValue(func() (patterns struct{ continuation, variab
 	patterns.continuation = regexp.MustCompile("[`^] *\n|(?s)<#.*?#>")
 	patterns.variable = regexp.MustCompile(`(?i)\$env:(\w+)|%(\w+)%`)
 	patterns.assignment = regexp.MustCompile(`^\$\w+ *= *`)
-	patterns.keyword = regexp.MustCompile(`(?i)^(?:[$#\[()"'0-9-]|::|(?:if|else|elseif|for|foreach|while|try|catch|finally|param|function|switch|exit)\b)`)
+	patterns.keyword = regexp.MustCompile(`(?i)^(?:[$#\[()"'0-9-]|::|` +
+		`(?:if|else|elseif|for|foreach|while|try|catch|finally|param|function|switch|exit)\b)`)
 	return patterns
 })
 

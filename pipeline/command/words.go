@@ -196,7 +196,7 @@ func (r *Reader) substitute(f *frame, substitution *syntax.CmdSubst) string {
 	r.statements(inner, substitution.Stmts, position{last: true})
 	for i := first; i < len(r.runs); i++ {
 		if run := &r.runs[i]; run.Guessed {
-			run.Kind, run.Also, run.AnySort, run.Guessed = "", "", false, false
+			run.Forget()
 		}
 	}
 	if chain, isChain := last.Cmd.(*syntax.BinaryCmd); isChain {

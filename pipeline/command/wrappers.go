@@ -10,17 +10,19 @@ import (
 )
 
 // wrapperTable lists the commands that run the rest of their line. Each "_" is an operand that comes first.
-const wrapperTable = `sudo, env, time, nice, nohup, exec, command, stdbuf, xargs, timeout _, gtimeout _, retry _, taskset _, setarch _,
-	arch, xvfb-run, xvfb-maybe, dbus-run-session, dbus-launch, catchsegv, valgrind, wine, unbuffer, chronic, bear, scan-build, emcmake,
-	emmake, xcrun, qemu-arm, qemu-aarch64, cmake -E chdir _, cmake -E env,
-	 su _, runuser, ssh _, npx, npm exec, npm x, pnpm exec, pnpm dlx, yarn dlx, yarn exec, bun x, cross-env, cross-env-shell,
-	env-cmd, dotenv, dotenvx run, nyc, c8, istanbul cover, corepack, volta run, lerna exec, firebase emulators:exec, uv run, uv tool run, uvx,
-	poetry run, pipenv run, pipx run, rye run, conda run, mamba run, micromamba run, coverage run, slipcover, mpirun, mpiexec,
-	bundle exec, appraisal _, rbenv exec, composer exec, symfony php, sail, go run, go tool, rustup run _, dotnet tool run,
-	dotnet-coverage collect, dotnet coverage collect, opam exec, stack exec, carton exec, fvm, dart run, dart pub run, flutter pub run,
-	dart pub global run, mint run, mise exec, mise x, asdf exec, direnv exec _, devbox run, devenv shell, nix develop _, nix shell _,
-	nix run, nix-shell _, op run, doppler run, docker run _, docker exec _, podman run _, podman exec _, docker compose run _,
-	docker compose exec _, docker-compose run _, docker-compose exec _, devcontainer exec, ddev exec, kubectl exec _`
+const wrapperTable = `sudo, env, time, nice, nohup, exec, command, stdbuf, xargs, timeout _, gtimeout _,
+	retry _, taskset _, setarch _, arch, xvfb-run, xvfb-maybe, dbus-run-session, dbus-launch, catchsegv, valgrind,
+	wine, unbuffer, chronic, bear, scan-build, emcmake, emmake, xcrun, qemu-arm, qemu-aarch64, cmake -E chdir _,
+	cmake -E env, su _, runuser, ssh _, npx, npm exec, npm x, pnpm exec, pnpm dlx, yarn dlx, yarn exec, bun x,
+	cross-env, cross-env-shell, env-cmd, dotenv, dotenvx run, nyc, c8, istanbul cover, corepack, volta run,
+	lerna exec, firebase emulators:exec, uv run, uv tool run, uvx, poetry run, pipenv run, pipx run, rye run,
+	conda run, mamba run, micromamba run, coverage run, slipcover, mpirun, mpiexec, bundle exec, appraisal _,
+	rbenv exec, composer exec, symfony php, sail, go run, go tool, rustup run _, dotnet tool run,
+	dotnet-coverage collect, dotnet coverage collect, opam exec, stack exec, carton exec, fvm, dart run,
+	dart pub run, flutter pub run, dart pub global run, mint run, mise exec, mise x, asdf exec, direnv exec _,
+	devbox run, devenv shell, nix develop _, nix shell _, nix run, nix-shell _, op run, doppler run, docker run _,
+	docker exec _, podman run _, podman exec _, docker compose run _, docker compose exec _, docker-compose run _,
+	docker-compose exec _, devcontainer exec, ddev exec, kubectl exec _`
 
 var wrappers = sync.OnceValue(func() map[string][][]string {
 	programs := map[string][][]string{}
@@ -49,6 +51,10 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 			return true
 		}
 		inner, assignments := wrapped(rest, operands)
+		if len(inner) == 0 && slices.Contains(rest, expr.Hole) {
+			r.unknown(f, args)
+			return true
+		}
 		if len(inner) == 0 {
 			return slices.Contains([]string{"env", "exec", "xargs", "arch", "sudo"}, program)
 		}
