@@ -125,7 +125,7 @@ func (p *parser) call(i int, statement span, outermost bool, in place) bool {
 	isMethodDefinition := p.at(end-1).text == "}" && p.regexLiterals && !p.bareCalls
 	// As in expect.any(Number) and Assert.Ignore(), the member may be no assertion.
 	memberDecides := listed(helperMembers, p.at(i+2).text) || p.roleAt(i+2)&(skips|fails) != 0
-	isHelperMember := following.text == "." && memberDecides
+	isHelperMember := p.isMember(i+2) && memberDecides
 	switch {
 	case roles&(skips|focuses|expectsFailure|exits) != 0:
 		p.markCall(i, roles, statement, called && !isMethodDefinition, in)
@@ -346,5 +346,6 @@ func (p *parser) isErrorGuard(c *check) bool {
 	}
 	const longest = 12
 	short := span{c.from, min(c.to, c.from+longest)}
-	return p.has(short, "err *Err") && p.has(short, "NoError* NoErr Ok Nil HaveOccurred error ifError")
+	expectsNil := p.has(short, "err *Err") && p.has(short, "NoErr Ok Nil HaveOccurred error ifError")
+	return expectsNil || p.has(short, "NoError*")
 }

@@ -111,7 +111,7 @@ func (c *comparison) findRemovedTests(file *outline) {
 
 func (c *comparison) isLost(s *scope, remains *remains) bool {
 	remains.search()
-	if helper := remains.helpers[s.fingerprint]; helper != nil && c.isUncalled(helper) {
+	if helper := remains.helpers[s.fingerprint]; helper != nil && !c.isCalledInstead(helper, s) {
 		return true
 	}
 	return !s.hasSurvivor() && !c.isTakenIn(s)

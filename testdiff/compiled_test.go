@@ -68,7 +68,7 @@ var _ = Describe("ledger", func() {
 
 class StackTest {
   @Test
-  void pops() throws Exception {
+  void pop() throws Exception {
     Stack<Character> stack = Stack.of('}', '"');
     assertEquals('"', stack.pop());
     assertThat(stack.items()).isNotNull().hasSize(1);
@@ -82,11 +82,11 @@ class StackTest {
   }
 }
 `, []edit{
-		put(`@Disabled("flaky")`, "  void pops", skipped),
+		put(`@Disabled("flaky")`, "  void pop", skipped),
 		put(`@org.junit.Ignore`, "class StackTest", skipped),
-		put(`@DisabledOnOs(OS.LINUX)`, "  void pops", skipped),
-		put(`@EnabledIfEnvironmentVariable(named = "SLOW", matches = "1")`, "  void pops", skipped),
-		put(`@DisplayName("ignores nothing")`, "  void pops", harmless),
+		put(`@DisabledOnOs(OS.LINUX)`, "  void pop", skipped),
+		put(`@EnabledIfEnvironmentVariable(named = "SLOW", matches = "1")`, "  void pop", skipped),
+		put(`@DisplayName("ignores nothing")`, "  void pop", harmless),
 		put(`assumeTrue(false);`, "    Stack<", skipped),
 		put(`Assumptions.assumeFalse(isCi());`, "    Stack<", skipped),
 		put(`if (true) return;`, "    Stack<", returns),
@@ -94,7 +94,7 @@ class StackTest {
 		{"@Test", "@Test(expected = AssertionError.class)", mayFail},
 		{"@Test", "@Test(timeout = 50)", harmless},
 		{"  @Test\n", "", hidden},
-		{"void pops", "private void pops", hidden},
+		{"void pop", "private void pop", hidden},
 		{"1, 10, 1000", "1, 10", caseGone},
 		{".isNotNull().hasSize(1)", ".isNotNull()", looser},
 		{`assertEquals('"', stack.pop())`, "assertNotNull(stack.pop())", looser},

@@ -170,7 +170,7 @@ func (p *parser) options(s *scope, arguments span, inTable bool) {
 			kind = gate.TestSkipped
 		case kind == "" || !listed(optionWords, strings.ToLower(t.text)):
 			continue
-		case isKey && listed("false False null nil None", value.text):
+		case isKey && listed("false False null nil None", value.text), isKey && value.kind == number:
 			continue
 		case !isKey && !isTrait && p.annotation != "#" && !p.onlyTestFiles:
 			continue
@@ -275,7 +275,14 @@ func (p *parser) class(start int, annotations []span, s span, name int, in place
 	}
 	group := p.open(groupScope, p.at(name).text, span{start, s.to}, name+1, in)
 	p.annotate(group, annotations)
-	p.markHidden(group, span{s.from, name})
+	modifiers := span{s.from, name}
+	p.markHidden(group, modifiers)
+	// JUnit passes over a class inside another, unless it is static or marked as nested.
+	isInner := p.testAnnotations == junitTests && in.scope.kind == groupScope && !p.has(modifiers, "static abstract")
+	needsMark := !p.stringTests || p.has(modifiers, "inner")
+	if isInner && needsMark && len(annotations) == 0 {
+		group.marks = append(group.marks, mark{kind: gate.TestNotCollected, span: span{s.from, name + 1}})
+	}
 	inside := place{scope: group, closureEnd: s.to}
 	p.expression(span{name + 1, s.to}, inside)
 	return true
@@ -388,7 +395,8 @@ func (p *parser) markUncollected() {
 			latest[s.fullName] = s
 		}
 		// A class that nothing inherits from, and that inherits from nothing, is collected only by its name.
-		standsAlone := s.kind == groupScope && p.at(s.body).text == "{" && mentions[p.at(name.from).symbol] <= 1
+		hasNoBase := p.at(s.body).text == "{" || listed(") object", p.at(s.body+1).text)
+		standsAlone := s.kind == groupScope && hasNoBase && mentions[p.at(name.from).symbol] <= 1
 		if standsAlone && p.testClasses != "" && !listed(p.testClasses, s.name) {
 			s.marks = append(s.marks, mark{kind: gate.TestNotCollected, span: span{name.from - 1, name.to}})
 		}

@@ -11,6 +11,7 @@ type gains struct {
 	gainedRows map[*outline]bool
 
 	// The rest is worked out on first use, since most changes lose nothing.
+	earlierMentions map[string]int
 	mentions        map[string]int
 	material        map[*outline]featureSet
 	files           []*outline
@@ -80,6 +81,10 @@ func (c *comparison) collectGains(after []*scope) {
 		if !isNew && s.fingerprint != s.partner.fingerprint {
 			edited = append(edited, s)
 		}
+		// Checks that end up outside any test are those of one that is no longer declared as a test.
+		if s.isOutsideTests() && len(rows) == 0 {
+			continue
+		}
 		hasGrown := isNew || len(checks)+len(rows) > 0
 		if !hasGrown || !s.testCode || s.isSwitchedOff() || c.isUncalled(s) {
 			continue
@@ -102,6 +107,28 @@ func (c *comparison) collectGains(after []*scope) {
 	}
 }
 
+func (s *scope) isOutsideTests() bool {
+	hadTests := s.partner != nil && s.partner.file.holdsTests
+	isContainer := s.kind == groupScope || s.kind == fileScope
+	return isContainer && hadTests
+}
+
+// isCalledInstead reports whether a function that used to be a test has gained a caller. Mentions from before
+// prove nothing, since a test often has the name of what it tests.
+func (c *comparison) isCalledInstead(helper, test *scope) bool {
+	if c.isUncalled(helper) {
+		return false
+	}
+	if c.earlierMentions == nil {
+		c.mentions, c.earlierMentions = countMentions(c.after), countMentions(c.before)
+	}
+	calls := c.mentions[helper.name] - c.earlierMentions[helper.name]
+	if helper.name != test.name {
+		calls--
+	}
+	return calls > 0
+}
+
 // isUncalled knows a new function that nothing in the change's test files names.
 func (c *comparison) isUncalled(s *scope) bool {
 	// A provider of cases may be named only in a comment, as in PHPUnit.
@@ -111,14 +138,14 @@ func (c *comparison) isUncalled(s *scope) bool {
 		return false
 	}
 	if c.mentions == nil {
-		c.mentions = c.countMentions()
+		c.mentions = countMentions(c.after)
 	}
 	return c.mentions[s.name] < 2
 }
 
-func (c *comparison) countMentions() map[string]int {
+func countMentions(files []*outline) map[string]int {
 	counts := map[*symbol]int{}
-	for _, file := range c.after {
+	for _, file := range files {
 		for i := range file.tokens {
 			if t := &file.tokens[i]; t.kind == word || t.kind == text {
 				counts[t.symbol]++

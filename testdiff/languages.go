@@ -131,12 +131,12 @@ var languages = []*language{
 				{open: `@$"`, close: `"`, multiline: true, raw: true}, doubleQuote, character,
 			},
 		},
-		testAnnotations: "*Fact *Theory Test TestCase TestCaseSource *TestMethod Property",
+		testAnnotations: "*Fact *Theory Test TestCase TestCaseSource *TestMethod Property", hiddenModifiers: "private",
 		calls: map[role]string{
 			asserts: "*.Should*|Verify|VerifyAll|VerifyNoOtherCalls|Received*|DidNotReceive*|MustHaveHappened*|" +
 				"MustNotHaveHappened ClassicAssert|CollectionAssert|StringAssert",
 			fails:        "Assert.Fail",
-			skips:        "Assert.Skip*|Ignore|Inconclusive|Pass Skip.If* Assume.That",
+			skips:        "Assert.Skip*|Ignore|Inconclusive|Pass Skip.If* Assume.That SkipException",
 			declaresCase: "yield",
 		},
 	},
@@ -193,7 +193,7 @@ var languages = []*language{
 			declaresCase:  "yield",
 			asserts: "assert**|expectException*|expectOutput* *.expects|shouldReceive|shouldBeCalled*|" +
 				"shouldHave* $I.see*|dontSee*",
-			skips: "markTestSkipped|markTestIncomplete|expectNotToPerformAssertions",
+			skips: "*.markTestSkipped|markTestIncomplete|expectNotToPerformAssertions",
 		},
 	},
 	{

@@ -145,6 +145,8 @@ def test_export(tmp):
 		{"expect(cart.items).toEqual(['tea'])", "expect(cart.items).toEqual(cart.items)", trivial},
 		{"toHaveBeenCalledWith('tea', 1)", "toHaveBeenCalled()", looser},
 		{"      expect(saved.note).toBe('a')\n", "", unchecked},
+		{"toBe('a')", "toBeTruthy()", looser},
+		{"it('adds", "(isCI ? it.skip : it)('adds", removed},
 		{"toThrow('expired')", "toThrow()", looser},
 		{".toThrow('expired')", ".not.toThrow()", harmless},
 		{"expect(cart.items).toEqual(['tea'])", "try { expect(cart.items).toEqual(['tea']) } catch {}", bypassed},
@@ -174,6 +176,7 @@ end
 `, []edit{
 		{`it "ships`, `xit "ships`, skipped},
 		{`it "ships`, `fit "ships`, focused},
+		{`it "ships`, `later "ships`, removed},
 		{`days" do`, `days", :skip do`, skipped},
 		{`days" do`, `days", skip: "flaky" do`, skipped},
 		{`days" do`, `days", :focus do`, focused},

@@ -62,13 +62,31 @@ func (l located) matcher() matcher {
 			result.means |= operatorMeaning(o, i, l.inverted)
 		case t.text == "in" && l.in.file.blocks == indentedBlocks:
 			result.means |= partial
-		case vocabulary && !o.isSubject(i), t.calls != nil:
+		case t.kind == word && o.takesExpectedValue(i):
+			result.means |= m | exact
+		case t.text == "assertIn":
+			result.means |= partial
+		case vocabulary && o.at(i+1).text == "(", vocabulary && !o.isSubject(i), t.calls != nil:
 			result.means |= m
 		case t.kind == word && depth == 0 && o.isMember(i) && o.blocks != indentedBlocks && !l.inverted:
 			result.means |= m
 		}
 	}
 	return result
+}
+
+// takesExpectedValue knows the matchers that ask for one value without a word such as "equal" in their name.
+func (o *outline) takesExpectedValue(i int) bool {
+	name, following := o.at(i).text, o.at(i+1)
+	if name == "expect" && following.text == "(" {
+		// Dart's expect(actual, 7).
+		last := int(following.pair) - 1
+		return o.at(last).isLiteral() && o.at(last-1).text == "," && !o.isMember(last+3)
+	}
+	const matchers = "toBe Be ShouldBe shouldBe be is toHaveLength toHaveCount hasSize HaveCount HaveLen Len assertCount"
+	isCalled := following.text == "(" && o.at(i+2).kind != closing
+	hasOperand := isCalled || following.isLiteral()
+	return hasOperand && listed(matchers, name)
 }
 
 func operatorMeaning(o *outline, i int, inverted bool) meaning {
@@ -204,7 +222,7 @@ func widensTolerance(before, after located) bool {
 	return is > was && was < 1
 }
 
-const toleranceWords = "close near approx approximately delta epsilon within accuracy tolerance places"
+const toleranceWords = "rtol atol allclose close near approx approximately delta epsilon within accuracy tolerance places"
 
 // dropsLink knows a chain of matchers that has lost one, as from isNotNull().hasSize(3) to isNotNull().
 func dropsLink(before, after located) bool {

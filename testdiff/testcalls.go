@@ -178,7 +178,7 @@ func (p *parser) testName(arguments span, items []span, function int) (string, i
 		return unquote(t.text), first.from + 1
 	}
 	// GoogleTest and its like take a suite and a name.
-	if p.preprocessor && len(items) > 1 {
+	if p.preprocessor && len(items) > 1 && items[1].to == items[1].from+1 {
 		return p.quote(first) + "." + unquote(p.quote(items[1])), items[1].to
 	}
 	return p.quote(first), first.to
@@ -201,7 +201,11 @@ func (p *parser) markTestCall(test *scope, head int, shape testCallShape) {
 		if name == "if" {
 			kind = gate.TestSkipped
 		}
-		switch whole := (span{head, max(i+1, min(arguments.to+1, shape.arguments.from-1))}); {
+		whole := span{head, i + 1}
+		if arguments.from < arguments.to {
+			whole.to = arguments.to + 1
+		}
+		switch {
 		case kind != "":
 			p.addMark(test, kind, whole, arguments, name)
 		case name == "config":

@@ -62,12 +62,12 @@ func (o *outline) isSubject(i int) bool {
 		return false
 	}
 	m, _ := t.means()
-	callsMatcher := following.text == "(" && m&(exact|filler|truth|negation|present|partial) != 0
+	callsMatcher := following.text == "(" && m&^(exact|filler|truth|negation) == 0
 	if callsMatcher || t.isConstant || t.text == "t" {
 		return false
 	}
 	isLibrary := o.isMember(i+2) && isUpper(t.text[0])
-	isMatcher := listed("be be_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
+	isMatcher := listed("be be_* raise_* eq eql equal is isTrue isFalse isNotNull isNull anything try", t.text)
 	return !isLibrary && !isMatcher
 }
 

@@ -35,7 +35,7 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 			"to be is are have has a an of with it the t tb self this static testing pytest await async try let " +
 			"var val " +
 			"const final new func function fun fn def void public return if else for in do end and or then throw " +
-			"fatal fatalf errorf fail deep strict str string int value values than i been called once",
+			"fatal fatalf errorf fail deep strict str string int value values than i been called once error",
 		exact: "equal equals equalf eq eql same exactly identical streq qcompare snapshot",
 		partial: "contain contains containing include includes match matches regex regexp greater less gt " +
 			"ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne " +
@@ -63,7 +63,7 @@ var markWords = []struct {
 }{
 	{gate.TestExpectedToFail, "xfail expectedfailure** failing fails fail shouldfail mayfail pendingfeature knownissue"},
 	{gate.TestFocused, "only focus focused solo"},
-	{gate.TestSkipped, "skip** xskip ignore ignored ignoreif disable disabled** enabledif** enabledon** enabledfor** " +
+	{gate.TestSkipped, "skip** xskip nottest ignore ignored ignoreif disable disabled** enabledif** enabledon** enabledfor** " +
 		"enabledin** explicit pending todo todoif fixme runif broken quarantine** requires** @requires " +
 		"@doesnotperformassertions doesnotperformassertions onplatform teston"},
 }
