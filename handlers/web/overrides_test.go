@@ -104,3 +104,26 @@ func TestAnOverrideIsRefusedOnAnOpenGateAndWithdrawnOnlyByItsGiver(t *testing.T)
 	w.Await(w.pull, sandbox.Success)
 	w.override().is(http.StatusConflict).says("already open")
 }
+
+func TestThePageOverridesOnePolicyAndNoOther(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.WithPolicy(`
+policies:
+  - {name: Everything, require_human_review: true}
+  - {name: Replay, require_checks: replay, override: {by: "@acme/on-call"}}`))
+	s.Org.Team("on-call", s.Admin)
+	pull := s.Open(sandbox.Files{"shop.go": "changed"})
+	pull.Head().Run("CI", sandbox.Jobs{"replay": sandbox.Failure})
+	s.Await(pull, sandbox.Failure)
+	s.Settle()
+	mission := missionOf(t, s, pull)
+	form := actionForm(pull, "reason", "an outage")
+	signedIn(t, s, s.Reviewer).post(mission+"/override", form).is(http.StatusForbidden)
+
+	giver := signedIn(t, s, s.Admin)
+	giver.get(mission).says("every other policy still applies")
+	giver.post(mission+"/override", form).is(http.StatusSeeOther)
+	s.Await(pull, sandbox.ActionRequired, "overrode the policy “Replay”")
+	pull.Approve(s.Reviewer)
+	s.Await(pull, sandbox.Success)
+}
