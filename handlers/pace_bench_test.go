@@ -6,14 +6,13 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/sandbox"
-	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers/servertest"
 )
 
 // BenchmarkLifeAtAHumanPace counts the calls where twenty jobs end half a minute apart, on each of two heads:
 // twenty minutes of CI, with a failure and its re-run.
 func BenchmarkLifeAtAHumanPace(b *testing.B) {
-	s := servertest.Start(b, func(_ *servertest.World, settings *config.Server) { settings.SweepInterval = 24 * time.Hour })
+	s := servertest.Start(b, sweepDaily)
 	s.Green() // The repository's own files are fetched once.
 	pause := func() {
 		s.Clock.Advance(30 * time.Second)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers/servertest"
 )
 
@@ -26,13 +27,18 @@ func TestARestartShutsAGateWithoutWaitingForTheSweep(t *testing.T) {
 	s.Await(failed, sandbox.Failure)
 }
 
+// sweepDaily keeps routine sweeps out of a measurement.
+func sweepDaily(_ *servertest.World, settings *config.Server) {
+	settings.SweepInterval = 24 * time.Hour
+}
+
 var openPulls = flag.Int("open-pulls", 10_000, "how many pull requests BenchmarkRestart has open")
 
 // BenchmarkRestart times how long the oldest pull request stays green after a restart, when its tests failed while
 // no replica ran. That does not change its updated_at, so it is on the sweep's last page.
 func BenchmarkRestart(b *testing.B) {
 	var distant atomic.Bool
-	s := servertest.Start(b, servertest.WithPolicy(testsOnly), between(b, func(r *http.Request, apply func()) {
+	s := servertest.Start(b, servertest.WithPolicy(testsOnly), sweepDaily, between(b, func(_ *http.Request, apply func()) {
 		if distant.Load() {
 			time.Sleep(benchLatency)
 		}

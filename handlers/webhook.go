@@ -98,6 +98,7 @@ func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte)
 	if tooDeep(payload) {
 		err = fmt.Errorf("it is nested more than %d levels deep", maxPayloadDepth)
 	} else {
+		// encoding/json takes six times the CPU, about 4 ms more over a pull request's life (BenchmarkDecodeWebhook).
 		err = fastjson.Unmarshal(payload, decoded)
 	}
 	switch common.delivery = delivery; {

@@ -35,7 +35,7 @@ func (t *tx) freeze(repo fact.RepoID, merge *Merge) error {
 	if err := t.complete(repo, &draft, merge.Latest); err != nil {
 		return err
 	}
-	// Late news of a merge whose record has been purged must not write a new one that calls it unchecked.
+	// A late webhook about a merge whose record has been purged must not write a new one that calls it unchecked.
 	if purged, err := t.recordPurged(repo, draft); err != nil || purged {
 		return err
 	}

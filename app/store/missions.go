@@ -203,7 +203,7 @@ func (s *Store) Entries(ctx context.Context, mission fact.MissionID, sha gate.SH
 	return listJSON[fact.Entry](s.read(ctx), `SELECT data FROM entries WHERE mission_id = ? AND sha = ? ORDER BY id`, mission, sha)
 }
 
-// addEntry records a deed and has the mission decided again. It reports false for a nonce that it has seen.
+// addEntry records an action and has the mission decided again. It reports false for a nonce that it has seen.
 func (t *tx) addEntry(mission fact.Mission, installation fact.InstallationID, entry fact.Entry, nonce string) (bool, error) {
 	added, err := t.exec(`INSERT INTO entries (mission_id, sha, nonce, at, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		mission.ID, entry.Commit, text(nonce), entry.At.UnixMilli(), encode(entry))
