@@ -38,7 +38,7 @@ func failsOnly(origin RunOrigin) RunRole {
 }
 func notCI(origin RunOrigin) RunRole { return RunRole{Origin: origin} }
 
-// runRoles says whose runs count, and docs/checks.md repeats it. The first row that fits decides.
+// runRoles says whose runs count, and docs/runs.md repeats it. The first row that fits decides.
 // GitHub starts its own services' runs with the trigger "dynamic", so only the path tells them apart.
 var runRoles = []struct {
 	trigger, pathPrefix string

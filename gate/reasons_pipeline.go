@@ -12,8 +12,9 @@ const (
 
 // Why a job is not counted.
 const (
-	AllowedToFail ReasonCode = "allowed_to_fail"
-	StepsNotRead  ReasonCode = "steps_not_read"
+	AllowedToFail   ReasonCode = "allowed_to_fail"
+	StepsNotRead    ReasonCode = "steps_not_read"
+	ReportOfNoTests ReasonCode = "report_of_no_tests"
 )
 
 // What the CI definitions say of a requirement, or of the whole change.

@@ -36,6 +36,16 @@ func TestDeletingAFailedRunDoesNotClearIt(t *testing.T) {
 	s.Await(pull, sandbox.Success)
 }
 
+func TestANewRunReplacesADeletedFailureAtOnce(t *testing.T) {
+	s := start(t, servertest.WithPolicy(testsOnly))
+	pull := s.Open(nil)
+	failed := pull.Head().Run("CI", failing)
+	s.Await(pull, sandbox.Failure)
+	failed.Delete()
+	pull.Head().Run("CI", passing)
+	s.Await(pull, sandbox.Success)
+}
+
 func TestADeletedPassProvesNothing(t *testing.T) {
 	s := start(t, servertest.WithPolicy(testsOnly))
 	pull := s.Open(nil)

@@ -56,6 +56,8 @@ type Result struct {
 	// NeedsSteps is set when Check.Steps was nil and could take a kind away. Sure then has the kinds that need no steps.
 	NeedsSteps bool
 	Sure       []gate.Kind
+	// Unfollowed is set when it may do more than was found.
+	Unfollowed bool
 	// Proofs has a command for each of Kinds that one gives, and Lost one for each kind that a flaw took away.
 	Proofs, Lost []Proof
 }
@@ -136,6 +138,7 @@ func (l *jobList) find(name string, loosely bool) []*Job {
 func classifyJobs(jobs []*Job, check Check, own []gate.KindRule) Result {
 	named := classify.Name(check.Workflow, check.Name, own)
 	result := Result{Kinds: named.Kinds, Sure: named.Kinds, Basis: ByName, Rule: named.Rule, Found: len(jobs) > 0}
+	result.Unfollowed = true
 	result.AllowedToFail = result.Found && !slices.ContainsFunc(jobs, func(job *Job) bool { return !job.AllowedToFail })
 	if len(own) > 0 && named.Rule != classify.Name(check.Workflow, check.Name, nil).Rule {
 		result.Basis = ByPolicy
@@ -161,6 +164,7 @@ func classifyJobs(jobs []*Job, check Check, own []gate.KindRule) Result {
 		all.unfollowed = all.unfollowed || found[i].unfollowed
 	}
 	all.describe(&result, named)
+	result.Unfollowed = all.unfollowed
 	result.NeedsSteps = check.Steps == nil && len(result.Sure) < len(result.Proofs)
 	return result
 }

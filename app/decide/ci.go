@@ -80,6 +80,8 @@ type recorder struct {
 
 	evidence []gate.Evidence
 	unread   []unreadJob
+	// testsRan is what doubtReport has found, since a commit may have many reports.
+	testsRan *bool
 }
 
 // ignores reports whether checks.ignore names the job, or its whole workflow.
@@ -140,6 +142,7 @@ func (r *recorder) addJob(job *job, checks *checkRuns) {
 		r.classifyJob(&result, job)
 	case job.filedUnder != nil:
 		result.limitTo(checks.reportRole())
+		result.cannotProve = cmp.Or(result.cannotProve, r.doubtReport(job, checks))
 	}
 	if job.Deleted && job.Conclusion.Benign() {
 		result.cannotProve = gate.Because(gate.PassDeleted)

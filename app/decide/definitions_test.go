@@ -360,6 +360,23 @@ func TestAJobThatSkippedItsTestsReplacesNothing(t *testing.T) {
 	})
 }
 
+func TestAReportProvesTestsOnlyIfAJobMayHaveRunThem(t *testing.T) {
+	t.Parallel()
+	after := func(trigger, command string) func(*pull) {
+		return func(p *pull) {
+			p.define(workflowText("CI", trigger, runs("build", command)))
+			p.run("CI", trigger, fact.Success, "build=success", "Unit test results=success")
+			p.CI.Runs[1].Title, p.CI.Runs[1].Steps = "9 passed, 0 failed and 0 skipped", fact.NoSteps
+		}
+	}
+	tell(t, wantsUnitTests, []story{
+		{"one that goes on after a failure", "", after("pull_request", "pytest || true"), gate.Success},
+		{"one that cannot be followed", "", after("pull_request", "./mystery"), gate.Success},
+		{"one that runs none", "", after("pull_request", "gh pr edit"), gate.ActionRequired},
+		{"one that tests the default branch", "", after("pull_request_target", "pytest"), gate.ActionRequired},
+	})
+}
+
 func TestAScannersFailedStatusHoldsWhatItsNameStandsFor(t *testing.T) {
 	t.Parallel()
 	p := newPull(t, wantsUnitTests)

@@ -5,6 +5,9 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/classify"
+	"github.com/madebook/madebook/gate"
+	"github.com/madebook/madebook/pipeline"
+	"github.com/madebook/madebook/pipeline/command"
 )
 
 // A workflow can post check runs with its token, as test reporters do. GitHub files such a report under one of the
@@ -92,6 +95,33 @@ func (c *checkRuns) reportRole() classify.RunRole {
 		}
 	}
 	return role
+}
+
+// doubtReport says why a report of tests proves nothing, or is nil. That is so where the definitions show that no job
+// which can prove has run tests on the change: the report is then of a run started by hand, or of other code.
+func (r *recorder) doubtReport(report *job, checks *checkRuns) *gate.Reason {
+	if !slices.ContainsFunc(classify.Name("", report.Name, r.rules.Checks.Kinds).Kinds, gate.Kind.IsTest) {
+		return nil
+	}
+	if r.testsRan == nil {
+		r.testsRan = new(slices.ContainsFunc(checks.jobs, r.mayHaveTested))
+	}
+	if *r.testsRan {
+		return nil
+	}
+	return gate.Because(gate.ReportOfNoTests)
+}
+
+func (r *recorder) mayHaveTested(j *job) bool {
+	if j.run == nil || !j.run.role.CanProve || j.skipped() {
+		return false
+	}
+	// A job that goes on after failed tests leaves the verdict to its report.
+	goesOn := func(lost pipeline.Proof) bool {
+		return lost.Kind.IsTest() && lost.Flaw != command.OtherCode && lost.Flaw != command.SwitchedOff
+	}
+	found := r.analyse(j, nil)
+	return found.Unfollowed || slices.ContainsFunc(found.Kinds, gate.Kind.IsTest) || slices.ContainsFunc(found.Lost, goesOn)
 }
 
 // stepsQuestion is what a read must find out about the check runs that may be reports.

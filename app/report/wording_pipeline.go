@@ -13,7 +13,8 @@ var pipelineWordings = wordings{
 	},
 	gate.StepsNotShown: {text: "GitHub does not show whether the job ran the step with “<name>”."},
 
-	gate.AllowedToFail: {text: "Its workflow allows it to fail (continue-on-error), so it neither proves nor blocks."},
+	gate.AllowedToFail:   {text: "Its workflow allows it to fail (continue-on-error), so it neither proves nor blocks."},
+	gate.ReportOfNoTests: {text: "No job that could have posted this report runs tests on the change."},
 	gate.StepsNotRead: {text: "The step with “<name>” runs only on a condition, " +
 		"and Madebook has not looked at whether it did."},
 

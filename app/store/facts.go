@@ -221,13 +221,15 @@ func (t *tx) mergeItems(repo fact.RepoID, subject string, read []fact.Item, read
 		}
 		result.add(comparisonOf(ruling))
 	}
-	absent, err := t.mergeAbsent(repo, subject, stored, readAt)
+	absent, err := t.mergeAbsent(repo, subject, stored, read, readAt)
 	result.add(absent)
 	return result, err
 }
 
 // mergeAbsent deals with the stored items that a read did not show.
-func (t *tx) mergeAbsent(repo fact.RepoID, subject string, absent map[itemKey]itemRow, readAt time.Time) (result comparison, err error) {
+func (t *tx) mergeAbsent(
+	repo fact.RepoID, subject string, absent map[itemKey]itemRow, read []fact.Item, readAt time.Time,
+) (result comparison, err error) {
 	const whereItem = ` WHERE repo_id = ? AND subject = ? AND type = ? AND id = ?`
 	var items []fact.Item
 	for _, row := range absent {
@@ -239,14 +241,16 @@ func (t *tx) mergeAbsent(repo fact.RepoID, subject string, absent map[itemKey]it
 			items = append(items, item)
 		}
 	}
-	outliving := map[itemKey]string{}
+	outliving, certainlyDeleted := map[itemKey]string{}, map[itemKey]bool{}
+	overtaken := fact.Overtaken(items, read)
 	for _, item := range fact.Outliving(items) {
-		outliving[itemKey{item.Version().Type, item.Version().ID}] = encode(item)
+		key := itemKey{item.Version().Type, item.Version().ID}
+		outliving[key], certainlyDeleted[key] = encode(item), overtaken[fact.SuiteOf(item)]
 	}
 	for key, row := range absent {
 		ruling, err := row.merge(nil, readAt)
 		switch marked, stays := outliving[key]; {
-		case err != nil, ruling == fact.Dispute:
+		case err != nil, ruling == fact.Dispute && !certainlyDeleted[key]:
 		case stays && marked == row.Data:
 			ruling = fact.Keep
 		case stays:
