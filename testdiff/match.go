@@ -124,7 +124,10 @@ func matchAlike(before, after []*scope) {
 				switch {
 				case replaced && i == replacement:
 					least, score = alikeInPlace, max(score, descriptions[i].body.coverage(own.body)*shrunkInPlace)
-				case s.name != "" && s.name == other.name, name >= alikeAnywhere && len(own.name) > 3:
+				case name >= alikeAnywhere && len(own.name) > 3:
+					// A name of several words says what the test is for.
+					least, score = alikeInPlace, max(score, body+0.1)
+				case s.name != "" && s.name == other.name:
 					least, score = alikeInPlace, body+0.1
 				case s.file.scopes[0].partner == other.file.scopes[0]:
 					least = alikeInSameFile
