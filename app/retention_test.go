@@ -254,9 +254,10 @@ func TestAnAccountIsClearedOnlyOnceItIsLongGone(t *testing.T) {
 	if _, err := a.Store.Mission(t.Context(), mission); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("the mission: %v", err)
 	}
+	a.expect(3, "work WHERE name IN ('discover:', 'redeliver:', 'purge:')")
 	for table, count := range a.counts() {
-		// The two rows of work are the search for installations and the purge itself.
-		if want := map[string]int{"work": 2}[table]; count != want {
+		// The rows of work are the search for installations, that for failed deliveries, and the purge itself.
+		if want := map[string]int{"work": 3}[table]; count != want {
 			t.Errorf("%s has %d rows, want %d", table, count, want)
 		}
 	}
