@@ -89,8 +89,12 @@ func (f *File) previewsIn(repository string) bool {
 // requiresAnythingOf reports whether the file, once enforced, can hold up a change to a repository.
 func (f *File) requiresAnythingOf(repository string) bool {
 	return f != nil && slices.ContainsFunc(slices.Concat(f.policies, f.impliedPolicies()), func(policy gate.Policy) bool {
-		return !policy.Preview && policy.AsksAnything() && policy.CanFireIn(repository)
+		return canHoldUp(policy, repository)
 	})
+}
+
+func canHoldUp(policy gate.Policy, repository string) bool {
+	return !policy.Preview && policy.AsksAnything() && policy.CanFireIn(repository)
 }
 
 // impliedPolicies restates an organisation's risk bands and guarded paths as policies.
@@ -258,11 +262,14 @@ func (l *layering) policies() []gate.Policy {
 			added[i].Preview = true
 		}
 	}
+	// An organisation's policy that asks nothing of this repository must not leave it with less than it had.
+	takesItsPlace := func(policy gate.Policy) bool { return replacesBuiltIn(policy) && canHoldUp(policy, l.repository) }
 	switch {
-	case !slices.ContainsFunc(all, replacesBuiltIn):
-		added = append(added, builtInPolicies...)
-	case l.repo == nil || !slices.ContainsFunc(l.repo.policies, replacesBuiltIn):
+	case l.repo != nil && slices.ContainsFunc(l.repo.policies, replacesBuiltIn):
+	case l.org != nil && slices.ContainsFunc(l.org.policies, takesItsPlace):
 		added = append(added, builtInUnderFloor)
+	default:
+		added = append(added, builtInPolicies...)
 	}
 	for _, policy := range added {
 		note(l, "policies", policy.Layer, false, policy, policyWords)

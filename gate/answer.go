@@ -1,7 +1,5 @@
 package gate
 
-import ()
-
 // Answer is a yes or no that GitHub may not have given.
 type Answer int
 

@@ -1,7 +1,5 @@
 package gate
 
-import ()
-
 // Identity is an author or committer as a commit names them.
 type Identity struct {
 	Account

@@ -15,13 +15,21 @@ func (v *Verdict) conclude(record *Record) {
 			v.Workflows = append(v.Workflows, workflow)
 		}
 	}
+	failed := v.Enforced(StateFailed)
+	var stall Stall
+	// Once CI has failed a requirement, the next step is to fix that, whatever else is to come.
+	if !slices.ContainsFunc(failed, func(r Requirement) bool { return r.IsCI() }) {
+		stall = v.await(openCI, record)
+	}
 	switch {
-	case v.Blocked() || len(v.Enforced(StateFailed)) > 0:
+	case v.Blocked() || len(failed) > 0:
 		v.Outcome = Failure
 	case len(open) == 0:
 		v.Outcome = Success
+	case v.AwaitsCI:
+		v.Outcome = InProgress
 	default:
-		v.await(openCI, record)
+		v.Outcome, v.Stall = ActionRequired, stall
 	}
 	for _, workflow := range v.Workflows {
 		v.RecheckBy(workflow.Until)
@@ -36,23 +44,17 @@ func (v *Verdict) RecheckBy(at time.Time) {
 	}
 }
 
-// await keeps the check running while CI may still meet an open requirement. After that, a person must act.
-func (v *Verdict) await(open []Requirement, record *Record) {
-	var deadlines []time.Time
-	var firstStall Stall
+// await notes whether, and for how long, CI may still meet an open requirement. The Stall is why it will not.
+func (v *Verdict) await(open []Requirement, record *Record) (firstStall Stall) {
 	for i := range open {
-		until, stall := open[i].waitDeadline(record)
-		if record.Now.Before(until) {
-			deadlines = append(deadlines, until)
+		if until, stall := open[i].waitDeadline(record); record.Now.Before(until) {
+			v.AwaitsCI = true
+			v.RecheckBy(until)
 		} else {
 			firstStall = cmp.Or(firstStall, stall)
 		}
 	}
-	if len(deadlines) == 0 {
-		v.Outcome, v.Stall = ActionRequired, firstStall
-		return
-	}
-	v.Outcome, v.RecheckAt = InProgress, slices.MinFunc(deadlines, time.Time.Compare)
+	return firstStall
 }
 
 // activity is how the workflows that a requirement waits for stand.

@@ -103,8 +103,12 @@ func (r *Requirement) cannotBeMet(c *Case) bool {
 			func(e Evidence) bool { return e.Fails() && e.Source == Observed && !e.Hosted })
 	}
 	until, stall := r.waitDeadline(&c.Record)
-	// CI has run without meeting it, and no more is known to be coming. That CI may be one that the policy does not trust.
-	started := stall == "" || slices.ContainsFunc(r.Evidence, func(e Evidence) bool { return e.Poster != "" })
+	// CI has run without meeting it, and no more is known to be coming. The policy may ignore or distrust that CI.
+	ignored := slices.ContainsFunc(c.Evidence, func(e Evidence) bool {
+		return e.NotCounted.Is(IgnoredByPolicy) && e.Status == Passed
+	})
+	distrusted := slices.ContainsFunc(r.Evidence, func(e Evidence) bool { return e.Poster != "" })
+	started := stall == "" || ignored || distrusted
 	ended := r.State != StatePending && started && len(r.WorkflowsFor(c.Workflows)) == 0
 	gaveUp := !c.Now.Before(until) && stall != AwaitingApproval && stall != FailedToStart
 	return ended || gaveUp

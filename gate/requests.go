@@ -20,11 +20,22 @@ func (v *Verdict) ReviewersToRequest() []Principal {
 			}
 		}
 	}
-	if v.Passes() || v.Blocked() {
+	if len(wanted) == 0 || v.Passes() || v.Blocked() || v.unrequiredCIHolds() {
 		return nil
 	}
 	slices.Sort(wanted)
 	return slices.Compact(wanted)
+}
+
+// unrequiredCIHolds reports whether a check is running or has failed, where the policy does not say which CI matters.
+func (v *Verdict) unrequiredCIHolds() bool {
+	if slices.ContainsFunc(v.Requirements, func(r Requirement) bool { return r.IsCI() && !r.Preview }) {
+		return false
+	}
+	return slices.ContainsFunc(v.Evidence, func(e Evidence) bool {
+		unsettled := e.Status == NotRun || e.Fails()
+		return unsettled && e.Counted() && e.Source == Observed && !e.Hosted
+	})
 }
 
 // RequestsReviews reports whether an enforced policy has reviewers asked.

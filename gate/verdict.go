@@ -134,6 +134,8 @@ type Verdict struct {
 	// Workflows are those that open CI requirements wait for, or that failed to start.
 	Workflows []Workflow `json:"workflows,omitempty"`
 	Stall     Stall      `json:"stall,omitempty"`
+	// AwaitsCI is set while CI may still meet an open requirement, also where something else has failed the gate.
+	AwaitsCI bool `json:"-"`
 	// Notes are about the verdict as a whole, such as facts that GitHub capped or withheld.
 	Notes []*Reason `json:"notes,omitempty"`
 	// RecheckAt is when time alone will change the verdict; zero if it will not.

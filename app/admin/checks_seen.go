@@ -10,6 +10,7 @@ import (
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/report"
+	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline"
 )
@@ -83,8 +84,22 @@ func checksSeen(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Ana
 	if len(samples) == 0 && !onlyActions {
 		return seen
 	}
-	supply := slices.Concat(seen.Checks, unseenChecks(seen.Jobs, policy.Rules, len(samples) > 0))
+	ownSupply := slices.Concat(seen.Checks, unseenChecks(seen.Jobs, policy.Rules, len(samples) > 0))
+	organisationSupply := ownSupply
+	if rules := policy.Rules.ForOrganisation; rules != nil {
+		// Its requirements are judged without the repository's settings.
+		jobs, _ := definedJobs(repo, rules, definitions)
+		checks := distinctChecks(repo, &decide.Policy{Rules: rules}, definitions, samples)
+		organisationSupply = slices.Concat(checks, unseenChecks(jobs, rules, len(samples) > 0))
+	}
 	for _, each := range policy.Rules.Policies {
+		supply, kindsFile := ownSupply, config.RepositoryPaths[0]
+		if each.Layer == gate.Organisation {
+			supply = organisationSupply
+		}
+		if each.Layer == gate.Organisation && policy.Rules.KindsSetBy == gate.Organisation {
+			kindsFile = "the organisation's " + config.OrganisationPaths[0]
+		}
 		each.Requires = slices.DeleteFunc(slices.Clone(each.Requires), func(required gate.Requirement) bool {
 			// The built-in policy asks for unit tests only where CI runs them.
 			adapts := each.Layer == gate.BuiltIn && onlyActions && required.Kind == gate.UnitTest
@@ -93,7 +108,7 @@ func checksSeen(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Ana
 			return adapts || cannotTell
 		})
 		if each.CanFireIn(repo.FullName()) {
-			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, supply)...)
+			seen.Unmeetable = append(seen.Unmeetable, unmeetable(&each, supply, kindsFile)...)
 		}
 	}
 	return seen
@@ -150,7 +165,8 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, definitions *pipeline
 	return checks
 }
 
-func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {
+// unmeetable lists what a policy asks for and no check gives. kindsFile is where checks.kinds would count for it.
+func unmeetable(policy *gate.Policy, checks []SeenCheck, kindsFile string) []Unmeetable {
 	var found []Unmeetable
 	ask := func(requirement gate.Requirement, remedy string, fits func(SeenCheck) bool) {
 		for _, check := range checks {
@@ -171,8 +187,9 @@ func unmeetable(policy *gate.Policy, checks []SeenCheck) []Unmeetable {
 		switch {
 		case !required.IsCI():
 		case required.Need == gate.NeedKind:
-			remedy := "Add such a job to CI, or say which job it is: `checks: {kinds: [{name: JOB, kind: %s}]}`."
-			ask(required, fmt.Sprintf(remedy, required.Kind), func(check SeenCheck) bool { return slices.Contains(check.Kinds, required.Kind) })
+			remedy := "Add such a job to CI, or say in %s which job it is: `checks: {kinds: [{name: JOB, kind: %s}]}`."
+			ask(required, fmt.Sprintf(remedy, kindsFile, required.Kind),
+				func(check SeenCheck) bool { return slices.Contains(check.Kinds, required.Kind) })
 		case required.Need == gate.NeedCheck:
 			ask(required, "Correct the pattern, or have that job run on pull requests.",
 				func(check SeenCheck) bool { return gate.Glob(required.Check).MatchCheck(check.Job, check.Label) })

@@ -168,3 +168,45 @@ func TestAWorkflowIsRequiredByItsFile(t *testing.T) {
 		}
 	}
 }
+
+func TestReviewersWaitForCIEvenWhereThePolicyRequiresNone(t *testing.T) {
+	t.Parallel()
+	const request = "require_human_review: {from: cy, request: true}"
+	for _, each := range []struct {
+		policy string
+		ended  fact.Conclusion
+		asked  bool
+	}{
+		{request, fact.Unfinished, false},
+		{request, fact.Failure, false},
+		{request, fact.Success, true},
+		{request + ", require_lint: true", fact.Failure, true},
+	} {
+		p := newPull(t, everyChange(each.policy))
+		p.workflow("Lint", onPull, fact.Success, "lint=success")
+		p.workflow("CI", onPull, each.ended, "test="+string(each.ended))
+		if asked := len(p.verdict().ReviewersToRequest()) > 0; asked != each.asked {
+			t.Errorf("under %s, with the tests at %q, asked is %v", each.policy, each.ended, asked)
+		}
+	}
+}
+
+func TestDismissingAReviewEndsTheOverrideThatItGave(t *testing.T) {
+	t.Parallel()
+	for _, each := range []struct {
+		policy string
+		waives []string
+	}{
+		{everyChange("block: Frozen.") + "override: {by: ben}", nil},
+		{everyChange("block: Frozen., override: {by: ben}"), []string{"Every change"}},
+	} {
+		p := newPull(t, each.policy)
+		review := p.review(reviewer, fact.Approved)
+		p.enter(fact.Entry{By: reviewer, Override: &fact.Override{
+			Reason: "An outage", Base: "main", Policies: each.waives, Review: review.ID,
+		}})
+		p.expect(t, gate.Success)
+		review.State = fact.Dismissed
+		p.expect(t, gate.Failure)
+	}
+}

@@ -85,12 +85,16 @@ func newWaiver(entry fact.Entry) *gate.Waiver {
 
 // Overrides lists the overrides that have not ended, and were given during the head's present stay. The newest is last.
 func (f *Facts) Overrides() []fact.Entry {
-	return slices.DeleteFunc(fact.StandingOverrides(f.Entries), f.stayIsOver)
+	return slices.DeleteFunc(fact.StandingOverrides(f.Entries), f.isOver)
 }
 
-func (f *Facts) stayIsOver(given fact.Entry) bool {
+// isOver reports whether an override's stay has ended, or the review that gave it has been dismissed.
+func (f *Facts) isOver(given fact.Entry) bool {
 	reading, _ := f.reading()
-	return given.Override.Base != f.Pull.BaseRef || !given.Override.Stay.Lasts(f.Pull, reading)
+	dismissed := slices.ContainsFunc(f.Reviews, func(review fact.Review) bool {
+		return review.ID == given.Override.Review && review.State == fact.Dismissed
+	})
+	return dismissed || given.Override.Base != f.Pull.BaseRef || !given.Override.Stay.Lasts(f.Pull, reading)
 }
 
 // CurrentStay is the stay that an override given now would be for.
@@ -102,7 +106,7 @@ func (f *Facts) CurrentStay() fact.Stay {
 // waiver is the newest override of the whole gate that holds. It also lists those that no longer do, and never may again.
 func (r *reviewers) waiver() (waiver *gate.Waiver, lapsed []fact.Entry) {
 	for _, entry := range fact.StandingOverrides(r.Entries) {
-		if r.stayIsOver(entry) {
+		if r.isOver(entry) {
 			lapsed = append(lapsed, entry)
 			continue
 		}

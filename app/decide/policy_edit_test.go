@@ -86,6 +86,12 @@ func TestAnAdminCanRepairHowCIIsRead(t *testing.T) {
 	p.CI = fact.CI{Statuses: []fact.Status{{ID: 1, Context: "lint", State: "success", Creator: guard}}}
 	p.review(admin, fact.Approved)
 	p.expect(t, gate.Success, "repairs that")
+
+	p = editing(t, lint+"checks: {ignore: '*'}", everyChange("require_human_review: true"))
+	p.CI = fact.CI{}
+	p.workflow("Lint", onPull, fact.Success, "lint=success")
+	p.review(admin, fact.Approved)
+	p.expect(t, gate.Success, "repairs that")
 }
 
 func TestAnAdminCannotDropWhatCanBeMet(t *testing.T) {

@@ -92,6 +92,21 @@ func TestAFloorKeepsFailingCIBlocking(t *testing.T) {
 	p.expect(t, gate.Failure)
 }
 
+func TestAnOrganisationsPolicyThatAsksNothingHereLeavesTheBuiltInOne(t *testing.T) {
+	t.Parallel()
+	for _, organisation := range []string{
+		everyChange("require_lint: true, unless: {repositories: shop}"),
+		"policies: {name: Nothing}",
+	} {
+		p := newPull(t, "")
+		p.layer(t, organisation, "")
+		p.workflow("CI", onPull, fact.Success, "test=success")
+		p.expect(t, gate.ActionRequired, "human review")
+		p.review(reviewer, fact.Approved)
+		p.expect(t, gate.Success)
+	}
+}
+
 func TestARepositorysKindsMeetOnlyItsOwnRequirements(t *testing.T) {
 	t.Parallel()
 	own, floor := everyChange("require_unit_test: true")+"checks: {kinds: {name: label, kind: unit_test}}", everyChange("require_unit_test: true")

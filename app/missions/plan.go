@@ -90,16 +90,8 @@ func (s *Service) defaultCI(ctx context.Context, repo store.RepoState) *loader.D
 		defer cancel()
 		ci, err := s.reader.ReadDefaultCI(ctx, repo)
 		if err != nil {
-			zerolog.Ctx(
-				ctx,
-			).Warn().Err(
-				err,
-			).Str(
-				"repository",
-				repo.FullName(),
-			).Msg(
-				"the CI definitions could not be read for an agent",
-			)
+			zerolog.Ctx(ctx).Warn().Err(err).Str("repository", repo.FullName()).
+				Msg("the CI definitions could not be read for an agent")
 			return nil, nil //nolint:nilnil // the failure is cached too, briefly
 		}
 		return ci, nil

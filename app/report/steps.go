@@ -46,7 +46,8 @@ func NextSteps(verdict *gate.Verdict) []Step {
 		case ciEndedWithout(verdict, requirement):
 			steps = append(steps, unprovenStep(requirement))
 		case verdict.Stall != "":
-		case requirement.State == gate.StatePending, verdict.Outcome == gate.InProgress, len(verdict.Workflows) > 0:
+		case requirement.State == gate.StatePending, verdict.Outcome == gate.InProgress, verdict.AwaitsCI,
+			len(verdict.Workflows) > 0:
 			awaited = append(awaited, *requirement)
 		default:
 			// The gate has failed for another reason, and does not say whether more CI will come.
