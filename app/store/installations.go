@@ -80,6 +80,12 @@ func (s *Store) SyncInstallations(ctx context.Context, listed []fact.Installatio
 			continue
 		}
 		at := slices.IndexFunc(active, func(stored InstallationState) bool { return stored.ID == installation.ID })
+		if at >= 0 && active[at].InstalledAt.IsZero() {
+			// Most webhooks do not say when, and the first sweep starts the record of each branch from that moment.
+			if err := s.saveInstalledAt(ctx, installation); err != nil {
+				return err
+			}
+		}
 		if at < 0 || active[at].Account != installation.Account {
 			err = s.SaveInstallation(ctx, installation)
 		} else if progress, _ := s.Progress(ctx, SweepKey(installation.ID)); progress.leasedTill == 0 {
@@ -101,6 +107,12 @@ func (s *Store) SyncInstallations(ctx context.Context, listed []fact.Installatio
 		}
 	}
 	return nil
+}
+
+func (s *Store) saveInstalledAt(ctx context.Context, installation fact.Installation) error {
+	return s.write(ctx, 0, func(t *tx) error {
+		return t.do(`UPDATE installations SET installed_at = ? WHERE id = ?`, toMillis(installation.InstalledAt), installation.ID)
+	})
 }
 
 // SavePause tells every replica that GitHub has asked an installation to wait.
