@@ -11,19 +11,22 @@ import (
 type Stay struct {
 	// Number is the pull request's Stay.
 	Number int `json:"number,omitempty"`
-	// ForcePushedAt and UpdatedAt are as GitHub had them then. They show an ending whose webhooks were lost.
+	// The times are as GitHub had them then. They show an ending whose webhooks were lost.
 	ForcePushedAt Second `json:"force_pushed_at,omitempty"`
+	RetargetedAt  Second `json:"retargeted_at,omitempty"`
 	UpdatedAt     Second `json:"updated_at,omitempty"`
 }
 
 // CurrentStay is the stay that a pull request is in.
 func CurrentStay(pull Pull, reading PullReading) Stay {
-	return Stay{Number: pull.Stay, ForcePushedAt: reading.ForcePushedAt, UpdatedAt: pull.UpdatedAt}
+	return Stay{Number: pull.Stay, UpdatedAt: pull.UpdatedAt,
+		ForcePushedAt: reading.ForcePushedAt, RetargetedAt: reading.RetargetedAt}
 }
 
 // Lasts reports whether the pull request is still in the stay.
 func (s Stay) Lasts(pull Pull, reading PullReading) bool {
-	return pull.Stay == s.Number && reading.ForcePushedAt <= s.ForcePushedAt && reading.ReopenedAt <= s.UpdatedAt
+	moved := reading.ForcePushedAt > s.ForcePushedAt || reading.RetargetedAt > s.RetargetedAt
+	return pull.Stay == s.Number && !moved && reading.ReopenedAt <= s.UpdatedAt
 }
 
 // OverrideEnded ends one override for good.

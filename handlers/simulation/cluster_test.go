@@ -66,6 +66,7 @@ type cluster struct {
 // replica is one process.
 type replica struct {
 	number int
+	app    *app.App
 	hook   http.Handler
 	facts  *store.Store
 	cancel func()
@@ -110,7 +111,7 @@ func (c *cluster) start() {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	r.hook = handlers.Webhook(madebook, log)
+	r.app, r.hook = madebook, handlers.Webhook(madebook, log)
 	c.busy.Go(func() {
 		// A replica that is stopped as it starts reports the cancellation.
 		_ = madebook.Run(ctx)
@@ -189,7 +190,8 @@ func (c *cluster) call(from *replica, request *http.Request) (*http.Response, er
 	sent.Header.Set(sentHeader, time.Now().Format(time.RFC3339Nano))
 	if strings.Contains(request.URL.Path, "/check-runs") {
 		last := c.perilous.Load() && rand.N(lastEvery) == 0 && c.killUnlessAlone(from)
-		if last && rand.N(2) == 0 || rand.N(lateEvery) == 0 {
+		lastIsLate := last && rand.N(2) == 0
+		if lastIsLate || rand.N(lateEvery) == 0 {
 			there = mostLate
 		}
 	}

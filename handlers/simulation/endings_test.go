@@ -36,6 +36,7 @@ func (h *history) checkEndings() {
 
 func (h *history) wrongEndings() (wrong []string) {
 	final := h.now()
+	final.overrides = h.overridesAt(time.Now())
 	expect := func(commit *sandbox.Commit, name string, merged bool, judge func(world) sandbox.Conclusion) {
 		want, run := final.allowed(judge), commit.Named(name)
 		switch gated := want[0] != ""; {

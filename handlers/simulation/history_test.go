@@ -54,6 +54,10 @@ type history struct {
 	// pushers holds whoever pushed a commit under another's name.
 	pushers map[*sandbox.Commit]*sandbox.Account
 
+	// stays holds the step at which each pull request last opened, or changed its head or base.
+	stays     map[*sandbox.Pull]int
+	overrides []*override
+
 	// worlds is GitHub's state after each step.
 	worlds map[int]world
 	alarms []alarm
@@ -64,7 +68,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), journal: &journal{}, worlds: map[int]world{},
 		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]statuses{},
 		passedEarlier: map[jobOn]bool{}, lastResults: map[jobOn]sandbox.Conclusion{}, reports: map[jobOn]sandbox.Conclusion{},
-		pushers: map[*sandbox.Commit]*sandbox.Account{},
+		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{},
 		movedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{}, saw: map[int64][]*sandbox.Commit{},
 	}
 	h.weather = weather{lossy: h.chance(0.5), trouble: pick(h, 0.03, 0.1, 0.25), replicas: pick(h, 1, 2, 3, 3)}
@@ -170,7 +174,7 @@ func (h *history) note(format string, args ...any) {
 		}
 		p := pull{
 			head: each.Head(), base: each.Base(), frozen: len(each.Labels()) > 0 || each.Title() == heldTitle, commits: each.Commits(),
-			movedAt: h.movedAt[each],
+			movedAt: h.movedAt[each], stay: h.stays[each],
 		}
 		for _, given := range each.Reviews() {
 			p.reviews = append(p.reviews, review{given, h.saw[given.ID]})
@@ -178,6 +182,7 @@ func (h *history) note(format string, args ...any) {
 		w.pulls[each] = p
 	}
 	h.worlds[h.github.Step()] = w
+	h.doubtOverrides()
 	h.journal.printf("STEP %d: %s", h.github.Step(), fmt.Sprintf(format, args...))
 }
 

@@ -31,7 +31,7 @@ func (h *history) open() {
 // moved starts CI on a head that has had none.
 func (h *history) moved(p *sandbox.Pull, how string) {
 	head := p.Head()
-	h.movedAt[p] = time.Now()
+	h.movedAt[p], h.stays[p] = time.Now(), h.github.Step()
 	h.note("#%d %s: %.7s into %s", p.Number, how, head.SHA, p.Base())
 	if !slices.Contains(h.heads, head) {
 		h.heads = append(h.heads, head)
@@ -50,7 +50,10 @@ func (h *history) help(p *sandbox.Pull) {
 		h.advanceCI(p.Head())
 	case !open:
 		p.Reopen()
+		h.stays[p] = h.github.Step()
 		h.note("#%d reopens", p.Number)
+	case h.chance(0.12):
+		h.giveOverride(p)
 	case p.Title() == heldTitle:
 		p.Retitle("Ready now")
 		h.note("#%d is no longer held", p.Number)
@@ -70,6 +73,8 @@ func (h *history) help(p *sandbox.Pull) {
 // meddle does anything at all to a pull request.
 func (h *history) meddle(p *sandbox.Pull) {
 	switch roll := h.random.IntN(100); {
+	case p.IsOpen() && roll < 8:
+		h.withdrawOverride(p)
 	case !p.IsOpen() || roll < 30:
 		h.upsetCI(p.Head())
 	case roll < 45:

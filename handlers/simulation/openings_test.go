@@ -108,7 +108,7 @@ func (o opening) shows(commit *sandbox.Commit, under policy, holds func(world) b
 		if read.Variables.SHA != commit.SHA || o.outdated(read, func(a alarm) bool { return a.jobs == commit || w.pulls[a.reviews].head == commit }) {
 			continue
 		}
-		w.policy, w.trusting = under, true
+		w.policy, w.trusting, w.overrides = under, true, o.overridesAt(o.sent)
 		for _, w.statuses = range lists {
 			if holds(w) {
 				return true

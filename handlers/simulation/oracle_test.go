@@ -22,6 +22,8 @@ type world struct {
 	jobs     map[*sandbox.Commit]sandbox.Jobs
 	statuses map[*sandbox.Commit]statuses
 	pushers  map[*sandbox.Commit]*sandbox.Account
+	// overrides are not GitHub's, so whoever judges a world fills them in.
+	overrides []*override
 
 	// trusting counts an approval of the head from before its last move, or from the same second: that takes the review's own webhook.
 	// patient still expects CI that has not started, or a twin to make up for a cancelled job. Either choice is right.
@@ -48,6 +50,7 @@ type pull struct {
 	reviews []review
 	// movedAt is its last change of head or base.
 	movedAt time.Time
+	stay    int
 }
 
 type review struct {
@@ -75,9 +78,11 @@ func together(parts ...sandbox.Conclusion) sandbox.Conclusion {
 
 // allowed lists the conclusions that judge reaches, whichever choices are made.
 func (w world) allowed(judge func(world) sandbox.Conclusion) (allowed []sandbox.Conclusion) {
-	for _, w.trusting = range []bool{false, true} {
-		for _, w.patient = range []bool{false, true} {
-			allowed = append(allowed, judge(w))
+	for _, w.overrides = range choicesOf(w.overrides) {
+		for _, w.trusting = range []bool{false, true} {
+			for _, w.patient = range []bool{false, true} {
+				allowed = append(allowed, judge(w))
+			}
 		}
 	}
 	slices.Sort(allowed)
@@ -113,10 +118,16 @@ func (w world) judgeGroup(group *sandbox.Commit) sandbox.Conclusion {
 }
 
 func (w world) judgeGroupCI(group *sandbox.Commit) sandbox.Conclusion {
+	if !slices.ContainsFunc(w.members(group), func(member sandbox.QueueEntry) bool { return !w.waives(w.pulls[member.Pull]) }) {
+		return sandbox.Success
+	}
 	return w.judgeCI(group, w.policy.integration && !w.policy.narrowed)
 }
 
 func (w world) judgePull(p pull) sandbox.Conclusion {
+	if w.waives(p) {
+		return sandbox.Success
+	}
 	if p.frozen || w.policy.broken {
 		return sandbox.Failure
 	}

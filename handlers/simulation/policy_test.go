@@ -33,12 +33,13 @@ func lineIf(present bool, line string) string {
 }
 
 func (f floor) file() string {
-	return "repositories_may_set: [checks, merge_queue]\n" +
+	return "repositories_may_set: [checks, merge_queue, override]\n" +
 		lineIf(bool(f), `policies: [{name: Floor, require_human_review: {from: ["@acme/core"]}}]`)
 }
 
 func (p policy) file() string {
-	return `policies:
+	return `override: {by: ["@acme/core"]}
+policies:
   - {name: Every change, require_unit_test: true, require_human_review: true}
   - {name: Freeze, when: [{labels: [freeze]}, {title: ` + heldTitle + `}], block: It is frozen.}
 ` +

@@ -37,7 +37,7 @@ func usualHistories() int {
 func TestNeverWronglyGreenAndNeverStuck(t *testing.T) {
 	// go-metrics starts one goroutine for the whole process, which must not belong to a bubble.
 	metrics.NewMeter().Stop()
-	var played, heads, groups, recorded int
+	var played, heads, groups, recorded, overrides int
 	for seed := *firstSeed; seed < *firstSeed+uint64(*histories); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -50,7 +50,9 @@ func TestNeverWronglyGreenAndNeverStuck(t *testing.T) {
 					h.partingShot()
 					h.calm()
 					h.checkEndings()
+					h.settleOverrides()
 				}
+				overrides += len(h.overrides)
 				recorded += h.checkRecords()
 				onHeads, onGroups := h.checkOpenings()
 				played, heads, groups = played+1, heads+onHeads, groups+onGroups
@@ -58,6 +60,7 @@ func TestNeverWronglyGreenAndNeverStuck(t *testing.T) {
 		})
 	}
 	t.Logf("%d histories, in which a head turned green %d times and a merge group %d times", played, heads, groups)
+	t.Logf("%d overrides were given", overrides)
 	t.Logf("%d commits had exactly one record each", recorded)
 	if played >= enoughHistories && heads == 0 {
 		t.Error("no gate ever opened, so these histories prove nothing")
