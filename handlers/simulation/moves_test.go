@@ -52,7 +52,7 @@ func (h *history) help(p *sandbox.Pull) {
 		p.Reopen()
 		h.stays[p] = h.github.Step()
 		h.note("#%d reopens", p.Number)
-	case h.chance(0.12):
+	case h.chance(0.2):
 		h.giveOverride(p)
 	case p.Title() == heldTitle:
 		p.Retitle("Ready now")

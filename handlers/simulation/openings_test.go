@@ -89,7 +89,9 @@ func (o opening) groupShown(group *sandbox.Commit, under policy) bool {
 	}
 	return o.shows(group, under, func(w world) bool {
 		members := w.members(group)
-		return len(members) > 0 && w.judgeGroupCI(group) == sandbox.Success &&
+		unwaived := func(member sandbox.QueueEntry) bool { return !w.waives(w.pulls[member.Pull]) }
+		tested := w.judgeGroupCI(group) == sandbox.Success || !slices.ContainsFunc(members, unwaived)
+		return len(members) > 0 && tested &&
 			!slices.ContainsFunc(members, func(member sandbox.QueueEntry) bool { return unproven(member, w.pulls[member.Pull].head) })
 	})
 }

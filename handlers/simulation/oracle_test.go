@@ -106,9 +106,12 @@ func (w world) members(group *sandbox.Commit) []sandbox.QueueEntry {
 }
 
 func (w world) judgeGroup(group *sandbox.Commit) sandbox.Conclusion {
-	parts := []sandbox.Conclusion{w.judgeGroupCI(group)}
+	parts := []sandbox.Conclusion{sandbox.Success}
 	for _, member := range w.members(group) {
 		verdict := w.judgePull(w.pulls[member.Pull])
+		if !w.restsOnOverride(w.pulls[member.Pull]) {
+			parts = append(parts, w.judgeGroupCI(group))
+		}
 		if verdict == sandbox.ActionRequired {
 			verdict = sandbox.Failure
 		}
@@ -118,9 +121,6 @@ func (w world) judgeGroup(group *sandbox.Commit) sandbox.Conclusion {
 }
 
 func (w world) judgeGroupCI(group *sandbox.Commit) sandbox.Conclusion {
-	if !slices.ContainsFunc(w.members(group), func(member sandbox.QueueEntry) bool { return !w.waives(w.pulls[member.Pull]) }) {
-		return sandbox.Success
-	}
 	return w.judgeCI(group, w.policy.integration && !w.policy.narrowed)
 }
 

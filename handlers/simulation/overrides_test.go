@@ -30,6 +30,13 @@ func (w world) waives(p pull) bool {
 	return slices.ContainsFunc(w.overrides, func(o *override) bool { return o.stay == p.stay && w.mayOverride(o.by) })
 }
 
+// restsOnOverride reports whether a pull request passes only by an override. It then asks nothing of a merge group.
+func (w world) restsOnOverride(p pull) bool {
+	waived := w.waives(p)
+	w.overrides = nil
+	return waived && w.judgePull(p) != sandbox.Success
+}
+
 // overridesAt lists those that may have stood at a moment.
 func (h *history) overridesAt(moment time.Time) []*override {
 	return slices.DeleteFunc(slices.Clone(h.overrides), func(o *override) bool {
@@ -61,6 +68,9 @@ func sessionOf(person *sandbox.Account) people.Session {
 // giveOverride has someone try, whether or not they may.
 func (h *history) giveOverride(p *sandbox.Pull) {
 	by, up := pick(h, h.reviewers...), h.cluster.running()
+	if entitled := slices.IndexFunc(h.reviewers, h.now().mayOverride); entitled >= 0 && h.chance(0.7) {
+		by = h.reviewers[entitled]
+	}
 	// While reads lag, there is no telling which stay it would be for.
 	if len(up) == 0 || h.catchUp != nil {
 		return
