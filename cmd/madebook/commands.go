@@ -8,7 +8,7 @@ type commands struct {
 	Doctor       doctorCommand       `cmd:"" help:"Say what is not wired in each repository, and how to mend it."`
 	Sync         syncCommand         `cmd:"" help:"Have the running server sweep GitHub now, and wait for it."`
 	Plan         planCommand         `cmd:"" help:"Show or set how long an account's evidence is kept."`
-	AfterRestore afterRestoreCommand `cmd:"" help:"Make a restored backup safe: revoke its explicit attestations, tokens and sign-ins."`
+	AfterRestore afterRestoreCommand `cmd:"" help:"Make a restored backup safe: end its explicit attestations, overrides, tokens and sign-ins."`
 	Version      versionCommand      `cmd:"" help:"Print the version."`
 
 	// Writing a policy.
