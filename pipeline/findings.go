@@ -132,7 +132,7 @@ func (f findings) describe(result *Result, named classify.Match) {
 	case len(accounts) > 0:
 		result.Rule = strings.Join(slices.Compact(accounts), "; ")
 	case f.unfollowed:
-		result.Rule = "no command that could be followed is a check"
+		result.Rule = "runs no test or check that Madebook recognises"
 	default:
 		result.Rule = "runs no tests or other checks"
 	}

@@ -128,14 +128,17 @@ func (r *recorder) expected(jobs []pipeline.DueJob, workflow string) []gate.Expe
 // which belongs to whichever branch the commit was first pushed to.
 func (e *expectations) hasRun(due pipeline.DueWorkflow, test func(*workflowRun) bool) bool {
 	return slices.ContainsFunc(e.checks.runs, func(run *workflowRun) bool {
-		sameWorkflow := run.Path == due.Path
-		if run.Path == "" {
-			sameWorkflow = run.Name == due.Name
-		}
 		standsForPush := due.Event == pipeline.Push && run.role.CanProve
 		sameEvent := run.Trigger == due.Event || standsForPush
-		return sameWorkflow && sameEvent && test(run)
+		return run.isOf(due) && sameEvent && test(run)
 	})
+}
+
+func (r *workflowRun) isOf(due pipeline.DueWorkflow) bool {
+	if r.Path == "" {
+		return r.Name == due.Name
+	}
+	return r.Path == due.Path
 }
 
 // unstarted lists the workflows to wait for that GitHub has not registered.
@@ -144,9 +147,14 @@ func (e *expectations) unstarted(due []pipeline.DueWorkflow) []gate.Workflow {
 	for _, each := range due {
 		workflow := gate.Workflow{Name: each.Name, Path: each.Path, Jobs: e.expected(each.Jobs, each.Name)}
 		started := e.hasRun(each, func(*workflowRun) bool { return true })
-		if len(workflow.Jobs) > 0 && !started {
-			workflows = e.awaitStart(workflows, workflow, each.Certain)
+		if len(workflow.Jobs) == 0 || started {
+			continue
 		}
+		if slices.ContainsFunc(e.checks.runs, func(run *workflowRun) bool { return run.isOf(each) }) {
+			// The check shows that other run's jobs, so the name alone would seem to contradict it.
+			workflow.Name += " on " + each.Event
+		}
+		workflows = e.awaitStart(workflows, workflow, each.Certain)
 	}
 	return workflows
 }

@@ -34,7 +34,7 @@ type summary struct {
 
 	// truncating is set on the second try, and cut once anything was left out.
 	truncating, cut bool
-	// overflow holds the required records that their rows have no room for, and shown those in the table.
+	// overflow holds the required records, which a fold lists unless they are among those shown in the table.
 	overflow []*gate.Evidence
 	shown    map[identity]bool
 }

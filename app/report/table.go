@@ -21,30 +21,29 @@ const (
 func (s *summary) table() {
 	rows := ranked(s.verdict.Requirements)
 	s.inTable = true
-	inRow := make([]int, len(rows))
+	inRow := make([][]gate.Evidence, len(rows))
 	written := s.list(tableHead, len(rows), tableCeiling, func(i int) {
 		mark := len(s.buf)
 		inRow[i] = s.row(rows[i])
 		if s.truncating && len(s.buf) > tableCeiling-briefRowBytes*(len(rows)-i-1) {
-			s.buf, inRow[i] = s.buf[:mark], 0
+			s.buf, inRow[i] = s.buf[:mark], nil
 			s.briefRow(rows[i])
 		}
 	})
 	s.inTable = false
 	clear(inRow[written:])
 	for i, requirement := range rows {
+		for j := range inRow[i] {
+			s.shown[identify(&inRow[i][j])] = true
+		}
 		for j := range requirement.Evidence {
-			if record := &requirement.Evidence[j]; j < inRow[i] {
-				s.shown[identify(record)] = true
-			} else {
-				s.overflow = append(s.overflow, record)
-			}
+			s.overflow = append(s.overflow, &requirement.Evidence[j])
 		}
 	}
 }
 
-// row returns how many of the requirement's records it shows.
-func (s *summary) row(requirement *gate.Requirement) int {
+// row returns the records that it shows.
+func (s *summary) row(requirement *gate.Requirement) []gate.Evidence {
 	s.rowStart(requirement, maxSentence)
 	for i, origin := range requirement.Origins {
 		if i > 0 {
@@ -58,7 +57,7 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		s.record(culprit)
 		s.raw("<br>")
 	}
-	records := requirement.Evidence
+	records := withoutRepeats(requirement.Evidence)
 	shown := len(records)
 	if shown > recordsInRow+1 {
 		shown = recordsInRow
@@ -82,7 +81,20 @@ func (s *summary) row(requirement *gate.Requirement) int {
 		s.raw(s.noEvidenceText(requirement))
 	}
 	s.raw(" |\n")
-	return shown
+	return records[:shown]
+}
+
+// withoutRepeats keeps one of the records that would read the same in a row: those of a job that ran for both the
+// push and the pull request, or that gave several kinds.
+func withoutRepeats(records []gate.Evidence) []gate.Evidence {
+	seen := make(map[identity]bool, len(records))
+	return slices.DeleteFunc(slices.Clone(records), func(record gate.Evidence) bool {
+		key := identify(&record)
+		key.kind = ""
+		repeat := seen[key]
+		seen[key] = true
+		return repeat
+	})
 }
 
 // noEvidenceText fills the evidence cell of a requirement that has none.
