@@ -41,7 +41,7 @@ func NextSteps(verdict *gate.Verdict) []Step {
 		case requirement.State == gate.StateFailed:
 		case requirement.Unmeetable:
 			steps = append(steps, unmeetableStep(requirement))
-		case ciEndedWithout(verdict, requirement) && requirement.State == gate.StateProvisional:
+		case ciEndedWithout(verdict, requirement) && onlyReported(requirement):
 			claimed = append(claimed, *requirement)
 		case ciEndedWithout(verdict, requirement):
 			steps = append(steps, unprovenStep(requirement))
@@ -202,6 +202,13 @@ func failureSteps(verdict *gate.Verdict, requirement *gate.Requirement) []Step {
 		return record.Fails() && record.Status == gate.Partial
 	})
 	return steps
+}
+
+// onlyReported reports whether a report is all that a requirement has. If a job ran and proved nothing, the step is
+// to repair that job.
+func onlyReported(requirement *gate.Requirement) bool {
+	observed := func(record gate.Evidence) bool { return record.Source == gate.Observed }
+	return requirement.State == gate.StateProvisional && !slices.ContainsFunc(requirement.Evidence, observed)
 }
 
 // unprovenStep is for a requirement that CI ended without meeting.
