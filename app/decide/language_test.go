@@ -210,3 +210,19 @@ func TestDismissingAReviewEndsTheOverrideThatItGave(t *testing.T) {
 		p.expect(t, gate.Failure)
 	}
 }
+
+func TestADemotionHoldsBackOnlyAnOpeningThatRestsOnThatPerson(t *testing.T) {
+	t.Parallel()
+	p := newPull(t, everyChange("require_human_review: {permission: maintain}"))
+	p.Revocations = []fact.AccessRevocation{fact.AccessChange{Repo: p.Repo.ID, Login: reviewer.Login}.Revocation(p.Now)}
+	p.Reading.Access[reviewer.Login] = fact.MaintainAccess
+	p.review(reviewer, fact.Approved)
+	if !decide.Pull(p.Facts).Unconfirmable {
+		t.Error("a read that may lag the demotion confirms the gate")
+	}
+	p.Reading.Access[reviewer.Login] = fact.WriteAccess
+	p.review(admin, fact.Approved)
+	if decision := decide.Pull(p.Facts); !decision.Verdict.Passes() || decision.Unconfirmable {
+		t.Errorf("an admin's review gives %s, unconfirmable: %v", decision.Verdict.Outcome, decision.Unconfirmable)
+	}
+}

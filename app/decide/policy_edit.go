@@ -204,5 +204,8 @@ func (r *reviewers) candidates(from []gate.Principal) ([]string, bool) {
 
 // hasRole reports whether a reviewer has at least a role. Until their access has been read, they have not.
 func (r *reviewers) hasRole(login string, role gate.Role) bool {
-	return r.permission(gate.Account{Login: login}).Has(role)
+	login = strings.ToLower(login)
+	permission, known := r.Reading.Access[login]
+	r.roles, r.incomplete = append(r.roles, login), r.incomplete || !known
+	return permission.Has(role)
 }

@@ -28,7 +28,7 @@ func Pull(facts *Facts) Decision {
 	edit := people.policyEdit()
 	ci := people.evaluate(&decision, &edit)
 	people.rule(&decision)
-	people.allowForRevocations(&decision, decision.Verdict.Evidence)
+	people.allowForRevocations(&decision)
 	people.addQuestions(&decision, asks, &edit)
 	if facts.opened() {
 		ci.ask(&decision)
@@ -127,7 +127,8 @@ func (r *reviewers) addQuestions(decision *Decision, asks fact.PullQuestions, ed
 	asks.Reopened = asks.Reopened || len(r.openCommands()) > 0
 	baseUnread := r.askBaseReports(&asks, r.reading) && decision.Verdict.Passes()
 	decision.Questions.Add(fact.Questions{
-		Pulls: []fact.PullQuestions{asks}, Teams: r.roster.Asked(), Access: r.access, Writers: r.writers, Accounts: edit.accounts,
+		Pulls: []fact.PullQuestions{asks}, Teams: r.roster.Asked(), Access: slices.Concat(r.access, r.roles),
+		Writers: r.writers, Accounts: edit.accounts,
 	})
 	peopleUnread := r.incomplete || r.roster.Incomplete() || lacksLabeller(&decision.Verdict, r.reading)
 	unread := diffUnread || baseUnread || edit.unread || peopleUnread

@@ -19,6 +19,8 @@ type reviewers struct {
 	access     []string
 	writers    bool
 	incomplete bool
+	// roles are those whose access is asked only to see whether their review has the role that a requirement wants.
+	roles []string
 	// signers are those whose approval or attestation counts.
 	signers []gate.Account
 	// objectorUnknown is set when someone whose access is not known yet has requested changes.

@@ -44,10 +44,13 @@ func (c *Commit) shows(revocation fact.AccessRevocation) bool {
 // allowForRevocations holds an opening back while the read may have missed that someone whose word counts lost
 // access: leaving one team can take them out of its parents, or take a repository away. It asks the read about that
 // team, which shows whether reads have caught up.
-func (r *reviewers) allowForRevocations(decision *Decision, signatures []gate.Evidence) {
+func (r *reviewers) allowForRevocations(decision *Decision) {
 	for _, revocation := range r.Revocations {
-		signed := slices.ContainsFunc(signatures, func(record gate.Evidence) bool {
-			return record.Source == gate.Attested && record.Counted() && revocation.Reaches(record.Issuer)
+		theirs := func(record gate.Evidence) bool {
+			return record.Source == gate.Attested && revocation.Reaches(record.Issuer)
+		}
+		signed := slices.ContainsFunc(decision.Verdict.Requirements, func(required gate.Requirement) bool {
+			return slices.ContainsFunc(required.Evidence, theirs)
 		})
 		matters := signed || slices.ContainsFunc(r.access, revocation.Reaches)
 		if matters && revocation.Recent(r.Now) {

@@ -61,7 +61,21 @@ func readCheckout(ctx context.Context, branch string) checkout {
 		c.tracked = name
 	}
 	c.pushed = commitOf(ctx, "refs/remotes/"+cmp.Or(pushRemote, "origin")+"/"+cmp.Or(c.tracked, c.branch))
+	if c.pushed == "" && c.tracked == "" {
+		c.findPush(ctx)
+	}
 	return c
+}
+
+// findPush looks for the branch on every remote, since "git push fork BRANCH" leaves no setting that says where it went.
+func (c *checkout) findPush(ctx context.Context) {
+	for remote := range strings.FieldsSeq(git(ctx, "remote")) {
+		commit := commitOf(ctx, "refs/remotes/"+remote+"/"+c.branch)
+		if repository := repositoryOf(ctx, remote); commit != "" && repository != "" && isInHistory(ctx, commit) {
+			c.pushRepository, c.pushed = repository, commit
+			return
+		}
+	}
 }
 
 // actionsCheckout describes a workflow run for a pull request, whose checkout is on no branch or on the base.

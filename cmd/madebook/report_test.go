@@ -82,6 +82,11 @@ func TestReportFindsThePullRequestThatTheCheckoutIsFor(t *testing.T) {
 	runGit(t, "config branch.cart.remote origin")
 	runGit(t, "config branch.cart.merge refs/heads/main")
 	expectPull("", namesake)
+	// Pushed to a fork, with nothing to say so but the remote's ref.
+	runGit(t, "remote add mine https://github.example/Author/shop")
+	runGit(t, "update-ref refs/remotes/mine/cart HEAD")
+	expectPull("", forked)
+	runGit(t, "remote remove mine")
 	runGit(t, "config branch.cart.merge refs/heads/feature/cart")
 	expectPull("", own)
 	runGit(t, fmt.Sprintf("config branch.cart.merge refs/pull/%d/head", forked.Number))
