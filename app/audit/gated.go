@@ -63,8 +63,11 @@ type span struct {
 	repo store.RepoState
 	// commit and since are whole hashes, as far as they are known.
 	commit, since gate.SHA
-	// branches has the branch of each record that has been counted, by its sequence number.
-	branches map[int64]string
+	// counted has the sequence numbers of the records taken in, and branches the branches that the line runs along.
+	counted  map[int64]bool
+	branches map[string]bool
+	// oldestBranch is that of the last change that the walk has met.
+	oldestBranch string
 }
 
 // Ask answers from the record. Where that has not reached the commit, it first has the branches read.
@@ -86,7 +89,10 @@ func (d *Deployments) Ask(ctx context.Context, token fact.Token, question Questi
 	if err := d.catchUp(ctx, repo.Repo, commit); err != nil {
 		return Answer{}, err
 	}
-	s := &span{Deployments: d, repo: repo, commit: gate.SHA(commit), since: gate.SHA(since), branches: map[int64]string{}}
+	s := &span{
+		Deployments: d, repo: repo, commit: gate.SHA(commit), since: gate.SHA(since),
+		counted: map[int64]bool{}, branches: map[string]bool{repo.DefaultBranch: true},
+	}
 	s.Exceptions = []Exception{}
 	if err := s.walk(ctx); err != nil {
 		return Answer{}, err
@@ -148,7 +154,8 @@ func (s *span) walk(ctx context.Context) error {
 		case isSince(commit.SHA):
 			s.since = commit.SHA
 			return nil
-		case commit.Sequence == 0 && s.since == "" && count > 0:
+		// Any other branch begins wherever its maker put it, so its start vouches for nothing.
+		case commit.Sequence == 0 && s.since == "" && s.oldestBranch == s.repo.DefaultBranch:
 			s.since = commit.SHA
 			return nil
 		case commit.Sequence == 0:
@@ -174,9 +181,10 @@ func (s *span) walk(ctx context.Context) error {
 	return err
 }
 
-// add takes in the change that made a commit, and any later push that put the same branch back on it.
+// add takes in the change that made a commit, and any later push that put one of the branches on it.
+// A push that only makes some other branch catch up with the commit says nothing against it.
 func (s *span) add(ctx context.Context, commit store.BranchCommit) error {
-	if _, counted := s.branches[commit.Sequence]; !counted {
+	if !s.counted[commit.Sequence] {
 		made, err := s.Store.Record(ctx, s.repo.ID, commit.Sequence)
 		if errors.Is(err, store.ErrNotFound) {
 			s.unknown(commit.SHA, "Its record is missing.")
@@ -184,14 +192,14 @@ func (s *span) add(ctx context.Context, commit store.BranchCommit) error {
 		} else if err != nil {
 			return err
 		}
+		s.branches[made.Base], s.oldestBranch = true, made.Base
 		if err := s.count(ctx, commit.SHA, &made); err != nil {
 			return err
 		}
 	}
 	later, err := s.Store.RecordsAt(ctx, s.repo.ID, commit.SHA)
 	for i := 0; err == nil && i < len(later); i++ {
-		_, counted := s.branches[later[i].Sequence]
-		if !counted && later[i].Type != fact.MergeType && later[i].Base == s.branches[commit.Sequence] {
+		if !s.counted[later[i].Sequence] && later[i].Type != fact.MergeType && s.branches[later[i].Base] {
 			err = s.count(ctx, commit.SHA, &later[i])
 		}
 	}
@@ -199,7 +207,7 @@ func (s *span) add(ctx context.Context, commit store.BranchCommit) error {
 }
 
 func (s *span) count(ctx context.Context, sha gate.SHA, stored *store.StoredRecord) error {
-	s.branches[stored.Sequence] = stored.Base
+	s.counted[stored.Sequence] = true
 	s.Changes++
 	intact, err := s.intact(ctx, stored)
 	if !intact {

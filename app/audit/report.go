@@ -106,6 +106,11 @@ func Audit(ctx context.Context, facts *store.Store, selection Selection, keys Ke
 			return a.Report, fmt.Errorf("auditing %s: %w", repo.FullName(), err)
 		}
 	}
+	// Once Madebook watches nothing in the scope, nobody would notice a change.
+	if len(repos) > 0 && a.left == len(repos) && a.end().Add(overdue).After(repos[0].SweptAt) {
+		const reason = "Madebook is suspended or removed there, or it is archived, and the period reaches into that time."
+		a.Gaps = append(a.Gaps, Gap{a.Scope, reason})
+	}
 	a.addNotes()
 	return a.Report, nil
 }

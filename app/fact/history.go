@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"slices"
 	"time"
 
 	"github.com/madebook/madebook/gate"
@@ -26,7 +27,8 @@ type Branch struct {
 type BranchTip struct {
 	Branch string
 	Commit gate.SHA
-	// CommittedAt is zero for a repository's first commit, before which there is nothing to follow.
+	// CommittedAt is a moment after which the branch has not moved. It is zero for a repository's first commit,
+	// before which there is nothing to follow.
 	CommittedAt time.Time
 }
 
@@ -62,4 +64,9 @@ type HistoryCommit struct {
 	Headline string
 	// Pulls are the pull requests that GitHub associates with it, each with only its number, state and commits.
 	Pulls []Pull
+}
+
+// BelongsTo reports whether GitHub associates the commit with a pull request.
+func (c HistoryCommit) BelongsTo(number int) bool {
+	return slices.ContainsFunc(c.Pulls, func(pull Pull) bool { return pull.Number == number })
 }

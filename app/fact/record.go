@@ -43,7 +43,7 @@ type MergeRecord struct {
 	MergeCommit gate.SHA     `json:"merge_commit,omitempty"`
 	MergedBy    gate.Account `json:"merged_by,omitzero"`
 	MergedAt    time.Time    `json:"merged_at"`
-	// PastShutGate is set when the gate had not passed Head.
+	// PastShutGate is set when the gate had not passed Head, or the merge queue's commit.
 	PastShutGate bool `json:"past_shut_gate"`
 	// Decided is nil where Madebook had published nothing on Head.
 	Decided *Decided `json:"decided,omitempty"`
@@ -99,7 +99,9 @@ type Link struct {
 type GroupRecord struct {
 	Commit gate.SHA `json:"commit"`
 	// Check is the state of Madebook's check there; empty if it had published none.
-	Check    gate.Outcome    `json:"check,omitempty"`
+	Check gate.Outcome `json:"check,omitempty"`
+	// Shut is set where the gate had not passed that commit.
+	Shut     bool            `json:"shut,omitempty"`
 	Evidence []gate.Evidence `json:"evidence"`
 }
 

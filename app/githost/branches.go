@@ -31,10 +31,11 @@ type tipNode struct {
 	} `json:"target"`
 }
 
-func (n *tipNode) tip() fact.BranchTip {
+// tip needs the repository's last push, since a commit can be pushed long after its date.
+func (n *tipNode) tip(pushedAt time.Time) fact.BranchTip {
 	tip := fact.BranchTip{Branch: n.Name, Commit: n.Target.OID}
 	if n.Target.Parents.TotalCount > 0 {
-		tip.CommittedAt = n.Target.CommittedDate
+		tip.CommittedAt = slices.MaxFunc([]time.Time{n.Target.CommittedDate, pushedAt}, time.Time.Compare)
 	}
 	return tip
 }
@@ -58,14 +59,14 @@ func askTips(q *query, index int, repo fact.Repo, branches []string) {
 }
 
 // tipsOf reads the answer to askTips, and adds the default branch. A branch that does not exist is left out.
-func tipsOf(result *answer, index int, defaultBranch *tipNode) []fact.BranchTip {
+func tipsOf(result *answer, index int, repo *openPullsNode) []fact.BranchTip {
 	var tips []fact.BranchTip
-	if defaultBranch != nil {
-		tips = append(tips, defaultBranch.tip())
+	if repo.Tip != nil {
+		tips = append(tips, repo.Tip.tip(repo.PushedAt))
 	}
 	for _, node := range field[map[string]*tipNode](result, tipsAlias(index)) {
 		if node != nil {
-			tips = append(tips, node.tip())
+			tips = append(tips, node.tip(repo.PushedAt))
 		}
 	}
 	return tips

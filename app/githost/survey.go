@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/madebook/madebook/app/fact"
 )
@@ -33,8 +34,9 @@ func openPulls(server Server, arguments string) string {
 }
 
 type openPullsNode struct {
-	Open connection[glimpse] `json:"open"`
-	Tip  *tipNode            `json:"tip"`
+	Open     connection[glimpse] `json:"open"`
+	Tip      *tipNode            `json:"tip"`
+	PushedAt time.Time           `json:"pushedAt"`
 }
 
 func (n *openPullsNode) page(appID int64) (page PullsPage) {
@@ -67,7 +69,7 @@ func (c *Client) survey(
 	}
 	var q query
 	q.ask("repos", "nodes(ids:"+q.with("ids", "[ID!]!", ids)+"){... on Repository{"+repositoryPolicyFields(&q)+
-		" tip:defaultBranchRef"+tipFields+openPulls(server, "first:"+q.with("each", "Int!", each))+"}}")
+		" pushedAt tip:defaultBranchRef"+tipFields+openPulls(server, "first:"+q.with("each", "Int!", each))+"}}")
 	c.askOrganisationPolicy(&q, repos[0].Owner)
 	for i, repo := range repos {
 		askTips(&q, i, repo, branches[repo.ID])
@@ -88,7 +90,7 @@ func (c *Client) survey(
 	surveys := make(map[fact.RepoID]Survey, len(repos))
 	for i, repo := range repos {
 		if lists[i] != nil && sources[i].named(repo.FullName()) {
-			surveys[repo.ID] = Survey{PullsPage: lists[i].page(c.host.AppID()), Tips: tipsOf(result, i, lists[i].Tip), Policies: fact.Policies{
+			surveys[repo.ID] = Survey{PullsPage: lists[i].page(c.host.AppID()), Tips: tipsOf(result, i, lists[i]), Policies: fact.Policies{
 				Organisation: c.organisationPolicy(result, repo.Owner, readAt), Repository: sources[i].repositoryPolicy(readAt),
 			}}
 		}

@@ -109,6 +109,10 @@ func (f *follower) follow(ctx context.Context, move fact.Move) error {
 	}
 	var changes []store.BranchChange
 	for _, each := range split(move, added, f.branch.Name) {
+		// The queue lands several pull requests in one move, and GitHub marks them as merged one by one.
+		if move.Type == fact.QueueMove && len(each.commits) > 1 && each.unclaimed() && f.patient() {
+			return ErrWaiting
+		}
 		recorded, err := f.record(ctx, move, each)
 		if err != nil {
 			return err

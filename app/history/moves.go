@@ -69,6 +69,11 @@ type change struct {
 	pull int
 }
 
+// unclaimed reports whether GitHub has yet to say that each of the change's commits belongs to its pull request.
+func (c change) unclaimed() bool {
+	return slices.ContainsFunc(c.commits, func(commit fact.HistoryCommit) bool { return !commit.BelongsTo(c.pull) })
+}
+
 // mergedAt finds the pull request whose merge left the branch at a commit; 0 if there is none.
 func mergedAt(commit fact.HistoryCommit, move fact.Move, branch string) int {
 	for _, pull := range commit.Pulls {
@@ -100,12 +105,11 @@ func split(move fact.Move, added []fact.HistoryCommit, branch string) []change {
 	}
 	for _, commit := range added {
 		current := changes[len(changes)-1]
-		ofCurrent := slices.ContainsFunc(commit.Pulls, func(pull fact.Pull) bool { return pull.Number == current.pull })
 		switch number := mergedAt(commit, move, branch); {
 		case move.Type == fact.ForcedMove:
 		case number != 0:
 			changes = append(changes, change{kind: fact.MergeType, pull: number})
-		case current.pull != 0 && !byGitHub(move) && !ofCurrent:
+		case current.pull != 0 && !byGitHub(move) && !commit.BelongsTo(current.pull):
 			changes = append(changes, change{kind: fact.DirectPush})
 		}
 		last := &changes[len(changes)-1]

@@ -82,3 +82,19 @@ func TestEachCommitOfAMoveBelongsToOneChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueuedCommitIsNotGivenToTheNextPullRequest(t *testing.T) {
+	second := []fact.Pull{{Number: 2, State: fact.Merged, MergeCommit: "b"}}
+	for name, each := range map[string]struct {
+		pulls []fact.Pull
+		want  bool
+	}{
+		"the first is still shown as open": {[]fact.Pull{{Number: 1, State: fact.Open}}, true},
+		"the second was rebased":           {second, false},
+	} {
+		added := []fact.HistoryCommit{{SHA: "b", Pulls: second}, {SHA: "a", Pulls: each.pulls}}
+		if got := split(fact.Move{Type: fact.QueueMove}, added, "main")[0].unclaimed(); got != each.want {
+			t.Errorf("%s: unclaimed is %v", name, got)
+		}
+	}
+}

@@ -40,7 +40,9 @@ func Complete(record *fact.MergeRecord, known Known) {
 		record.Unpublished = unpublished(record.Evidence(), known.Latest.Evidence, deadline)
 	}
 	decided := record.Decided
-	record.PastShutGate = decided == nil || decided.Check != gate.Success || !decided.Verdict.Passes()
+	headPassed := decided != nil && decided.Check == gate.Success && decided.Verdict.Passes()
+	groupShut := record.Group != nil && record.Group.Shut
+	record.PastShutGate = !headPassed || groupShut
 }
 
 // sameEvent reports whether two records tell of one run or one signature, however each now stands.

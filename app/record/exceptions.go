@@ -100,6 +100,8 @@ func bypass(record *fact.MergeRecord) string {
 			strings.Join(record.Withdrawn, " and ") + " had been taken back."
 	case record.Decided.Preview != "":
 		return "The gate was only a preview, and had not passed."
+	case record.Decided.Check == gate.Success && record.Group != nil:
+		return "The check had not passed on the merge queue's commit."
 	default:
 		return "The check had not passed: it showed " + strings.ReplaceAll(string(record.Decided.Check), "_", " ") + "."
 	}

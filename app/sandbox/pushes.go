@@ -70,3 +70,11 @@ func (p *Pull) headRepository() object {
 
 // IsFork reports whether its branch is in another repository.
 func (p *Pull) IsFork() bool { return p.fork }
+
+// pushedAt is the time of the last push to any branch.
+func (r *Repo) pushedAt() time.Time {
+	if len(r.pushes) == 0 {
+		return time.Time{}
+	}
+	return r.pushes[len(r.pushes)-1].at
+}

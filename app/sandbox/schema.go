@@ -120,7 +120,7 @@ func team(owner *Account, slug string) object {
 func (s schema) repository(r *Repo) object {
 	return object{
 		"__typename": "Repository", "id": r.nodeID("Repository", ""), "databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": !r.public,
-		"name": r.name, "isArchived": false,
+		"name": r.name, "isArchived": false, "pushedAt": r.pushedAt(),
 		"defaultBranchRef": s.needs("contents", func(arguments) any { return s.ref(r, DefaultBranch) }),
 		"ref":              s.needs("contents", func(a arguments) any { return s.ref(r, strings.TrimPrefix(a.text("qualifiedName"), "refs/heads/")) }),
 		"object":           s.needs("contents", func(a arguments) any { return s.gitObject(r, a.text("oid")+a.text("expression")) }),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 )
 
 // mostBackfill is how old an installation can be for a first sweep to record all that has happened since. An older
@@ -28,7 +29,9 @@ func (s *Sweeper) branches(ctx context.Context, installation store.InstallationS
 	}
 	switch now := s.Store.Now(); {
 	case !lastSweep.FinishedAt.IsZero():
-		known.since = lastSweep.FinishedAt
+		// That sweep listed the repositories some time before it finished.
+		listedAt := lastSweep.FinishedAt.Add(-timing.MaxLag)
+		known.since = slices.MaxFunc([]time.Time{listedAt, installation.InstalledAt}, time.Time.Compare)
 	case now.Sub(installation.InstalledAt) < mostBackfill:
 		known.since = installation.InstalledAt
 	default:

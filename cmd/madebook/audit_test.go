@@ -242,3 +242,14 @@ func TestGatedExitsByTheAnswerAndSignsASummary(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAuditCannotTellWhileTheAppIsSuspended(t *testing.T) {
+	server := signingServer(t)
+	mergeGreen(server, 1)
+	earlier := server.Clock.Now().AddDate(0, 0, -2).UTC().Format(time.DateOnly)
+	server.Installation.Suspend()
+	server.Settle()
+	server.Repo.Commit(sandbox.Files{"unseen.go": "unseen"})
+	expectOutput(t, "audit acme", exitCouldNotTell, "Madebook is suspended")
+	expectOutput(t, "audit acme --until "+earlier, exitHolds)
+}

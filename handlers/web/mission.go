@@ -102,6 +102,8 @@ func (p *missionPage) banner() banner {
 			"Merged on an outdated check",
 			"A signature had been taken back, and GitHub did not show that yet",
 		}
+	case p.Merge != nil && p.Merge.Group != nil && p.Merge.Group.Shut:
+		return banner{"bad", "alert", "Merged past a shut gate", "The check had not passed in the merge queue"}
 	case p.Merge != nil && p.Merge.PastShutGate:
 		return banner{"bad", "alert", "Merged past a shut gate", "At the merge: " + report.Title(p.Verdict)}
 	case p.Merge != nil && len(p.Verdict.OverriddenPolicies()) > 0 && p.Verdict.Waiver == nil:
