@@ -16,6 +16,7 @@ spec:
           - {path: /mcp, pathType: Prefix, backend: *madebook}
           - {path: /missions, pathType: Prefix, backend: *madebook}
           - {path: /repos, pathType: Prefix, backend: *madebook}
+          - {path: /insights, pathType: Prefix, backend: *madebook}
           - {path: /signin, pathType: Prefix, backend: *madebook}
           - {path: /auth, pathType: Prefix, backend: *madebook}
           - {path: /install, pathType: Prefix, backend: *madebook}
