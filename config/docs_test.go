@@ -71,6 +71,11 @@ func TestRecipesFireWhatTheySay(t *testing.T) {
 		{"Dependabot", bump("go.mod", gate.Commit{Author: gate.Identity{Account: gate.Account{Login: "eve"}}}), "Tests, Review"},
 		{"Two people", &gate.Change{Agent: true}, "Agent work, " + BuiltInName},
 		{"Two people", &gate.Change{}, BuiltInName},
+		{
+			"Agents keep", &gate.Change{Agent: true, Tests: &gate.TestChanges{Weakenings: make([]gate.Weakening, 1)}},
+			"Agents keep tests, Weakened tests, " + BuiltInName,
+		},
+		{"Agents keep", &gate.Change{Agent: true, Tests: &gate.TestChanges{}}, BuiltInName},
 		{"Jenkins", touching("a.go"), "Every change"},
 		{"A release", &gate.Change{Base: "release/2"}, "Freeze, " + BuiltInName},
 		{"A release", &gate.Change{Base: "release/2", Labels: []string{"freeze-exception"}}, "Freeze exception, " + BuiltInName},

@@ -13,10 +13,11 @@ type edit struct{ before, after *check }
 // compareChecks reports the assertions that a scope has lost, loosened or put out of reach.
 func (c *comparison) compareChecks(before, after *scope) {
 	c.compareReach(before, after)
-	lost := slices.DeleteFunc(before.ownChecks(), func(each *check) bool { return before.file.isConstant(each) })
-	if len(lost) == 0 {
+	lost := before.ownChecks()
+	if len(lost) == 0 || onlyValuesChanged(before, after, lost) {
 		return
 	}
+	lost = slices.DeleteFunc(lost, before.file.isConstant)
 	// Comparing a thing with itself can be the point, as in a test of equality.
 	hadTautology := slices.ContainsFunc(lost, before.file.isTrivial)
 	var added, trivial []*check
@@ -56,6 +57,27 @@ func (c *comparison) compareChecks(before, after *scope) {
 			c.report(lossIn(before, each.span, gate.AssertionRemoved))
 		}
 	}
+}
+
+// onlyValuesChanged knows the commonest edit, new expected values, and spares it the rest of the work.
+func onlyValuesChanged(before, after *scope, lost []*check) bool {
+	return slices.EqualFunc(lost, after.ownChecks(), func(was, is *check) bool {
+		return before.file.shape(was.span) == after.file.shape(is.span) &&
+			!widensTolerance(located{was, before}, located{is, after}) && !after.file.comparesWithItself(is)
+	})
+}
+
+// shape is a fingerprint for which all literals are alike.
+func (o *outline) shape(s span) uint64 {
+	var shape uint64
+	for i := s.from; i < s.to; i++ {
+		if t := &o.tokens[i]; t.isLiteral() {
+			shape++
+		} else if t.text != "-" {
+			shape = mix(shape, t)
+		}
+	}
+	return shape
 }
 
 // withoutEmptiedWrappers sets aside a check such as expect(() => {…}).toPass() that has lost all the checks inside
