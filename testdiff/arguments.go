@@ -71,7 +71,7 @@ func selectionOf(program string, args []string) selection {
 				arg += "=" + args[i]
 			}
 			// "python -m pytest" names a module, not a marker.
-			if arg != "-m=pytest" && !isHarmlessExclusion(arg) {
+			if _, value, _ := strings.Cut(arg, "="); arg != "-m=pytest" && !isHarmlessExclusion(value) {
 				s.filters = append(s.filters, arg)
 			}
 		case slices.Contains(flags, name):
@@ -97,6 +97,11 @@ func namesTests(program, previous, arg string) bool {
 	}
 	if program == "cargo" {
 		return previous == "test"
+	}
+	// These take any word as a pattern for the names of files, but one after a flag may be its value.
+	mayBeValue := strings.HasPrefix(previous, "-") && previous != "--coverage"
+	if listed("jest vitest", program) && !listed("run watch dev", arg) && !mayBeValue {
+		return true
 	}
 	isPath := strings.ContainsAny(arg, "/.") && saysTest(arg)
 	return isPath || arg == "tests" || arg == "spec"
@@ -170,8 +175,14 @@ func folderOf(pattern string) string {
 
 // isHarmlessExclusion knows folders that hold no tests of the project's own.
 func isHarmlessExclusion(value string) bool {
-	const generated = "modules dist build out target vendor venv git cache coverage next fixtures mocks tmp " +
-		"temp worktrees"
-	return hasWord(value, generated) && !strings.Contains(value, ".test.") && !strings.Contains(value, "test_") &&
+	const (
+		foreign   = "modules vendor venv fixtures mocks worktrees"
+		generated = "dist build out target git cache coverage next tmp temp"
+		// In these, a folder called cache or build is the project's own.
+		sources = "src app pkg internal test tests spec"
+	)
+	isGenerated := hasWord(value, generated) && !hasWord(value, sources)
+	isNotOwn := isGenerated || hasWord(value, foreign)
+	return isNotOwn && !strings.Contains(value, ".test.") && !strings.Contains(value, "test_") &&
 		!strings.Contains(value, ".spec.") && !strings.Contains(value, "not ")
 }

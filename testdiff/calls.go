@@ -45,14 +45,43 @@ func (o *outline) roleAt(i int) role {
 	}
 	receiver := o.receiver(i)
 	plain := receiver == &nothing || receiver.is(selfKeyword)
+	receiverName := receiver.text
+	if o.testers[receiver.symbol] {
+		receiverName = "t"
+	}
 	var roles role
 	for _, pattern := range t.calls {
 		unqualified := pattern.receivers == nil && plain
-		if unqualified || fitsAny(pattern.receivers, receiver.text) {
+		if unqualified || fitsAny(pattern.receivers, receiverName) {
 			roles |= pattern.role
 		}
 	}
 	return roles
+}
+
+// findTesters looks for `name *testing.T` and `name testing.TB`.
+func (o *outline) findTesters() {
+	if !o.onlyTestFiles {
+		return
+	}
+	o.testers = map[*symbol]bool{}
+	for i := range o.tokens {
+		if o.tokens[i].text != "testing" || !listed("T TB B F", o.at(i+2).text) {
+			continue
+		}
+		name := o.at(i - 1)
+		if name.text == "*" {
+			name = o.at(i - 2)
+		}
+		if name.kind == word {
+			o.testers[name.symbol] = true
+		}
+	}
+}
+
+func (o *outline) isTester(i int) bool {
+	isUsualName := o.onlyTestFiles && o.at(i).text == "t"
+	return isUsualName || o.testers[o.at(i).symbol]
 }
 
 // chainStart finds the start of a chain of names, members and calls, such as a.b(c).d, from a word in it.
@@ -219,7 +248,10 @@ func (p *parser) markCall(i int, roles role, statement span, called bool, in pla
 		}
 	}
 	isMarker := p.receiver(i).text == "mark"
-	if !called && !isMarker {
+	// As in reader.Skip(3).
+	skipsItems := roles&skips != 0 && p.at(i+2).kind == number && p.at(i+3).text == ")" && listed("skip Skip", p.at(i).text)
+	isUsed := called || isMarker
+	if skipsItems || !isUsed {
 		return
 	}
 	target := in.scope
@@ -301,17 +333,18 @@ func (p *parser) resolveCalls() {
 		if helper == s {
 			continue
 		}
-		if helper != nil {
-			if at := slices.IndexFunc(helper.marks, mark.skips); at >= 0 {
-				s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: c.span, condition: c.span})
-			}
+		// In Go, whatever is handed the test can skip it or fail it.
+		isHandedTest := p.isTester(c.name + 2)
+		skipsByName := helper == nil && isHandedTest && p.roleAt(c.name) == 0 && hasWord(p.at(c.name).text, "skip")
+		helperSkips := helper != nil && slices.ContainsFunc(helper.marks, mark.skips)
+		if helperSkips || skipsByName {
+			s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: c.span, condition: c.span})
 		}
 		if at := int(checked[c.from]) - 1; at >= 0 && at < len(s.checks) && s.checks[at].from == c.from {
 			s.checks[at].helper = helper
 			continue
 		}
-		// In Go, whatever is handed the test can fail it.
-		takesTest := p.onlyTestFiles && p.at(c.name+2).text == "t" && p.at(c.name+3).text == ","
+		takesTest := isHandedTest && p.at(c.name+3).text == ","
 		checks := helper != nil && helper.checksResults()
 		if checks || takesTest {
 			whole := span{c.from, p.firstClosure(c.span)}

@@ -42,7 +42,7 @@ func (p *parser) annotations(s span, in place) (found []span, head int) {
 		switch t := p.at(head); {
 		case strings.HasSuffix(t.text, "utput:"):
 			p.addCheck(check{piece: piece{span: annotation}}, in)
-		case t.text == "//go:build":
+		case t.text == "//go:build", t.text == "// +build":
 			in.scope.marks = append(in.scope.marks, p.buildConstraint(annotation))
 		case p.at(head+1).text == "!" || p.at(head+1).text == "file":
 			p.annotate(in.scope, []span{annotation})
@@ -126,7 +126,10 @@ func (p *parser) annotate(s *scope, annotations []span) {
 			case p.expectsError(name, arguments):
 				s.marks = append(s.marks, mark{kind: gate.TestExpectedToFail, span: a, mayBeMeant: true})
 			default:
-				p.options(s, arguments, listed(tableAnnotations, name))
+				// Python's decorators pass their keywords on to other code, as mock.patch does.
+				if inTable := listed(tableAnnotations, name); inTable || p.blocks != indentedBlocks {
+					p.options(s, arguments, inTable)
+				}
 				p.noteCases(s, name, span{i, max(i+1, arguments.to+1)}, arguments)
 				p.calls = append(p.calls, call{a, i, place{scope: s}})
 			}
@@ -277,6 +280,7 @@ func (p *parser) class(start int, annotations []span, s span, name int, in place
 	p.annotate(group, annotations)
 	modifiers := span{s.from, name}
 	p.markHidden(group, modifiers)
+	group.abstract = p.has(modifiers, "abstract")
 	// JUnit passes over a class inside another, unless it is static or marked as nested.
 	isInner := p.testAnnotations == junitTests && in.scope.kind == groupScope && !p.has(modifiers, "static abstract")
 	needsMark := !p.stringTests || p.has(modifiers, "inner")
@@ -300,7 +304,8 @@ func (p *parser) function(start int, annotations []span, s span, name int, in pl
 	}
 	title := unquote(p.at(name).text)
 	body := span{name + 1, s.to}
-	if listed(hookFunctions, title) || p.annotatedWith(annotations, hookAnnotations) {
+	isAutomatic := p.blocks == indentedBlocks && p.has(span{start, s.from}, "autouse")
+	if isAutomatic || listed(hookFunctions, title) || p.annotatedWith(annotations, hookAnnotations) {
 		p.hook(title, body, in)
 		return true
 	}
@@ -344,17 +349,23 @@ func (p *parser) hook(name string, body span, in place) {
 }
 
 func (p *parser) isTest(name string, annotations []span, modifiers span, parent *scope) bool {
+	isStatic := p.instanceTests && p.has(modifiers, "static")
 	if p.annotatedWith(annotations, p.testAnnotations) {
-		return true
+		return !isStatic || p.testAnnotations != junitTests
+	}
+	// XCTest collects by name only in a subclass, which an extension may be of.
+	hasNoBase := p.instanceTests && p.at(parent.body).text == "{" && p.at(parent.body-2).text != "extension"
+	if isStatic || hasNoBase {
+		return false
 	}
 	if parent.kind == helperScope || !parent.testCode || !listed(p.testFunctions, name) {
 		return false
 	}
 	// JUnit collects by name only in a subclass of TestCase, so there a lost annotation is a lost test.
 	if p.testAnnotations == junitTests {
-		return p.has(span{parent.body, min(parent.body+8, parent.to)}, "*TestCase") && !p.has(modifiers, "private static")
+		return p.has(span{parent.body, min(parent.body+8, parent.to)}, "*TestCase") && !p.has(modifiers, "private")
 	}
-	return !p.annotatedWith(annotations, "fixture")
+	return !p.annotatedWith(annotations, "fixture property")
 }
 
 func (p *parser) markByName(s *scope, header span) {

@@ -36,7 +36,7 @@ func hashCommentSettings(text string) []setting { return codeSettings(hashCommen
 
 // codeSettings reads `key: value`, `key = value`, `key(value)` and `key value`, nested by brackets.
 func codeSettings(l *language, text string) []setting {
-	tokens, _ := lex(newDictionary(l), text)
+	tokens, _, _ := lex(newDictionary(l), text)
 	r := &codeReader{outline: outline{tokens: tokens}}
 	r.read(span{0, len(tokens)}, "", "")
 	return r.found
@@ -73,7 +73,7 @@ func (r *codeReader) read(s span, outerContext, outerKey string) {
 				names = within(names, r.joined(r.inside(i)))
 				context = within(outerContext+section, outerKey+names)
 			}
-		case t.kind == word && t.text == "DISABLED":
+		case t.kind == word && listed("DISABLED WILL_FAIL", t.text):
 			r.found = append(r.found, setting{"cmake", "skippedTests", r.joined(span{s.from, i}), int(t.line)})
 		case t.kind == word && !isValue && !listed(valueBuilders, t.text), r.isKey(i):
 			name := unquote(t.text)

@@ -30,6 +30,8 @@ type language struct {
 	hiddenModifiers string
 	// testClasses are the names under which a class with no base class is collected. Empty means any.
 	testClasses string
+	// instanceTests is set when a runner passes over a static method.
+	instanceTests bool
 	// redefinitionWins is set when a second test of the same name silently replaces the first.
 	redefinitionWins bool
 	// stringTests is set when a string and a block make a test, as in Kotest.

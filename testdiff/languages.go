@@ -28,7 +28,7 @@ var junitCalls = map[role]string{
 	asserts: "*.verify|verifyNo*|verifyAll|verifyOrder|verifySequence|coVerify*|confirmVerified|andExpect*|should* " +
 		"then|thenThrownBy|expectThat|expectThrows|expectCatching thrown|exception|expectedException.expect*",
 	fails:        "Assert|Assertions.fail",
-	skips:        "*.assume* abort Assumptions.abort SkipException|TestAbortedException|AssumptionViolatedException",
+	skips:        "*.assume* abort Assumptions.abort *.SkipException|TestAbortedException|AssumptionViolatedException",
 	declaresTest: "test|it|should|scenario|Then|dynamicTest|xtest|xit|xshould|xscenario|xthen|fit",
 	declaresGroup: "describe|context|feature|given|Given|When|xdescribe|xcontext|xfeature|xgiven|xwhen|" +
 		"fdescribe|fcontext",
@@ -43,7 +43,7 @@ var languages = []*language{
 		syntax: syntax{
 			lineComments: slashComments, blockComments: true,
 			quotes:      []quote{doubleQuote, character, {open: "`", close: "`", multiline: true, raw: true}},
-			commentTags: []string{"//go:build", "// Output:", "// Unordered output:"},
+			commentTags: []string{"//go:build", "// +build", "// Output:", "// Unordered output:"},
 		},
 		testFiles: "*_test", onlyTestFiles: true,
 		functionKeywords: "func", testFunctions: "Test* Fuzz* Example*",
@@ -59,7 +59,7 @@ var languages = []*language{
 				"Len|Empty|NotEmpty|Zero|NotZero|Greater*|Less*|ElementsMatch|JSONEq|Regexp|Panics*|InDelta|Check " +
 				"Equals|Ok|OK|ErrEquals|ErrContains",
 			fails:   goTesters + ".Error|Errorf|Fatal|Fatalf|Fail|FailNow",
-			skips:   goTesters + ".Skip|Skipf|SkipNow skip.If Skip|XEntry|PEntry",
+			skips:   goTesters + ".Skip *.Skipf|SkipNow skip.If Skip|XEntry|PEntry runtime.Goexit",
 			focuses: "FEntry",
 		},
 	},
@@ -107,7 +107,7 @@ var languages = []*language{
 			quotes: []quote{textBlock, doubleQuote, character},
 		},
 		testFiles:     "*Test *Tests Test* *TestCase *IT *ITCase *Spec",
-		testFunctions: "test*", testAnnotations: junitTests, hiddenModifiers: "private",
+		testFunctions: "test*", testAnnotations: junitTests, hiddenModifiers: "private", instanceTests: true,
 		calls: junitCalls,
 	},
 	{
@@ -204,6 +204,7 @@ var languages = []*language{
 			quotes: []quote{textBlock, {open: `"`, close: `"`, interpolation: `\(`}, {open: "`", close: "`", raw: true}},
 		},
 		functionKeywords: "func", testFunctions: "test**", testAnnotations: "Test", hiddenModifiers: "fileprivate private",
+		instanceTests: true,
 		calls: map[role]string{
 			declaresTest:   "it|xit|fit",
 			declaresGroup:  "describe|context|xdescribe|xcontext|fdescribe|fcontext|pending",

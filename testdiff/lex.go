@@ -19,6 +19,7 @@ type lexer struct {
 	// rescanned counts the bytes that were read in vain, looking for the end of a literal.
 	rescanned int
 	tooDeep   bool
+	ifdefs    ifdefs
 
 	blockState
 }
@@ -29,11 +30,11 @@ var operators = []string{
 }
 
 // lex returns false for a file that is past the limits.
-func lex(d *dictionary, source string) ([]token, bool) {
+func lex(d *dictionary, source string) ([]token, ifdefs, bool) {
 	l := &lexer{dictionary: d, source: source, line: 1, startsLine: true, tokens: make([]token, 0, 2*len(source)/5)}
 	for l.at < len(source) {
 		if l.tooDeep || l.rescanned > maxPasses*len(source) {
-			return nil, false
+			return nil, nil, false
 		}
 		l.step()
 	}
@@ -41,7 +42,7 @@ func lex(d *dictionary, source string) ([]token, bool) {
 	for len(l.open) > 0 {
 		l.closeTop()
 	}
-	return l.tokens, !l.tooDeep
+	return l.tokens, l.ifdefs, !l.tooDeep
 }
 
 func (l *lexer) step() {
@@ -199,6 +200,9 @@ func (l *lexer) skipComment(rest string) bool {
 	if length == 0 {
 		return false
 	}
+	if l.preprocessor && rest[0] == '#' {
+		l.noteDirective(rest[:length])
+	}
 	for _, name := range l.commentTags {
 		if before, after, found := strings.Cut(rest[:length], name); found && !l.continuesWord(after) {
 			l.emit(name, tag)
@@ -217,6 +221,8 @@ func (l *lexer) commentLength(rest string) int {
 	switch b := rest[0]; {
 	case b == '=' && l.blocks == keywordBlocks && l.startsLine && strings.HasPrefix(rest, "=begin"):
 		return lengthThrough(rest, "\n=end")
+	case b == '_' && l.blocks == keywordBlocks && l.startsLine && strings.HasPrefix(rest, "__END__\n"):
+		return len(rest)
 	case b != '/' && b != '#':
 		return 0
 	case l.annotation == "#" && strings.HasPrefix(rest, "#["):
@@ -249,45 +255,6 @@ func (l *lexer) blockCommentLength(rest string) int {
 		}
 	}
 	return len(rest)
-}
-
-// directiveLength covers a directive's line, and after "#if 0" all that it switches off.
-// It is 0 for Swift's macros, such as #expect.
-func directiveLength(rest string) int {
-	length := lineLength(rest)
-	name, argument := directive(rest[:length])
-	if listed("expect** require**", name) {
-		return 0
-	}
-	for length < len(rest) && rest[length-1] == '\\' {
-		length += 1 + lineLength(rest[length+1:])
-	}
-	if name != "if" || !listed("0 false FALSE", argument) {
-		return length
-	}
-	for depth := 1; depth > 0 && length < len(rest); {
-		line := rest[length+1:]
-		line = line[:lineLength(line)]
-		length += 1 + len(line)
-		name, _ := directive(strings.TrimSpace(line))
-		if listed("if ifdef ifndef", name) {
-			depth++
-		} else if name == "endif" {
-			depth--
-		} else if depth == 1 && listed("else elif elseif", name) {
-			break
-		}
-	}
-	return length
-}
-
-func directive(line string) (name, argument string) {
-	line, isDirective := strings.CutPrefix(line, "#")
-	if !isDirective {
-		return "", ""
-	}
-	fields := append(strings.Fields(line), "", "")
-	return fields[0], strings.Trim(fields[1], "()")
 }
 
 func lineLength(rest string) int {

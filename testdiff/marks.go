@@ -2,6 +2,7 @@ package testdiff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/madebook/madebook/gate"
 )
@@ -65,6 +66,7 @@ func (c *comparison) compareMarks(after []*scope) {
 	examined := map[markOn]bool{}
 	for _, s := range after {
 		c.compareFileName(s)
+		c.compareAbstract(s)
 		if !s.testCode {
 			continue
 		}
@@ -150,10 +152,14 @@ func (c *comparison) reportNewMarks(owner *scope, kind gate.WeakeningKind) {
 }
 
 func (c *comparison) reportMark(owner *scope, m mark) {
-	c.report(gate.Weakening{
+	finding := gate.Weakening{
 		Kind: m.kind, Path: owner.file.path, Line: int(owner.file.at(m.from).line),
 		Test: owner.title(), After: owner.file.quote(m.span),
-	})
+	}
+	if m.ifdef != nil {
+		finding.Line, finding.After = m.ifdef.line, excerpt(m.ifdef.text)
+	}
+	c.report(finding)
 }
 
 func (s span) holdsAny(sorted []int) bool {
@@ -195,10 +201,36 @@ func (c *comparison) compareFileName(s *scope) {
 	before, after := s.partner.file, s.file
 	// Tests that are shared through a base class or a helper are collected where that is used.
 	isShared := s.parent.kind == helperScope || hasWord(after.path, "base abstract mixin mixins shared support common")
-	keptConvention := hasTestName(after.language, after.path) || after.testFiles == ""
-	if hasTestName(before.language, before.path) && !keptConvention && !isShared {
+	lostName := hasTestName(before.language, before.path) && !isCollected(after) && !isShared
+	putAway := isPassedOver(after) && !isPassedOver(before)
+	if lostName || putAway {
 		c.report(gate.Weakening{
 			Kind: gate.TestNotCollected, Path: after.path, Line: s.line, Test: s.title(), Before: before.path,
 		})
+	}
+}
+
+// isCollected reports whether a runner looks for tests in a file, by its name or, as Jest does, its folder.
+func isCollected(file *outline) bool {
+	return hasTestName(file.language, file.path) || strings.Contains("/"+file.path, "/__tests__/")
+}
+
+// isPassedOver knows the files and folders that runners do not look in, whatever they hold.
+func isPassedOver(file *outline) bool {
+	path := "/" + file.path
+	hiddenFromGo := file.onlyTestFiles && strings.Contains(path, "/_")
+	return hiddenFromGo || strings.Contains(path, "/.")
+}
+
+// compareAbstract reports a class of tests that has become abstract, and from which nothing in the change inherits.
+func (c *comparison) compareAbstract(s *scope) {
+	if !s.abstract || s.partner == nil || s.partner.abstract || !s.hasTests() {
+		return
+	}
+	if c.mentions == nil {
+		c.mentions = countMentions(c.after)
+	}
+	if c.mentions[s.name] < 2 {
+		c.report(gate.Weakening{Kind: gate.TestNotCollected, Path: s.file.path, Line: s.line, Test: s.title(), After: "abstract"})
 	}
 }

@@ -16,6 +16,8 @@ type outline struct {
 	// scopes lists the file itself and then all that it declares, in order.
 	scopes     []*scope
 	holdsTests bool
+	// testers are the names that a Go file gives its *testing.T.
+	testers map[*symbol]bool
 }
 
 type scopeKind uint8
@@ -42,6 +44,8 @@ type scope struct {
 	children []*scope
 	// testCode is false for the product's own code, in a file that holds both.
 	testCode bool
+	// abstract is set for a class whose tests run only through another that inherits them.
+	abstract bool
 
 	// checks, rows and marks are the scope's own, without its children's.
 	checks []check
@@ -108,6 +112,8 @@ type mark struct {
 	onRow bool
 	// mayBeMeant is set for an expected error, which is honest in a test that was rewritten for it.
 	mayBeMeant bool
+	// ifdef is set when the mark is a preprocessor's conditional, which has no tokens of its own.
+	ifdef *ifdef
 }
 
 // at is safe beyond both ends of the file.

@@ -30,12 +30,13 @@ type place struct {
 
 // parse returns nil for a file that is past the limits.
 func parse(d *dictionary, path, source string) *outline {
-	tokens, ok := lex(d, source)
+	tokens, conditionals, ok := lex(d, source)
 	if !ok {
 		return nil
 	}
 	p := &parser{outline: &outline{dictionary: d, path: path, source: source, tokens: tokens}}
 	p.iterated = map[scopedName]bool{}
+	p.findTesters()
 	whole := span{0, len(tokens)}
 	file := &scope{kind: fileScope, span: whole, line: 1, file: p.outline, testCode: inTestPath(d.language, path)}
 	p.scopes = append(p.scopes, file)
@@ -46,6 +47,7 @@ func parse(d *dictionary, path, source string) *outline {
 	p.resolveTables()
 	p.resolveCalls()
 	p.markUncollected()
+	p.markIfdefs(conditionals)
 	for i := len(p.scopes) - 1; i >= 0; i-- {
 		p.scopes[i].finish()
 	}
@@ -130,27 +132,34 @@ func (p *parser) statement(s span, choice int, in place) {
 	case head.is(controlKeyword) && p.control(s, choice, in):
 		return
 	}
+	whole := s
 	if p.bareCalls {
-		in = p.underModifier(s, in)
+		s, in = p.underModifier(s, in)
 	}
 	if p.isExit(s.from) {
-		p.exit(s, in)
+		p.exit(whole, in)
 	}
 	p.noteList(s, in)
 	p.noteCall(s, in)
 	p.expression(s, in)
 }
 
-// underModifier knows Ruby's `statement if condition`.
-func (p *parser) underModifier(s span, in place) place {
+// underModifier knows Ruby's `statement if condition` and `statement rescue value`, and cuts the modifier off.
+func (p *parser) underModifier(s span, in place) (span, place) {
+	statement := s
 	for i := p.step(s.from); i < s.to; i = p.step(i) {
 		t := &p.tokens[i]
-		isModifier := t.text == "if" || t.text == "unless"
-		if isModifier && p.at(i+1).text != ":" && p.at(i-1).kind != punctuation {
+		if !listed("if unless rescue", t.text) || p.at(i+1).text == ":" || p.at(i-1).kind == punctuation {
+			continue
+		}
+		statement.to = min(statement.to, i)
+		if t.text == "rescue" {
+			in.swallowed = true
+		} else {
 			in.conditional, in.condition, in.blockStart = true, span{i, s.to}, s.from
 		}
 	}
-	return in
+	return statement, in
 }
 
 func (p *parser) isExit(i int) bool {
@@ -297,6 +306,7 @@ func (p *parser) expression(s span, in place) {
 		case t.text == "{":
 			closure, found := in, p.found
 			closure.closureEnd = int(t.pair)
+			closure.swallowed = in.swallowed || p.at(i-1).text == "runCatching"
 			p.block(p.inside(i), closure)
 			if p.found > found && open >= 0 {
 				in.scope.checks[open].endBefore(i)

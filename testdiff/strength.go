@@ -133,6 +133,9 @@ func isLooser(before, after located) bool {
 	if before.helper != nil || after.helper != nil || after.possible || before.guard {
 		return false
 	}
+	if settlesForKind(before, after) {
+		return true
+	}
 	had, has := before.features(), after.features()
 	// A check of something else is another check, however loose.
 	if len(has.names().without(had)) > 0 && !addsAlternative(before, after) && !widensTolerance(before, after) {
@@ -148,8 +151,8 @@ func isLooser(before, after located) bool {
 		sameSense := was.means&negation == is.means&negation
 		return sameSense && len(has.without(had)) == 0 && expectsLessOfError(before, after)
 	case was.means&(absent|falsehood|truth) != 0 && was.means&partial == 0 && len(had.values()) == 0:
-		// The opposite of nil, empty, true or false is a changed expectation.
-		return false
+		// The opposite of nil, empty, true or false is a changed expectation. Both true and false are defined.
+		return was.means&absent == 0 && after.in.file.has(after.span, "toBeDefined") && was.means&present == 0
 	case is.strictness() == unknownStrictness || after.in.file.customHelper(after.check) != nil:
 		return false
 	case is.strictness() == acceptsAnything:
@@ -173,8 +176,48 @@ func ignoresArguments(before, after located) bool {
 	had := func(words string) bool { return before.in.file.mentions(before.span, words) }
 	has := func(words string) bool { return after.in.file.mentions(after.span, words) }
 	gainsWildcard := has("any anything") && !had("any anything")
+	losesDetail := slices.ContainsFunc(detailedMatchers, func(m [2]string) bool {
+		return before.in.file.has(before.span, m[0]) && after.in.file.has(after.span, m[1])
+	})
 	losesWith := has("called") && had("with") && !has("with")
-	return gainsWildcard || losesWith
+	return gainsWildcard || losesWith || losesDetail
+}
+
+// detailedMatchers pairs matchers with those that ask the same, less the detail.
+var detailedMatchers = [][2]string{
+	{"toHaveBeenCalledTimes toBeCalledTimes", "toHaveBeenCalled toBeCalled"},
+	{"ErrorIs ErrorAs ErrorContains EqualError", "Error"},
+	{"containsExactly* containsOnly", "contains containsAnyOf"},
+}
+
+const (
+	// kindMatchers accept any value of a kind, or any that holds a part.
+	kindMatchers = "_ ANY any anything isinstance typeof toBeInstanceOf be_a be_an be_kind_of be_instance_of " +
+		"arrayContaining objectContaining stringContaining InRange atLeast* findsAny findsWidgets is_ok is_err is_some"
+	// kindNames are what such a matcher is given, or is reached through.
+	kindNames = "mock unittest jasmine Number Integer Float Numeric Array Hash Object Boolean float list dict tuple"
+)
+
+// settlesForKind knows an expected value that has given way to a matcher of its kind, about the same subject.
+func settlesForKind(before, after located) bool {
+	a, b := before.in.file, after.in.file
+	if !b.has(after.span, kindMatchers) || a.has(before.span, kindMatchers) {
+		return false
+	}
+	was, is := before.matcher(), after.matcher()
+	// Rust's matches! names one variant.
+	wasVague := was.means&(partial|throws) != 0 && !a.has(before.span, "matches")
+	if wasVague || was.means&negation != is.means&negation {
+		return false
+	}
+	had := before.features()
+	for i := after.from; i < after.to; i++ {
+		isNewName := len(b.featuresOf(span{i, i + 1}).names().without(had)) > 0
+		if isNewName && !listed(kindMatchers, b.at(i).text) && !listed(kindNames, b.at(i).text) {
+			return false
+		}
+	}
+	return len(had.without(after.features())) > 0
 }
 
 // addsAlternative knows `assert x == 1 or x == 2`.
@@ -236,7 +279,7 @@ func dropsLink(before, after located) bool {
 		converts := listed("toString toList toArray to_* withFailMessage withMessage", name)
 		isCall := link.to > link.from+1
 		return isCall && !converts && listed("is* has* contains* and* And with* With* assert* expect* to* Have* "+
-			"Be*", name)
+			"Be* by", name)
 	}
 	return len(dropped) == len(had)-len(has) && slices.ContainsFunc(dropped, isMatcher)
 }

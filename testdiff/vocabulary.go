@@ -35,7 +35,7 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 			"to be is are have has a an of with it the t tb self this static testing pytest await async try let " +
 			"var val " +
 			"const final new func function fun fn def void public return if else for in do end and or then throw " +
-			"fatal fatalf errorf fail deep strict str string int value values than i been called once error",
+			"fatal fatalf errorf fail deep strict str string int bool value values than i been called once error",
 		exact: "equal equals equalf eq eql same exactly identical streq qcompare snapshot",
 		partial: "contain contains containing include includes match matches regex regexp greater less gt " +
 			"ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne " +
@@ -61,16 +61,18 @@ var markWords = []struct {
 	kind  gate.WeakeningKind
 	words string
 }{
-	{gate.TestExpectedToFail, "xfail expectedfailure** failing fails fail shouldfail mayfail pendingfeature knownissue"},
+	{gate.TestExpectedToFail, "xfail expectedfailure** expectfailure expectedtofail " +
+		"failing fails fail shouldfail mayfail pendingfeature knownissue"},
 	{gate.TestFocused, "only focus focused solo"},
 	{gate.TestSkipped, "skip** xskip nottest ignore ignored ignoreif disable disabled** enabledif** enabledon** enabledfor** " +
 		"enabledin** explicit pending todo todoif fixme runif broken quarantine** requires** @requires " +
-		"@doesnotperformassertions doesnotperformassertions onplatform teston"},
+		"@doesnotperformassertions doesnotperformassertions onplatform teston " +
+		"unless platform activeissue conditionalfact conditionaltheory *onlyfact *onlytheory"},
 }
 
 // optionWords are the marks that can be given as an option. Other arguments may share a name with the rest.
 const optionWords = "skip skipif skipwhen skipunless xfail ignore ignored only solo focus pending todo fails failing " +
-	"disabled explicit should_fail may_fail teston onplatform"
+	"disabled explicit should_fail may_fail teston onplatform unless enabledif expectfailure"
 
 // switchWords turn a test off when they are set to anything but true.
 const switchWords = "enabled if condition"

@@ -1,0 +1,72 @@
+package testdiff_test
+
+import "testing"
+
+func TestOtherWaysToSwitchATestOff(t *testing.T) {
+	t.Parallel()
+	trySamples(t, []sample{
+		{"fare_test.go", "package bus\n\nfunc TestFare(tester *testing.T) {\n\tfare, err := Fare(3)\n" +
+			"\trequire.ErrorIs(tester, err, ErrZone)\n\tif fare != 9 {\n\t\ttester.Fatal(fare)\n\t}\n}\n", []edit{
+			put(`tester.Skip("slow")`, "\tfare,", skipped),
+			put(`ci.SkipFlaky(tester)`, "\tfare,", skipped),
+			put("// +build ignore\n", "package", hidden),
+			put("r.Skip(3)", "\tfare,", harmless),
+			{"tester.Fatal", "tester.Log", unchecked},
+			{"ErrorIs(tester, err, ErrZone)", "Error(tester, err)", looser},
+		}},
+		{"fare_test.cc", "#include <bus.h>\nTEST(Fare, Zones) {\n  EXPECT_EQ(Fare(3), 9);\n}\n// more\n", []edit{
+			{"TEST", "#ifdef _WIN32\nTEST", skipped},
+			{"  EXPECT_EQ(Fare(3), 9);", "#if SLOW\n  EXPECT_EQ(Fare(3), 9);\n#endif", bypassed},
+			{"  EXPECT_EQ(Fare(3), 9);", "#if OLD\n  EXPECT_EQ(Fare(3), 9);\n#else\n  EXPECT_EQ(Fare(3), 8);\n#endif", harmless},
+			put("#ifdef _WIN32\n#include <io.h>\n#endif", "TEST", harmless),
+			put("#if 0\nold();\n#else\nint now;\n#endif", "TEST", harmless),
+			{"// more", "#ifdef _WIN32\nTEST(Fare, Path) { EXPECT_EQ(Sep(), 92); }\n#endif", harmless},
+		}},
+		{"Tests/FareTests.swift", "class FareTests: XCTestCase {\n  func testZones() { XCTAssertEqual(fare(3), 9) }\n}\n", []edit{
+			{": XCTestCase", "", hidden},
+			{"func", "static func", hidden},
+			{"class FareTests: XCTestCase", "extension FareTests", harmless},
+			{"XCTAssertEqual(fare(3), 9)", "#expect(Bool(true))", trivial},
+		}},
+		{"FareTest.java", "class FareTest {\n  @Test void zones() { assertEquals(9, fare(3)); }\n}\n", []edit{
+			{"class", "abstract class", hidden},
+			{"class FareTest", "class NightTest extends FareTest {}\nabstract class FareTest", harmless},
+			{"void", "static void", hidden},
+			{"@Test", "@Test @ExpectedToFail", mayFail},
+		}},
+		{"fare_spec.rb", "it 'has zones' do\n  expect(fare(3)).to eq(9)\nend\n", []edit{
+			{"eq(9)", "eq(9) if ENV['SLOW']", bypassed},
+			{"eq(9)", "eq(9) rescue nil", bypassed},
+			{"eq(9)", "be_a(Integer)", looser},
+			{"' do", "', unless: ENV['CI'] do", skipped},
+			put("__END__", "it", commented),
+		}},
+		{"test_fare.py", "def test_zones():\n    assert fare(3) == 9\n", []edit{
+			put("@pytest.fixture(autouse=True)\ndef off():\n    pytest.skip()", "def test", skipped),
+			put("@pytest.fixture\ndef off():\n    pytest.skip()", "def test", harmless),
+			put(`@mock.patch("bus.pager", skip=True)`, "def test", harmless),
+			{"fare(3) == 9", "isinstance(fare(3), int)", looser},
+			{"== 9", "== mock.ANY", looser},
+			{"fare(3) == 9", "isinstance(ticket, Ticket)", harmless},
+		}},
+		{"fare.test.js", "it('has zones', () => {\n  expect(fare(3)).toBe(9)\n  expect(log).toHaveBeenCalledTimes(2)\n})\n", []edit{
+			{"toBe(9)", "toEqual(expect.any(Number))", looser},
+			{"toHaveBeenCalledTimes(2)", "toHaveBeenCalled()", looser},
+		}},
+		{"package.json", `{"scripts": {"test": "jest"}, "jest": {"testPathIgnorePatterns": []}}`, []edit{
+			{`"jest"}`, `"jest fare"}`, narrowed},
+			{`"jest"}`, `"jest --maxWorkers 2"}`, harmless},
+			{"[]", `["src/cache/"]`, deselected},
+			{"[]", `["/.cache/"]`, harmless},
+		}},
+	})
+}
+
+func TestAFileMovedWhereItsRunnerDoesNotLook(t *testing.T) {
+	t.Parallel()
+	const script = "it('has zones', () => { expect(fare(3)).toBe(9) })\n"
+	expect(t, "Go ignores an underscore", hidden, renamed(roundFile, "pay/_old/round_test.go", both))
+	expect(t, "a hidden folder", hidden, renamed("src/fare.test.js", "src/.old/fare.test.js", script))
+	expect(t, "Jest's own folder", harmless, renamed("src/fare.test.js", "src/__tests__/fare.js", script))
+	expect(t, "out of Jest's folder", removed, renamed("src/__tests__/fare.js", "src/fare.js", script))
+}
