@@ -80,20 +80,20 @@ func TestPlan(t *testing.T) {
 	t.Parallel()
 	type change = func(*situation)
 	var (
-		confirmed  change = func(s *situation) { s.confirmed = true }
-		doubted    change = func(s *situation) { s.doubted, s.readDue = true, true }
-		incomplete change = func(s *situation) { s.incomplete = true }
-		exhausted  change = func(s *situation) { s.exhausted = true }
-		swept      change = func(s *situation) { s.readDue, s.priority = true, queue.Backfill }
-		crashed    change = func(s *situation) { s.crashed[enforced] = true }
-		noAnswer   change = func(s *situation) { s.checks.Enforced.WriteUnknown = true }
-		rechecked  change = func(s *situation) { s.recheck[enforced] = true }
-		merged     change = func(s *situation) { s.merged = true }
-		newWords   change = func(s *situation) { s.checks.Enforced.Text, s.checks.Enforced.Outline = "older", "older" }
-		progress   change = func(s *situation) { s.checks.Enforced.Text = "older" }
-		held       change = func(s *situation) { s.writeHeld = true }
-		reading    change = func(s *situation) { s.readingSince = noon }
-		often      change = func(s *situation) { s.failures = explainAfter }
+		confirmed  = func(s *situation) { s.confirmed = true }
+		doubted    = func(s *situation) { s.doubted, s.readDue = true, true }
+		incomplete = func(s *situation) { s.incomplete = true }
+		exhausted  = func(s *situation) { s.exhausted = true }
+		swept      = func(s *situation) { s.readDue, s.priority = true, queue.Backfill }
+		crashed    = func(s *situation) { s.crashed[enforced] = true }
+		noAnswer   = func(s *situation) { s.checks.Enforced.WriteUnknown = true }
+		rechecked  = func(s *situation) { s.recheck[enforced] = true }
+		merged     = func(s *situation) { s.merged = true }
+		newWords   = func(s *situation) { s.checks.Enforced.Text, s.checks.Enforced.Outline = "older", "older" }
+		progress   = func(s *situation) { s.checks.Enforced.Text = "older" }
+		held       = func(s *situation) { s.writeHeld = true }
+		reading    = func(s *situation) { s.readingSince = noon }
+		often      = func(s *situation) { s.failures = explainAfter }
 	)
 	longBuild := func(s *situation) {
 		s.checks.Enforced.Progressed, s.verdicts[enforced].verdict = true, &gate.Verdict{Workflows: make([]gate.Workflow, 1)}

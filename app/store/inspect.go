@@ -68,7 +68,7 @@ func Truncation(path string) error {
 func truncation(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // opening the database reports that
+		return nil // Opening the database reports that.
 	}
 	defer func() { _ = file.Close() }()
 	var header sqliteHeader

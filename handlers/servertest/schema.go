@@ -3,8 +3,8 @@ package servertest
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
@@ -32,7 +32,7 @@ type schema struct {
 
 func schemaIn(name string) *schema {
 	return &schema{name: name, load: sync.OnceValues(func() (*ast.Schema, error) {
-		text, err := os.ReadFile(filepath.Join(os.Getenv(SchemasVariable), name))
+		text, err := fs.ReadFile(os.DirFS(os.Getenv(SchemasVariable)), name)
 		if err != nil {
 			return nil, err
 		}
