@@ -27,9 +27,9 @@ type Branch struct {
 type BranchTip struct {
 	Branch string
 	Commit gate.SHA
-	// CommittedAt is a moment after which the branch has not moved. It is zero for a repository's first commit,
+	// StillSince is a moment after which the branch has not moved. It is zero for a repository's first commit,
 	// before which there is nothing to follow.
-	CommittedAt time.Time
+	StillSince time.Time
 }
 
 // MoveType is GitHub's word for how a branch moved.

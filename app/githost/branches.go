@@ -35,7 +35,7 @@ type tipNode struct {
 func (n *tipNode) tip(pushedAt time.Time) fact.BranchTip {
 	tip := fact.BranchTip{Branch: n.Name, Commit: n.Target.OID}
 	if n.Target.Parents.TotalCount > 0 {
-		tip.CommittedAt = slices.MaxFunc([]time.Time{n.Target.CommittedDate, pushedAt}, time.Time.Compare)
+		tip.StillSince = slices.MaxFunc([]time.Time{n.Target.CommittedDate, pushedAt}, time.Time.Compare)
 	}
 	return tip
 }

@@ -85,7 +85,7 @@ func (s *Store) SaveTip(ctx context.Context, repo fact.Repo, tip fact.BranchTip,
 		switch {
 		case err != nil || branch.Tip == tip.Commit:
 			return err
-		case branch.Tip == "" && tip.CommittedAt.Before(branch.Since):
+		case branch.Tip == "" && tip.StillSince.Before(branch.Since):
 			return t.startBranch(repo.ID, tip.Branch, tip.Commit)
 		}
 		if err := t.branchBehind(repo.ID, tip.Branch, tip.Commit); err != nil {
