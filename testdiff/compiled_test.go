@@ -168,6 +168,7 @@ mod tests {
         let text = r#"{"a"#;
         assert_eq!(first(text), "{");
         assert!(first("b").is_ascii());
+        assert!(verify(None).is_ok());
     }
 
     #[rstest]
@@ -183,6 +184,7 @@ mod tests {
 		put(`#[cfg(feature = "slow")]`, "    async fn", skipped),
 		put(`#[should_panic]`, "    async fn", mayFail),
 		put(`return;`, "        let text", returns),
+		{"        assert!(verify(None).is_ok());\n", "", unchecked},
 		{"#[cfg(test)]", "#[cfg(all(test, any()))]", skipped},
 		{"    #[tokio::test]\n", "", hidden},
 		{"    #[case(\"yz\")]\n", "", caseGone},

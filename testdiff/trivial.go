@@ -29,7 +29,9 @@ func (o *outline) isConstant(c *check) bool {
 		_, vocabulary := t.means()
 		isName := t.kind == word && !vocabulary
 		interpolates := t.kind == text && strings.Contains(t.text, "{")
-		if isName || interpolates || o.isSubject(i) {
+		// The code under test may have a name such as verify.
+		callsSubject := t.calls != nil && o.at(i-1).text == "(" && o.at(i+1).text == "("
+		if isName || interpolates || callsSubject || o.isSubject(i) {
 			return false
 		}
 		if t.isLiteral() || t.isConstant {
