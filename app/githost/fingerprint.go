@@ -17,7 +17,7 @@ const fingerprintFields = "number updatedAt headRefOid baseRefName title isDraft
 	" statusCheckRollup{contexts{checkRunCountsByState{state count}}" +
 	" commit{checkSuites(last:50){nodes{status conclusion updatedAt app{databaseId}}} status{contexts{state createdAt}}}}"
 
-type suiteGlimpse struct {
+type suiteSummary struct {
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"`
 	UpdatedAt  string `json:"updatedAt"`
@@ -26,7 +26,7 @@ type suiteGlimpse struct {
 	} `json:"app"`
 }
 
-type glimpse struct {
+type pullSummary struct {
 	Number      int       `json:"number"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 	HeadRefOID  gate.SHA  `json:"headRefOid"`
@@ -50,7 +50,7 @@ type glimpse struct {
 			} `json:"checkRunCountsByState"`
 		} `json:"contexts"`
 		Commit struct {
-			Suites connection[suiteGlimpse] `json:"checkSuites"`
+			Suites connection[suiteSummary] `json:"checkSuites"`
 			Status struct {
 				Contexts json.RawMessage `json:"contexts"`
 			} `json:"status"`
@@ -58,14 +58,14 @@ type glimpse struct {
 	} `json:"statusCheckRollup"`
 }
 
-// sighting keeps the App's own check apart from the rest, or every verdict would cost the next sweep a read.
-func (g *glimpse) sighting(appID int64) fact.ListedPull {
+// listed keeps the App's own check apart from the rest, or every verdict would cost the next sweep a read.
+func (s *pullSummary) listed(appID int64) fact.ListedPull {
 	// An upper layer of a stack keeps its own base while it waits in the queue of the stack's.
-	queue := cmp.Or(g.Stack.BaseRefName, g.BaseRefName)
-	sighting := fact.ListedPull{Number: g.Number, Head: g.HeadRefOID, BaseRef: queue, Group: g.QueueEntry.HeadCommit.OID}
+	queue := cmp.Or(s.Stack.BaseRefName, s.BaseRefName)
+	listed := fact.ListedPull{Number: s.Number, Head: s.HeadRefOID, BaseRef: queue, Group: s.QueueEntry.HeadCommit.OID}
 	var suites strings.Builder
-	var own suiteGlimpse
-	for _, suite := range g.Rollup.Commit.Suites.Nodes {
+	var own suiteSummary
+	for _, suite := range s.Rollup.Commit.Suites.Nodes {
 		if suite.App.DatabaseID == appID {
 			own = suite
 		} else {
@@ -73,7 +73,7 @@ func (g *glimpse) sighting(appID int64) fact.ListedPull {
 		}
 	}
 	runs := map[string]int{}
-	for _, counted := range g.Rollup.Contexts.Runs {
+	for _, counted := range s.Rollup.Contexts.Runs {
 		// The App's suite stands as its one run does. Unused, it stays queued, which the App's runs never are.
 		if counted.State == cmp.Or(own.Conclusion, own.Status) && own.Status != "QUEUED" {
 			counted.Count--
@@ -82,14 +82,14 @@ func (g *glimpse) sighting(appID int64) fact.ListedPull {
 			runs[counted.State] = counted.Count
 		}
 	}
-	sighting.Passing = Conclusion(own.Status, own.Conclusion).Benign()
-	sighting.Fingerprint = fact.Fingerprint{
+	listed.Passing = Conclusion(own.Status, own.Conclusion).Benign()
+	listed.Fingerprint = fact.Fingerprint{
 		Own: own.Status + own.Conclusion + own.UpdatedAt,
 		Others: fact.Digest(
-			fmt.Sprint(g.UpdatedAt.Unix(), g.IsDraft, g.BaseRef.protected(), g.BaseRef.Rules.TotalCount, runs),
-			string(g.HeadRefOID), g.BaseRefName+g.Stack.BaseRefName, g.Title,
-			string(g.Labels), string(g.Opinions), suites.String(), string(g.Rollup.Commit.Status.Contexts),
+			fmt.Sprint(s.UpdatedAt.Unix(), s.IsDraft, s.BaseRef.protected(), s.BaseRef.Rules.TotalCount, runs),
+			string(s.HeadRefOID), s.BaseRefName+s.Stack.BaseRefName, s.Title,
+			string(s.Labels), string(s.Opinions), suites.String(), string(s.Rollup.Commit.Status.Contexts),
 		),
 	}
-	return sighting
+	return listed
 }

@@ -34,10 +34,10 @@ func TestEveryQuestionIsAsked(t *testing.T) {
 func TestTheSweepUsesEveryFieldThatItFetches(t *testing.T) {
 	t.Parallel()
 	const otherApp, ownApp = 2, 1
-	full := facttest.Full[glimpse]()
-	for path, other := range facttest.EachLacking[glimpse]() {
+	full := facttest.Full[pullSummary]()
+	for path, other := range facttest.EachLacking[pullSummary]() {
 		paging := strings.Contains(path, ".PageInfo.") || strings.HasSuffix(path, ".TotalCount")
-		if !paging && other.sighting(otherApp) == full.sighting(otherApp) && other.sighting(ownApp) == full.sighting(ownApp) {
+		if !paging && other.listed(otherApp) == full.listed(otherApp) && other.listed(ownApp) == full.listed(ownApp) {
 			t.Errorf("the fingerprint ignores %s", path)
 		}
 	}

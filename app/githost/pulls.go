@@ -94,7 +94,7 @@ type timelineEvent struct {
 }
 
 type pullNode struct {
-	glimpse
+	pullSummary
 	writing
 	pushesNode
 	ID                string                    `json:"id"`
@@ -250,7 +250,7 @@ func (n *pullNode) baseAt(submitted time.Time) string {
 }
 
 func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, asked fact.PullQuestions) (snapshot fact.PullSnapshot, reading fact.PullReading, err error) {
-	snapshot = fact.PullSnapshot{Pull: node.pull(), BaseCommit: node.BaseRefOID, Fingerprint: node.sighting(r.host.AppID()).Fingerprint}
+	snapshot = fact.PullSnapshot{Pull: node.pull(), BaseCommit: node.BaseRefOID, Fingerprint: node.listed(r.host.AppID()).Fingerprint}
 	reading = fact.PullReading{
 		BaseRef: node.BaseRefName, Target: node.target(), Protected: node.target() == node.BaseRefName && node.BaseRef.protected(), CodeOwners: owners,
 		Size: fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},

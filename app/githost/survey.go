@@ -34,14 +34,14 @@ func openPulls(server Server, arguments string) string {
 }
 
 type openPullsNode struct {
-	Open     connection[glimpse] `json:"open"`
-	Tip      *tipNode            `json:"tip"`
-	PushedAt time.Time           `json:"pushedAt"`
+	Open     connection[pullSummary] `json:"open"`
+	Tip      *tipNode                `json:"tip"`
+	PushedAt time.Time               `json:"pushedAt"`
 }
 
 func (n *openPullsNode) page(appID int64) (page PullsPage) {
 	for _, pull := range n.Open.Nodes {
-		page.Open = append(page.Open, pull.sighting(appID))
+		page.Open = append(page.Open, pull.listed(appID))
 	}
 	if n.Open.PageInfo.HasNextPage {
 		page.Next = n.Open.PageInfo.EndCursor
