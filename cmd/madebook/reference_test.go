@@ -85,6 +85,9 @@ A flag wins over its variable. Every command takes ` + "`--help`" + `.
 // helpAsMarkdown keeps a help text's punctuation from being read as markup.
 var helpAsMarkdown = strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`, "\n", " ").Replace
 
+// missionFlags are common to an agent's commands, and described under the first.
+var missionFlags = []string{"url", "mission", "repository", "branch", "pull-request"}
+
 func commandReference() string {
 	var index, sections strings.Builder
 	for _, command := range quietParser[commands]().Model.Leaves(true) {
@@ -95,6 +98,9 @@ func commandReference() string {
 			fmt.Fprintf(&sections, "\n%s\n", strings.TrimSpace(command.Detail))
 		}
 		shared, note := sharedFlags(command)
+		if name != "start" && slices.ContainsFunc(command.Flags, func(each *kong.Flag) bool { return each.Name == "mission" }) {
+			shared, note = missionFlags, "\nIt finds its server and mission with the same flags as [`start`](#start).\n"
+		}
 		if rows := referenceRows(command, shared); rows != "" {
 			sections.WriteString("\n| Argument or flag | Variable | Meaning |\n| --- | --- | --- |\n" + rows)
 		}
