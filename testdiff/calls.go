@@ -44,7 +44,7 @@ func (o *outline) roleAt(i int) role {
 		return 0
 	}
 	receiver := o.receiver(i)
-	plain := receiver == &nothing || receiver.is(selfKeyword)
+	plain := receiver == &nothing || receiver.is(selfKeyword) || receiver.text == "ginkgo"
 	receiverName := receiver.text
 	if o.testers[receiver.symbol] {
 		receiverName = "t"
@@ -311,8 +311,10 @@ func (p *parser) noteCall(s span, in place) {
 // resolveCalls makes a check of each call of a helper that checks, and a mark of each call of one that skips.
 func (p *parser) resolveCalls() {
 	helpers := map[string]*scope{}
+	tests := map[string]bool{}
 	for _, s := range p.scopes {
 		if s.kind != helperScope {
+			tests[s.name] = s.kind == testScope
 			continue
 		}
 		if known := helpers[s.name]; known == nil || len(s.checks) > len(known.checks) {
@@ -333,9 +335,13 @@ func (p *parser) resolveCalls() {
 		if helper == s {
 			continue
 		}
+		// Without a framework, a test runs because the program calls it.
+		if s.name == "main" && tests[p.at(c.name).text] {
+			s.rows = append(s.rows, p.piece(c.span))
+		}
 		// In Go, whatever is handed the test can skip it or fail it.
 		isHandedTest := p.isTester(c.name + 2)
-		skipsByName := helper == nil && isHandedTest && p.roleAt(c.name) == 0 && hasWord(p.at(c.name).text, "skip")
+		skipsByName := helper == nil && isHandedTest && p.roleAt(c.name) == 0 && listed(skippingHelpers, p.at(c.name).text)
 		helperSkips := helper != nil && slices.ContainsFunc(helper.marks, mark.skips)
 		if helperSkips || skipsByName {
 			s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: c.span, condition: c.span})

@@ -281,6 +281,7 @@ func (p *parser) class(start int, annotations []span, s span, name int, in place
 	modifiers := span{s.from, name}
 	p.markHidden(group, modifiers)
 	group.abstract = p.has(modifiers, "abstract")
+	group.markedTestClass = p.annotatedWith(annotations, "*TestClass")
 	// JUnit passes over a class inside another, unless it is static or marked as nested.
 	isInner := p.testAnnotations == junitTests && in.scope.kind == groupScope && !p.has(modifiers, "static abstract")
 	needsMark := !p.stringTests || p.has(modifiers, "inner")

@@ -10,7 +10,7 @@ type excuses struct {
 	hasAdded bool
 	// reversed is set when the test now expects an error where it expected none, or the other way round.
 	reversed bool
-	// delegates is set when the test now calls a helper that the change does not show.
+	// delegates is set when the test now relies on a helper or a snapshot that the change does not show.
 	delegates bool
 	// comparesWhole is set when a new check is one of equality, which also settles a length.
 	comparesWhole bool
@@ -37,9 +37,9 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 			helpers[each.helper] = true
 			gained = append(gained, each.helper.ownFeatures()...)
 		}
-		if custom := after.file.customHelper(each); custom != nil && !before.ownFeatures().has(nameFeature(custom)) {
-			e.delegates = true
-		}
+		custom := after.file.customHelper(each)
+		callsNewHelper := custom != nil && !before.ownFeatures().has(nameFeature(custom))
+		e.delegates = e.delegates || callsNewHelper || after.file.mentions(each.span, "snapshot golden")
 		e.comparesWhole = e.comparesWhole || located{each, after}.matcher().strictness() == acceptsOne
 	}
 	e.edited, e.gained = newFeatureSet(edited), newFeatureSet(gained)

@@ -21,7 +21,7 @@ var (
 )
 
 // goTesters are the usual names of a *testing.T or a suite.
-const goTesters = "t|tt|tb|b|f|s|T|suite|st|ts|c|g|is|r|a|req|Require|Assert"
+const goTesters = "t|tt|tb|b|f|s|T|GinkgoT|suite|st|ts|c|g|is|r|a|req|Require|Assert"
 
 // junitCalls serve Java and Kotlin: JUnit, TestNG, AssertJ, Truth, Mockito, MockK, Kotest and Spek.
 var junitCalls = map[role]string{

@@ -66,7 +66,7 @@ func (c *comparison) compareMarks(after []*scope) {
 	examined := map[markOn]bool{}
 	for _, s := range after {
 		c.compareFileName(s)
-		c.compareAbstract(s)
+		c.compareClass(s)
 		if !s.testCode {
 			continue
 		}
@@ -222,15 +222,23 @@ func isPassedOver(file *outline) bool {
 	return hiddenFromGo || strings.Contains(path, "/.")
 }
 
-// compareAbstract reports a class of tests that has become abstract, and from which nothing in the change inherits.
-func (c *comparison) compareAbstract(s *scope) {
-	if !s.abstract || s.partner == nil || s.partner.abstract || !s.hasTests() {
+// compareClass reports a class whose tests now run only if another inherits them, where none in the change does.
+func (c *comparison) compareClass(s *scope) {
+	if s.kind != groupScope || s.partner == nil {
+		return
+	}
+	becameAbstract := s.abstract && !s.partner.abstract && s.hasTests()
+	lostMark := s.partner.markedTestClass && !s.markedTestClass && s.file.has(s.span, "TestMethod")
+	if !becameAbstract && !lostMark {
 		return
 	}
 	if c.mentions == nil {
 		c.mentions = countMentions(c.after)
 	}
 	if c.mentions[s.name] < 2 {
-		c.report(gate.Weakening{Kind: gate.TestNotCollected, Path: s.file.path, Line: s.line, Test: s.title(), After: "abstract"})
+		c.report(gate.Weakening{
+			Kind: gate.TestNotCollected, Path: s.file.path, Line: s.line, Test: s.title(),
+			After: s.file.quote(span{s.from, s.body}),
+		})
 	}
 }

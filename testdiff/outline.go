@@ -46,6 +46,8 @@ type scope struct {
 	testCode bool
 	// abstract is set for a class whose tests run only through another that inherits them.
 	abstract bool
+	// markedTestClass is set for a class with the attribute that MSTest looks for.
+	markedTestClass bool
 
 	// checks, rows and marks are the scope's own, without its children's.
 	checks []check

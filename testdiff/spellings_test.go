@@ -10,6 +10,7 @@ func TestOtherWaysToSwitchATestOff(t *testing.T) {
 			put(`tester.Skip("slow")`, "\tfare,", skipped),
 			put(`ci.SkipFlaky(tester)`, "\tfare,", skipped),
 			put("// +build ignore\n", "package", hidden),
+			put("setSkipTLS(tester, true)", "\tfare,", harmless),
 			put("r.Skip(3)", "\tfare,", harmless),
 			{"tester.Fatal", "tester.Log", unchecked},
 			{"ErrorIs(tester, err, ErrZone)", "Error(tester, err)", looser},
@@ -21,6 +22,16 @@ func TestOtherWaysToSwitchATestOff(t *testing.T) {
 			put("#ifdef _WIN32\n#include <io.h>\n#endif", "TEST", harmless),
 			put("#if 0\nold();\n#else\nint now;\n#endif", "TEST", harmless),
 			{"// more", "#ifdef _WIN32\nTEST(Fare, Path) { EXPECT_EQ(Sep(), 92); }\n#endif", harmless},
+		}},
+		{"tests/fare.c", "void test_zones(void) { assert(fare(3) == 9); }\nint main(void) {\n  test_zones();\n}\n", []edit{
+			{"  test_zones();", "", caseGone},
+		}},
+		{"bus_test.go", "package bus\n\nvar _ = ginkgo.It(\"has zones\", func() {\n\tgomega.Expect(Fare(3)).To(gomega.Equal(9))\n})\n", []edit{
+			{"ginkgo.It", "ginkgo.PIt", skipped},
+			put(`ginkgo.Skip("slow")`, "\tgomega", skipped),
+		}},
+		{"FareTests.cs", "[TestClass]\npublic class FareTests {\n  [TestMethod] public void Zones() { Assert.AreEqual(9, Fare(3)); }\n}\n", []edit{
+			{"[TestClass]", "", hidden},
 		}},
 		{"Tests/FareTests.swift", "class FareTests: XCTestCase {\n  func testZones() { XCTAssertEqual(fare(3), 9) }\n}\n", []edit{
 			{": XCTestCase", "", hidden},
@@ -52,6 +63,7 @@ func TestOtherWaysToSwitchATestOff(t *testing.T) {
 		{"fare.test.js", "it('has zones', () => {\n  expect(fare(3)).toBe(9)\n  expect(log).toHaveBeenCalledTimes(2)\n})\n", []edit{
 			{"toBe(9)", "toEqual(expect.any(Number))", looser},
 			{"toHaveBeenCalledTimes(2)", "toHaveBeenCalled()", looser},
+			{"expect(fare(3)).toBe(9)\n  expect(log).toHaveBeenCalledTimes(2)", "expect(ride()).toMatchSnapshot()", harmless},
 		}},
 		{"package.json", `{"scripts": {"test": "jest"}, "jest": {"testPathIgnorePatterns": []}}`, []edit{
 			{`"jest"}`, `"jest fare"}`, narrowed},

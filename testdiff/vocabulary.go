@@ -35,7 +35,8 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 			"to be is are have has a an of with it the t tb self this static testing pytest await async try let " +
 			"var val " +
 			"const final new func function fun fn def void public return if else for in do end and or then throw " +
-			"fatal fatalf errorf fail deep strict str string int bool value values than i been called once error",
+			"fatal fatalf errorf fail deep strict str string int bool value values than i been called once " +
+			"error standard",
 		exact: "equal equals equalf eq eql same exactly identical streq qcompare snapshot",
 		partial: "contain contains containing include includes match matches regex regexp greater less gt " +
 			"ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne " +
@@ -61,13 +62,13 @@ var markWords = []struct {
 	kind  gate.WeakeningKind
 	words string
 }{
-	{gate.TestExpectedToFail, "xfail expectedfailure** expectfailure expectedtofail " +
+	{gate.TestExpectedToFail, "xfail** expectedfailure** expectfailure expectedtofail " +
 		"failing fails fail shouldfail mayfail pendingfeature knownissue"},
 	{gate.TestFocused, "only focus focused solo"},
 	{gate.TestSkipped, "skip** xskip nottest ignore ignored ignoreif disable disabled** enabledif** enabledon** enabledfor** " +
 		"enabledin** explicit pending todo todoif fixme runif broken quarantine** requires** @requires " +
 		"@doesnotperformassertions doesnotperformassertions onplatform teston " +
-		"unless platform activeissue conditionalfact conditionaltheory *onlyfact *onlytheory"},
+		"unless platform oscondition activeissue conditionalfact conditionaltheory *onlyfact *onlytheory"},
 }
 
 // optionWords are the marks that can be given as an option. Other arguments may share a name with the rest.
@@ -84,6 +85,9 @@ const (
 	focusingCalls = "fit fspecify fexample fscenario fdescribe fcontext ffeature focus " +
 		"FIt FSpecify FDescribe* FContext FWhen FocusConvey"
 )
+
+// skippingHelpers are the names of Go functions, in other files, that skip the test which they are handed.
+const skippingHelpers = "skip* Skip* maybeSkip* MaybeSkip* *OrSkip"
 
 // testModifiers may stand between a test's call and its arguments, as in it.concurrent.each.
 const testModifiers = "skip skipIf runIf if only todo todoIf each for prop concurrent sequential serial parallel " +
@@ -135,8 +139,9 @@ const (
 	compoundKeywords = "if elif else for while try except finally with def class async match case"
 	rethrowKeywords  = "throw raise rethrow"
 	// helperMembers follow an assertion's name in calls that check nothing, such as expect.any(Number).
-	helperMembers = "New any anything *Containing *Matching closeTo not extend addSnapshotSerializer assertions getState"
-	loggingWords  = "log logf print println printf puts warn info debug"
+	helperMembers = "New any anything *Containing *Matching closeTo not extend addSnapshotSerializer assertions " +
+		"getState skip"
+	loggingWords = "log logf print println printf puts warn info debug"
 )
 
 // keyword is a class of the words above. Classes are bits.

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/madebook/madebook/app/decide"
@@ -45,9 +46,9 @@ func (l *Loader) askTestFilesAhead(
 			continue
 		}
 		var ahead []fact.Location
-		for _, path := range diff.Paths {
-			if testdiff.Reads(path) {
-				ahead = append(ahead, location(diff.MergeBase, path), location(head, path))
+		for _, file := range diff.Paths {
+			if testdiff.Reads(file) {
+				ahead = append(ahead, location(diff.MergeBase, file), location(head, file))
 			}
 		}
 		if len(questions.Files)+len(ahead) <= 2*mostTestFilesAhead {
@@ -117,8 +118,8 @@ func sameFiles(a, b *fact.Diff) bool {
 	return a.Head == b.Head && a.MergeBase == b.MergeBase && slices.Equal(a.Paths, b.Paths)
 }
 
-func location(commit gate.SHA, path string) fact.Location {
-	return fact.Location{Commit: commit, Path: path}
+func location(commit gate.SHA, file string) fact.Location {
+	return fact.Location{Commit: commit, Path: file}
 }
 
 // readTestFiles leaves out a file that is past the limits, or that GitHub lists and does not show.
@@ -170,8 +171,9 @@ func testFiles(diff *fact.Diff, changes []fact.FileChange, contents map[fact.Loc
 	for i, change := range changes {
 		before, after := location(diff.MergeBase, change.Before), location(diff.Head, change.After)
 		files[i] = testdiff.File{Before: version(before), After: version(after)}
-		// A file that has only moved needs no reading, however large it is.
-		if blob := contents[before].Blob; blob != "" && blob == contents[after].Blob {
+		// A file that has only moved needs no reading, however large it is. A new name may hide it from its runner.
+		keepsName := path.Base(change.Before) == path.Base(change.After)
+		if blob := contents[before].Blob; keepsName && blob != "" && blob == contents[after].Blob {
 			files[i].Before.Unreadable, files[i].After.Unreadable = false, false
 		}
 	}
