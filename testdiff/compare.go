@@ -81,7 +81,7 @@ func (c *comparison) findRemovedTests(file *outline) {
 	}
 	var visit func(s *scope)
 	visit = func(s *scope) {
-		stays := s.partner != nil && s.partner.file.path == where.Path
+		stays := s.partner != nil && s.partner.file.scopes[0] == root.partner
 		if stays {
 			where.Line = s.partner.line
 		}

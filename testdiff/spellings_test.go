@@ -1,6 +1,11 @@
 package testdiff_test
 
-import "testing"
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/madebook/madebook/testdiff"
+)
 
 func TestOtherWaysToSwitchATestOff(t *testing.T) {
 	t.Parallel()
@@ -81,4 +86,29 @@ func TestAFileMovedWhereItsRunnerDoesNotLook(t *testing.T) {
 	expect(t, "a hidden folder", hidden, renamed("src/fare.test.js", "src/.old/fare.test.js", script))
 	expect(t, "Jest's own folder", harmless, renamed("src/fare.test.js", "src/__tests__/fare.js", script))
 	expect(t, "out of Jest's folder", removed, renamed("src/__tests__/fare.js", "src/fare.js", script))
+}
+
+func TestAPathMayBeGivenUpAndUsedAgain(t *testing.T) {
+	t.Parallel()
+	expect(t, "with the same tests", harmless, deleted(roundFile, both), added(roundFile, both))
+	expect(t, "with fewer", removed, renamed(roundFile, "pay/round.txt", both), added(roundFile, goFile(half)))
+
+	paths := []string{"", roundFile, "pay/tax_test.go", "pay/tax.go", "tests/test_tax.py", "tax.test.js", "package.json", "Makefile"}
+	texts := []string{
+		"", both, goFile(half), goFile(negative), "def test_tax():\n    assert tax(5) == 1\n",
+		"describe('tax', () => { it('is due', () => { expect(tax(5)).toBe(1) }) })",
+		`{"scripts": {"test": "jest"}}`, "test:\n\tgo test ./...\n",
+	}
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same changes on every run
+	version := func() testdiff.Version {
+		return testdiff.Version{Path: paths[random.IntN(len(paths))], Text: texts[random.IntN(len(texts))]}
+	}
+	for range 1000 {
+		files := []testdiff.File{{Before: version(), After: version()}, {Before: version(), After: version()}}
+		for _, found := range testdiff.Compare(files).Weakenings {
+			if found.Path == "" || found.Line < 1 {
+				t.Fatalf("a finding has no place: %+v in %+v", found, files)
+			}
+		}
+	}
 }
