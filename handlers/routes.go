@@ -38,6 +38,10 @@ func Routes(madebook *app.App, log zerolog.Logger) http.Handler {
 	})
 	exported := prometheus.NewHandler(madebook.Metrics, prometheus.Config{TimerQuantiles: []float64{0.5, 0.95, 0.99}})
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if cameThroughProxy(r, madebook.Settings.PublicURL) {
+			http.Error(w, "Metrics are not served through a proxy. Scrape each replica directly.", http.StatusForbidden)
+			return
+		}
 		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 		defer cancel()
 		if err := madebook.Measure(ctx); err != nil {
@@ -55,4 +59,11 @@ func Routes(madebook *app.App, log zerolog.Logger) http.Handler {
 	web.Mount(mux, madebook, log)
 
 	return mux
+}
+
+// cameThroughProxy reports whether a request may be from the public. Madebook speaks plain HTTP, so one
+// for an https address has passed a proxy, even if that added no header.
+func cameThroughProxy(r *http.Request, publicURL string) bool {
+	forwarded := r.Header.Get("Forwarded") + r.Header.Get("X-Forwarded-For") + r.Header.Get("X-Real-IP")
+	return forwarded != "" || strings.HasPrefix(publicURL+"/", "https://"+r.Host+"/")
 }

@@ -5,15 +5,18 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/palantir/go-githubapp/githubapp"
+	"github.com/rs/zerolog"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/madebook/madebook/app/sandbox"
+	"github.com/madebook/madebook/config"
 	"github.com/madebook/madebook/handlers"
 	"github.com/madebook/madebook/handlers/servertest"
 )
@@ -137,5 +140,24 @@ func TestTheManifestAsksForExactlyTheEventsThatAreHandled(t *testing.T) {
 	}
 	if tested := sandbox.New(sandbox.Options{}).Register("").Manifest; !maps.Equal(tested.Permissions, manifest.Permissions) || !slices.Equal(tested.Events, handled) {
 		t.Errorf("the stories run with %v and %v, which is not what app.yml asks for", tested.Permissions, tested.Events)
+	}
+}
+
+func TestMetricsAreNotServedThroughAProxy(t *testing.T) {
+	s := start(t, func(_ *servertest.World, settings *config.Server) { settings.PublicURL = "https://madebook.example" })
+	for name, each := range map[string]struct {
+		host, forwardedFor string
+		want               int
+	}{
+		"a direct scrape":         {"10.0.0.7:8080", "", http.StatusOK},
+		"a forwarded request":     {"10.0.0.7:8080", "203.0.113.9", http.StatusForbidden},
+		"one for the public name": {"madebook.example", "", http.StatusForbidden},
+	} {
+		request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+		request.Host = each.host
+		request.Header.Set("X-Forwarded-For", each.forwardedFor)
+		if handlers.Routes(s.App, zerolog.Nop()).ServeHTTP(answer, request); answer.Code != each.want {
+			t.Errorf("%s: %d, want %d", name, answer.Code, each.want)
+		}
 	}
 }
