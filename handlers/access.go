@@ -31,12 +31,8 @@ func (e *memberEvent) handle(ctx context.Context, madebook *app.App) error {
 	from, to := slices.Index(roles, e.Changes.Permission.From), slices.Index(roles, e.Changes.Permission.To)
 	promoted := from >= 0 && to > from
 	gain := e.Action == "added" || promoted
-	return madebook.Events.RecordAccessChange(
-		ctx,
-		e.Installation.ID,
-		fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login},
-		!gain,
-	)
+	change := fact.AccessChange{Repo: e.Repository.ID, Login: e.Member.Login}
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, change, !gain)
 }
 
 type organizationEvent struct {
@@ -50,12 +46,8 @@ func (e *organizationEvent) handle(ctx context.Context, madebook *app.App) error
 	if e.Action != "member_added" && e.Action != "member_removed" {
 		return nil
 	}
-	return madebook.Events.RecordAccessChange(
-		ctx,
-		e.Installation.ID,
-		fact.AccessChange{Login: e.Membership.User.Login},
-		e.Action == "member_removed",
-	)
+	change := fact.AccessChange{Login: e.Membership.User.Login}
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, change, e.Action == "member_removed")
 }
 
 type teamEvent struct {
@@ -69,7 +61,7 @@ func (e *teamEvent) team() gate.Principal {
 	return gate.NewPrincipal(e.Organization.Login + "/" + e.Team.Slug)
 }
 
-// handle verifies widely: a team's grants and its place among other teams reach people whom the event does not name.
+// handle refreshes many gates, since a team's grants and its parent team affect people whom the event does not name.
 func (e *teamEvent) handle(ctx context.Context, madebook *app.App) error {
 	gates := store.WorkSelector{Installation: e.Installation.ID, Repo: e.Repository.ID}
 	if e.Action == "created" {
@@ -84,10 +76,6 @@ type membershipEvent struct {
 }
 
 func (e *membershipEvent) handle(ctx context.Context, madebook *app.App) error {
-	return madebook.Events.RecordAccessChange(
-		ctx,
-		e.Installation.ID,
-		fact.AccessChange{Team: e.team(), Login: e.Member.Login},
-		e.Action != "added",
-	)
+	change := fact.AccessChange{Team: e.team(), Login: e.Member.Login}
+	return madebook.Events.RecordAccessChange(ctx, e.Installation.ID, change, e.Action != "added")
 }

@@ -19,8 +19,6 @@ func (e *issuesEvent) handle(ctx context.Context, madebook *app.App) error {
 	if e.Action != "edited" && e.Action != "deleted" && e.Action != "transferred" {
 		return nil
 	}
-	return madebook.Events.RefreshAfterLag(
-		ctx,
-		store.WorkSelector{Installation: e.Installation.ID, Watching: store.WatchIssue(e.Issue.NodeID)},
-	)
+	gates := store.WorkSelector{Installation: e.Installation.ID, Watching: store.WatchIssue(e.Issue.NodeID)}
+	return madebook.Events.RefreshAfterLag(ctx, gates)
 }

@@ -34,14 +34,8 @@ func (e *mergeGroupEvent) handle(ctx context.Context, madebook *app.App) error {
 	case e.Action == "destroyed":
 		state = fact.Closed
 	}
-	return madebook.Events.RecordMergeGroup(
-		ctx,
-		e.repo(),
-		e.Group.HeadSHA,
-		strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"),
-		e.number(),
-		state,
-	)
+	base := strings.TrimPrefix(e.Group.BaseRef, "refs/heads/")
+	return madebook.Events.RecordMergeGroup(ctx, e.repo(), e.Group.HeadSHA, base, e.number(), state)
 }
 
 // groupRef matches the end of refs/heads/gh-readonly-queue/BASE/pr-NUMBER-HASH. No verdict rests on it.

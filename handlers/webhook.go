@@ -118,11 +118,14 @@ func (h hook) Handle(ctx context.Context, name, delivery string, payload []byte)
 		h.app.Events.RecordMissed(common.repo(), decoded.commit())
 	}
 	h.count(name, result)
-	h.log.WithLevel(level).Err(err).Str("event", name).Str("action", common.Action).Str("delivery", delivery).
-		Str(
-			"repository",
-			common.repo().FullName(),
-		).Int64("repository_id", int64(common.Repository.ID)).Str("commit", string(decoded.commit())).Msg("webhook " + result)
+	h.log.WithLevel(level).Err(err).
+		Str("event", name).
+		Str("action", common.Action).
+		Str("delivery", delivery).
+		Str("repository", common.repo().FullName()).
+		Int64("repository_id", int64(common.Repository.ID)).
+		Str("commit", string(decoded.commit())).
+		Msg("webhook " + result)
 	return err
 }
 
@@ -160,11 +163,8 @@ func Webhook(madebook *app.App, log zerolog.Logger) http.Handler {
 		})
 	}
 	h, budget := hook{app: madebook, log: log}, newPayloadBudget()
-	dispatcher := githubapp.NewEventDispatcher(
-		[]githubapp.EventHandler{h},
-		madebook.Settings.WebhookSecret,
-		githubapp.WithErrorCallback(h.refuse),
-	)
+	dispatcher := githubapp.NewEventDispatcher([]githubapp.EventHandler{h}, madebook.Settings.WebhookSecret,
+		githubapp.WithErrorCallback(h.refuse))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.ContentLength > maxPayloadBytes:

@@ -72,15 +72,9 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 	})
 	own := Diagnosis{Name: fmt.Sprintf("App %d", s.settings.AppID), Findings: []Finding{s.examineWebhooks(ctx)}}
 	if len(grants) == 0 {
-		own.Findings = append(
-			own.Findings,
-			Finding{
-				Problem,
-				"installation",
-				"The App is not installed on " + cmp.Or(owner, "any account") + ".",
-				"Choose Install App in the App's settings on GitHub.",
-			},
-		)
+		own.Findings = append(own.Findings, Finding{Problem, "installation",
+			"The App is not installed on " + cmp.Or(owner, "any account") + ".",
+			"Choose Install App in the App's settings on GitHub."})
 	}
 	examined := []Diagnosis{own}
 	for _, grant := range grants {
@@ -93,20 +87,18 @@ func (s *Service) Diagnose(ctx context.Context, owner, name string) ([]Diagnosis
 func (s *Service) grants(ctx context.Context, owner string) ([]githost.Grant, error) {
 	grants, err := s.host.Grants(ctx)
 	if err != nil {
-		return nil, fmt.Errorf(
-			"asking GitHub for the App's installations (check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w",
-			err,
-		)
+		return nil, fmt.Errorf("asking GitHub for the App's installations "+
+			"(check GITHUB_APP_INTEGRATION_ID, its private key and GitHub's address): %w", err)
 	}
-	return slices.DeleteFunc(
-		grants,
-		func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) },
-	), nil
+	isAnothers := func(grant githost.Grant) bool { return owner != "" && !strings.EqualFold(grant.Account, owner) }
+	return slices.DeleteFunc(grants, isAnothers), nil
 }
 
 func (s *Service) examineWebhooks(ctx context.Context) Finding {
+	const topic = "webhooks"
 	// The variable is no remedy beside saved credentials, since the two are never mixed.
-	const topic, sameSecret = "webhooks", "the same secret in the App's settings and here (webhook_secret in github-app.json after set-up, otherwise GITHUB_APP_WEBHOOK_SECRET)"
+	const sameSecret = "the same secret in the App's settings and here " +
+		"(webhook_secret in github-app.json after set-up, otherwise GITHUB_APP_WEBHOOK_SECRET)"
 	if s.settings.WebhookSecret == "" {
 		return Finding{
 			Warning,
@@ -165,9 +157,8 @@ func (s *Service) examineAccount(
 		return only(finding)
 	}
 	if grant.Suspended {
-		return only(
-			Finding{Problem, topic, "The installation is suspended, so no check is updated.", "Unsuspend it at " + settings + "."},
-		)
+		remedy := "Unsuspend it at " + settings + "."
+		return only(Finding{Problem, topic, "The installation is suspended, so no check is updated.", remedy})
 	}
 	findings := examineGrant(manifest, grant, settings)
 	client := s.host.Installation(grant.ID, fact.Pause{})
@@ -178,15 +169,9 @@ func (s *Service) examineAccount(
 	findings = append(findings, s.examinePolicyRepository(grant, repos, settings))
 	repos = slices.DeleteFunc(repos, func(repo fact.Repo) bool { return name != "" && !repo.Named(name) })
 	if len(repos) == 0 {
-		findings = append(
-			findings,
-			Finding{
-				Problem,
-				topic,
-				"The App is not on " + cmp.Or(name, "any repository") + ", or only on an archived one.",
-				"Choose its repositories at " + settings + ".",
-			},
-		)
+		findings = append(findings, Finding{Problem, topic,
+			"The App is not on " + cmp.Or(name, "any repository") + ", or only on an archived one.",
+			"Choose its repositories at " + settings + "."})
 	}
 	slices.SortFunc(repos, func(a, b fact.Repo) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	findings = append(findings, examineReads(ctx, client, repos)...)
@@ -268,7 +253,8 @@ func (s *Service) examinePolicyRepository(grant githost.Grant, repos []fact.Repo
 		return Finding{
 			Warning,
 			topic,
-			"The App is not on " + name + ". If that is private, a madebook.yml in it is not applied; if public, changes to it wait for the next sweep.",
+			"The App is not on " + name + ". If that is private, a madebook.yml in it is not applied; " +
+				"if public, changes to it wait for the next sweep.",
 			"If the repository exists, add it at " + settings + ".",
 		}
 	}

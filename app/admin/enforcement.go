@@ -40,16 +40,13 @@ func (s *Service) enforcement(ctx context.Context, client *githost.Client, repo 
 		found.Remedy = "When the previews look right, " + endPreview + ", and then require the check."
 	case rule == PinnedElsewhere:
 		found.Title = "The check is pinned to another App"
-		found.Message = fmt.Sprintf(
-			"%s is required on %s, but from another App (%d), so this one cannot satisfy it.", name, branch, otherApp)
+		found.Message = fmt.Sprintf("%s is required on %s, but from another App (%d), so this one cannot satisfy it.",
+			name, branch, otherApp)
 		found.Remedy = fmt.Sprintf("In that rule, choose this App (%d) as the check's source.", s.settings.AppID)
 	case rule == Pinned && preview:
 		found.Health, found.Title = Warning, "The check is required, so the preview is overruled"
-		found.Message = fmt.Sprintf(
-			"The policy is in preview here, but %s is required on %s, so Madebook enforces it.",
-			name,
-			branch,
-		)
+		found.Message = fmt.Sprintf("The policy is in preview here, but %s is required on %s, so Madebook enforces it.",
+			name, branch)
 		found.Remedy = "Stop requiring it, or " + endPreview + "."
 	case rule == Pinned:
 		found.Health, found.Title = Healthy, "The check is required"

@@ -63,10 +63,8 @@ func (s *Service) OrganisationRuleset(ctx context.Context, owner string) (text s
 	case err != nil:
 		return "", nil, err
 	case len(grants) == 0 || grants[0].Suspended || !s.settings.Serves(owner):
-		return "", nil, fmt.Errorf(
-			"the App posts no checks on %s, so nothing there could merge: madebook doctor %[1]s says why",
-			owner,
-		)
+		return "", nil, fmt.Errorf("the App posts no checks on %s, so nothing there could merge: "+
+			"madebook doctor %[1]s says why", owner)
 	case !grants[0].Organisation:
 		// Only organisations have rulesets of their own.
 		return Ruleset(s.settings.CheckName, s.settings.AppID), nil, nil

@@ -72,9 +72,9 @@ func NewSetup(settings config.Server, transport http.RoundTripper) (*Setup, erro
 	if err := settings.CanSaveCredentials(); err != nil {
 		return nil, fmt.Errorf("set-up could not keep the App's credentials in MADEBOOK_DATA_DIR: %w", err)
 	}
-	host, err := githost.New(
-		githost.Options{RESTURL: settings.RESTURL, GraphQLURL: settings.GraphQLURL, Now: time.Now, Transport: transport},
-	)
+	host, err := githost.New(githost.Options{
+		RESTURL: settings.RESTURL, GraphQLURL: settings.GraphQLURL, Now: time.Now, Transport: transport,
+	})
 	return &Setup{settings: settings, host: host}, err
 }
 
@@ -101,10 +101,8 @@ func (s *Setup) Plan(organisation string, webhooks bool) (manifest AppManifest, 
 	if organisation != "" {
 		organisation = strings.Trim(organisation, "@/")
 		if !accountName.MatchString(organisation) {
-			return manifest, "", apperr.New(
-				apperr.Refused,
-				"That is not an organisation's login. Give it as it appears in the organisation's address on GitHub, such as acme.",
-			)
+			return manifest, "", apperr.New(apperr.Refused, "That is not an organisation's login. "+
+				"Give it as it appears in the organisation's address on GitHub, such as acme.")
 		}
 		target = s.settings.WebURL + "/organizations/" + organisation + "/settings/apps/new"
 		// No two Apps on one GitHub may share a name.
@@ -140,16 +138,12 @@ func (s *Setup) Finish(ctx context.Context, code string, webhooks bool) (config.
 		settings.WebhookSecret = ""
 	}
 	if err := ensureSigningKey(&settings); err != nil {
-		return config.Server{}, fmt.Errorf(
-			"the signing key could not be saved; the credentials are held in memory until you try again: %w",
-			err,
-		)
+		return config.Server{}, fmt.Errorf("the signing key could not be saved; "+
+			"the credentials are held in memory until you try again: %w", err)
 	}
 	if err := settings.SaveCredentials(); err != nil {
-		return config.Server{}, fmt.Errorf(
-			"the credentials could not be saved, and are held in memory until you try again: %w",
-			err,
-		)
+		return config.Server{}, fmt.Errorf("the credentials could not be saved, "+
+			"and are held in memory until you try again: %w", err)
 	}
 	return settings, nil
 }

@@ -92,10 +92,8 @@ func (t Tokens) Create(ctx context.Context, asked TokenRequest) (token fact.Toke
 		return fact.Token{}, "", err
 	}
 	if err != nil || now.Sub(token.CreatedAt) > repeatWindow || token.State(now) != fact.TokenActive {
-		return fact.Token{}, "", apperr.New(
-			apperr.Conflict,
-			"That form has already made its token, which cannot be shown again. If you did not copy it, revoke it and create another.",
-		)
+		return fact.Token{}, "", apperr.New(apperr.Conflict, "That form has already made its token, "+
+			"which cannot be shown again. If you did not copy it, revoke it and create another.")
 	}
 	token, err = t.facts.BindToken(ctx, token)
 	return token, secret, err

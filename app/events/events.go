@@ -61,20 +61,20 @@ func (s *Service) savePolicyPush(ctx context.Context, repo fact.Repo, push store
 
 // RecordRun stores a check run.
 func (s *Service) RecordRun(ctx context.Context, repo fact.RepoID, sha gate.SHA, run fact.Run) error {
-	pace := paceOf(run.Conclusion)
-	if pace == fact.CIPassed && run.Title != "" {
+	debounce := debounceFor(run.Conclusion)
+	if debounce == fact.CIPassed && run.Title != "" {
 		// A title may hold counts that turn the pass into a failure.
-		pace = fact.Immediate
+		debounce = fact.Immediate
 	}
-	return s.store.SaveCI(ctx, repo, sha, run, pace)
+	return s.store.SaveCI(ctx, repo, sha, run, debounce)
 }
 
 // RecordWorkflow stores a workflow run.
 func (s *Service) RecordWorkflow(ctx context.Context, repo fact.RepoID, sha gate.SHA, workflow fact.Workflow) error {
-	return s.store.SaveCI(ctx, repo, sha, workflow, paceOf(workflow.Conclusion))
+	return s.store.SaveCI(ctx, repo, sha, workflow, debounceFor(workflow.Conclusion))
 }
 
-func paceOf(conclusion fact.Conclusion) fact.Debounce {
+func debounceFor(conclusion fact.Conclusion) fact.Debounce {
 	switch conclusion {
 	case fact.Unfinished:
 		return fact.CIStarted
@@ -87,11 +87,11 @@ func paceOf(conclusion fact.Conclusion) fact.Debounce {
 
 // RecordStatus stores a commit status.
 func (s *Service) RecordStatus(ctx context.Context, repo fact.RepoID, sha gate.SHA, status fact.Status) error {
-	pace := fact.Immediate
+	debounce := fact.Immediate
 	if status.State == "pending" {
-		pace = fact.CIStarted
+		debounce = fact.CIStarted
 	}
-	return s.store.SaveCI(ctx, repo, sha, status, pace)
+	return s.store.SaveCI(ctx, repo, sha, status, debounce)
 }
 
 // Refresh has a commit read again, after an event that only a read can explain.
@@ -139,7 +139,11 @@ type ButtonPress struct {
 
 // RecordButtonPress acts on a button. An attestation is bound to the commit, pull request and base that the run spoke for.
 func (s *Service) RecordButtonPress(ctx context.Context, press ButtonPress) error {
-	kind, attests := map[report.ButtonID]gate.Kind{report.AttestHuman: gate.HumanReview, report.AttestSecurity: gate.SecurityReview}[press.Button]
+	kindOf := map[report.ButtonID]gate.Kind{
+		report.AttestHuman:    gate.HumanReview,
+		report.AttestSecurity: gate.SecurityReview,
+	}
+	kind, attests := kindOf[press.Button]
 	if !attests {
 		return s.Recheck(ctx, press.Repo, press.Commit)
 	}
@@ -205,10 +209,8 @@ func (s *Service) RecordAccessChange(
 ) error {
 	err := s.store.SaveAccess(ctx, installation, change, loss)
 	if loss {
-		err = s.orShut(
-			store.WorkSelector{Installation: installation, Repo: change.Repo, Watching: store.WatchPerson(change.Login)},
-			err,
-		)
+		person := store.WatchPerson(change.Login)
+		err = s.orShut(store.WorkSelector{Installation: installation, Repo: change.Repo, Watching: person}, err)
 	}
 	return errors.Join(err, s.store.SaveMakerChange(ctx, installation, change.Login))
 }

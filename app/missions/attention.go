@@ -51,9 +51,9 @@ func (s *Service) FilteredAttention(
 	if len(missions) > limit {
 		missions = missions[:limit]
 		last := missions[limit-1]
-		page.Next = paging.Cursor(
-			store.QueueCursor{Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID},
-		)
+		page.Next = paging.Cursor(store.QueueCursor{
+			Urgency: int64(last.Attention.Urgency), ChangedMillis: last.ChangedAt.UnixMilli(), Mission: last.ID,
+		})
 	}
 	ids := make([]fact.RepoID, len(missions))
 	for i := range missions {

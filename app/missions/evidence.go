@@ -95,11 +95,8 @@ func (s *Service) evidenceOn(ctx context.Context, view *View, sha gate.SHA, hist
 		if err != nil {
 			return nil, err
 		}
-		records = slices.Concat(
-			view.observed(commit),
-			records,
-			pastAttestations(view.Case.Facts.Repo, view.Mission.Number, entries),
-		)
+		past := pastAttestations(view.Case.Facts.Repo, view.Mission.Number, entries)
+		records = slices.Concat(view.observed(commit), records, past)
 	}
 	for i := range records {
 		markOtherCommit(&records[i], left)

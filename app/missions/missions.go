@@ -54,6 +54,7 @@ type Service struct {
 
 // New returns the service. publicURL is the address of this server's pages.
 func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
+	keepFeedbackFor := func(kept keptFeedback) time.Duration { return kept.keepFor }
 	return &Service{
 		store:       facts,
 		reader:      reader,
@@ -61,11 +62,7 @@ func New(facts *store.Store, reader *loader.Loader, publicURL string) *Service {
 		waiters:     newWaiters(facts),
 		viewing:     semaphore.NewWeighted(viewsAtOnce),
 		definitions: cache.NewWithLifetime(facts.Now, cachedDefinitions, keepDefinitionsFor),
-		feedback: cache.NewWithLifetime(
-			facts.Now,
-			cachedFeedback,
-			func(kept keptFeedback) time.Duration { return kept.keepFor },
-		),
+		feedback:    cache.NewWithLifetime(facts.Now, cachedFeedback, keepFeedbackFor),
 	}
 }
 

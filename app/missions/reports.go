@@ -103,11 +103,7 @@ func (n ReportRequest) report() (*fact.Report, error) {
 	return report, cmp.Or(
 		apperr.CheckLength("label", report.Label, maxLabel),
 		apperr.CheckLength("detail", n.Detail, maxDetail),
-		apperr.CheckLength(
-			"unavailable_reason",
-			report.UnavailableReason,
-			maxReason,
-		),
+		apperr.CheckLength("unavailable_reason", report.UnavailableReason, maxReason),
 		apperr.CheckLength("artifact_url", report.ArtifactURL, maxURL),
 	)
 }
@@ -232,11 +228,8 @@ func (s *Service) expandHash(ctx context.Context, mission fact.MissionID, commit
 	}
 	history = slices.DeleteFunc(history, func(head store.PastHead) bool { return !strings.HasPrefix(string(head.Commit), commit) })
 	if len(history) != 1 {
-		return "", apperr.InvalidField(
-			"commit",
-			"%s does not single out a commit that this mission has had; send the whole hash, as git rev-parse HEAD prints it",
-			commit,
-		)
+		return "", apperr.InvalidField("commit", "%s does not single out a commit that this mission has had; "+
+			"send the whole hash, as git rev-parse HEAD prints it", commit)
 	}
 	return history[0].Commit, nil
 }

@@ -48,7 +48,8 @@ func (s *Service) Attest(ctx context.Context, session Session, target Target, ki
 	})
 }
 
-// Override waives the gate, or those policies that the person may waive, for the commit that a person saw, for as long as it stays the head.
+// Override waives the gate, or those policies that the person may waive, for the commit that they saw.
+// It holds for as long as that commit stays the head.
 func (s *Service) Override(ctx context.Context, session Session, target Target, reason string) error {
 	return s.record(ctx, session, target, func(facts *decide.Facts, permissions decide.Permissions, entry *fact.Entry) error {
 		reason, err := tidyNote(reason)
@@ -62,7 +63,9 @@ func (s *Service) Override(ctx context.Context, session Session, target Target, 
 		case err == nil && !strings.ContainsFunc(reason, isVisible):
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
-		entry.Override = &fact.Override{Reason: reason, Base: target.Base, Stay: facts.CurrentStay(), Policies: permissions.OverridePolicies}
+		entry.Override = &fact.Override{
+			Reason: reason, Base: target.Base, Stay: facts.CurrentStay(), Policies: permissions.OverridePolicies,
+		}
 		return err
 	})
 }
@@ -81,11 +84,8 @@ func (s *Service) RemoveClause(ctx context.Context, session Session, target Targ
 			return apperr.New(apperr.Conflict, "That clause is no longer in the contract.")
 		}
 		if where := stillWritten(facts)[id]; where != "" {
-			return apperr.New(
-				apperr.Refused,
-				"That clause is still written in %s, so it would come straight back. Edit it out there first, then come back and remove it here.",
-				where,
-			)
+			return apperr.New(apperr.Refused, "That clause is still written in %s, so it would come straight back. "+
+				"Edit it out there first, then come back and remove it here.", where)
 		}
 		entry.Removed = &facts.Clauses[at]
 		return nil
@@ -196,17 +196,11 @@ func moved(facts *decide.Facts, target Target) error {
 	case pull.State != fact.Open:
 		return apperr.New(apperr.Conflict, "The pull request has been %s.", string(pull.State))
 	case pull.Head != target.Commit:
-		return apperr.New(
-			apperr.Conflict,
-			"The head has moved to %s since you opened this page. Look at the new commit, then try again.",
-			pull.Head.Short(),
-		)
+		return apperr.New(apperr.Conflict, "The head has moved to %s since you opened this page. "+
+			"Look at the new commit, then try again.", pull.Head.Short())
 	case pull.BaseRef != target.Base:
-		return apperr.New(
-			apperr.Conflict,
-			"The base branch has changed to %s since you opened this page. Look at the change again, then try again.",
-			pull.BaseRef,
-		)
+		return apperr.New(apperr.Conflict, "The base branch has changed to %s since you opened this page. "+
+			"Look at the change again, then try again.", pull.BaseRef)
 	default:
 		return nil
 	}
@@ -265,12 +259,8 @@ func signatures(entries []fact.Entry, who gate.Account) map[gate.Kind]fact.Entry
 func tidyNote(note string) (string, error) {
 	note = strings.TrimSpace(strings.ReplaceAll(note, "\r\n", "\n"))
 	if length := utf8.RuneCountInString(note); length > MaxNoteLength {
-		return "", apperr.New(
-			apperr.Refused,
-			"That is %d characters long, and the most is %d. Shorten it and send it again.",
-			length,
-			MaxNoteLength,
-		)
+		return "", apperr.New(apperr.Refused, "That is %d characters long, and the most is %d. "+
+			"Shorten it and send it again.", length, MaxNoteLength)
 	}
 	return note, nil
 }

@@ -90,10 +90,8 @@ func wantedOfPeople(current *loader.Case) (missing []gate.Requirement, overridab
 	}
 	decision := &current.Decision
 	if decision.Verdict.Waiver == nil {
-		missing = slices.DeleteFunc(
-			decision.Verdict.Enforced(gate.StateMissing),
-			func(r gate.Requirement) bool { return !r.IsReview() },
-		)
+		notAReview := func(r gate.Requirement) bool { return !r.IsReview() }
+		missing = slices.DeleteFunc(decision.Verdict.Enforced(gate.StateMissing), notAReview)
 	}
 	somebodyMay := len(decision.Rules.Override.By)+len(decision.Verdict.HeldByOverridable()) > 0
 	return missing, !decision.Verdict.Passes() && decision.Preview == nil && somebodyMay

@@ -25,16 +25,18 @@ func (e endpoints) register(api huma.API) {
 		Path:          "/missions",
 		DefaultStatus: http.StatusCreated,
 		Summary:       "Start a mission for a branch",
-		Description:   "Where a mission or a pull request is already open on the branch, that mission is returned with status 200, and its contract is only tightened.",
+		Description: "Where a mission or a pull request is already open on the branch, " +
+			"that mission is returned with status 200, and its contract is only tightened.",
 	}, e.start)
 	started := api.OpenAPI().Paths["/missions"].Post.Responses
 	started["200"] = &huma.Response{Description: "The mission that was already open", Content: started["201"].Content}
 
-	route(
-		api,
-		huma.Operation{OperationID: "get-mission", Method: http.MethodGet, Path: "/missions/{id}", Summary: "Get a mission"},
-		e.byID,
-	)
+	route(api, huma.Operation{
+		OperationID: "get-mission",
+		Method:      http.MethodGet,
+		Path:        "/missions/{id}",
+		Summary:     "Get a mission",
+	}, e.byID)
 	route(api, huma.Operation{
 		OperationID: "get-pull-request-mission",
 		Method:      http.MethodGet,
@@ -55,16 +57,12 @@ func (e endpoints) register(api huma.API) {
 		Summary:     "Report evidence",
 		Description: "Answers with the stored record, whose source is always `reported`.",
 	}, e.report)
-	route(
-		api,
-		huma.Operation{
-			OperationID: "list-evidence",
-			Method:      http.MethodGet,
-			Path:        "/missions/{id}/evidence",
-			Summary:     "List a mission's evidence",
-		},
-		e.evidence,
-	)
+	route(api, huma.Operation{
+		OperationID: "list-evidence",
+		Method:      http.MethodGet,
+		Path:        "/missions/{id}/evidence",
+		Summary:     "List a mission's evidence",
+	}, e.evidence)
 	route(api, huma.Operation{
 		OperationID: "implementation-complete",
 		Method:      http.MethodPost,
@@ -89,19 +87,15 @@ func (e endpoints) register(api huma.API) {
 		Description:      "A claim of success without its evidence is stored as `failed`, with the reason `no_evidence`.",
 		SkipValidateBody: true,
 	}, e.completion)
-	api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody.Content["application/json"].Schema = wire.Event{}.Schema(
-		nil,
-	)
-	route(
-		api,
-		huma.Operation{
-			OperationID: "list-attention",
-			Method:      http.MethodGet,
-			Path:        "/attention",
-			Summary:     "List the attention queue, most urgent first",
-		},
-		e.attention,
-	)
+	eventBody := api.OpenAPI().Paths["/missions/{id}/completion-events"].Post.RequestBody
+	eventBody.Content["application/json"].Schema = wire.Event{}.Schema(nil)
+
+	route(api, huma.Operation{
+		OperationID: "list-attention",
+		Method:      http.MethodGet,
+		Path:        "/attention",
+		Summary:     "List the attention queue, most urgent first",
+	}, e.attention)
 	e.registerGated(api)
 }
 

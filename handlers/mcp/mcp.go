@@ -43,10 +43,10 @@ func newServer(madebook *app.App) *sdk.Server {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		identity.Version = build.Main.Version
 	}
-	server := sdk.NewServer(
-		identity,
-		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}},
-	)
+	server := sdk.NewServer(identity, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
 	endpoints{madebook}.register(server)
 	return server
 }

@@ -29,11 +29,8 @@ func (v *request) nonce() string {
 }
 
 func (s *site) attest(v *request) error {
-	return s.afterAction(
-		v,
-		attested,
-		s.people.Attest(v.Context(), v.session, target(v), gate.Kind(v.PostForm.Get("kind")), v.PostForm.Get("note")),
-	)
+	kind, note := gate.Kind(v.PostForm.Get("kind")), v.PostForm.Get("note")
+	return s.afterAction(v, attested, s.people.Attest(v.Context(), v.session, target(v), kind, note))
 }
 
 func (s *site) withdraw(v *request) error {

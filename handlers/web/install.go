@@ -9,29 +9,32 @@ import (
 
 // These pages follow set-up. They are open to all: the App's name and number are no secret.
 
+type installPage struct{ Name, URL, PolicyRepository string }
+
+type installedPage struct {
+	CheckName, Ruleset, SweepInterval string
+	PullOnly                          bool
+}
+
 func (s *site) install(v *request) error {
 	listing, err := s.people.Listing(v.Context())
 	if err != nil {
 		return apperr.FromGitHub(err)
 	}
-	return render(
-		v.w,
-		http.StatusOK,
-		"install",
-		v.frame,
-		struct{ Name, URL, PolicyRepository string }{listing.Name, listing.URL, s.settings.PolicyRepository},
-	)
+	page := installPage{Name: listing.Name, URL: listing.URL, PolicyRepository: s.settings.PolicyRepository}
+	return render(v.w, http.StatusOK, "install", v.frame, page)
 }
 
 func (s *site) installed(v *request) error {
 	if err := s.people.DiscoverInstallations(v.Context(), v.session); err != nil {
 		return err
 	}
-	settings := s.settings
-	return render(v.w, http.StatusOK, "installed", v.frame, struct {
-		CheckName, Ruleset, SweepInterval string
-		PullOnly                          bool
-	}{settings.CheckName, admin.Ruleset(settings.CheckName, settings.AppID), interval(settings.SweepInterval), settings.WebhookSecret == ""})
+	return render(v.w, http.StatusOK, "installed", v.frame, installedPage{
+		CheckName:     s.settings.CheckName,
+		Ruleset:       admin.Ruleset(s.settings.CheckName, s.settings.AppID),
+		SweepInterval: interval(s.settings.SweepInterval),
+		PullOnly:      s.settings.WebhookSecret == "",
+	})
 }
 
 func (s *site) ruleset(v *request) error {

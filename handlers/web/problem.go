@@ -43,13 +43,8 @@ func refusal(err error) (message string, status int, ok bool) {
 }
 
 func (s *site) noSuchPage(v *request) error {
-	return render(
-		v.w,
-		http.StatusNotFound,
-		"problem",
-		v.frame,
-		problem{Title: "Not found", Message: "There is no page at this address.", Links: toQueue},
-	)
+	page := problem{Title: "Not found", Message: "There is no page at this address.", Links: toQueue}
+	return render(v.w, http.StatusNotFound, "problem", v.frame, page)
 }
 
 func (s *site) fail(v *request, err error) {

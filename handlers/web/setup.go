@@ -96,12 +96,10 @@ func (s *Setup) showChoices(w http.ResponseWriter, r *http.Request, status int, 
 		WebURL:        settings.WebURL,
 		PublicURL:     settings.PublicURL,
 		SweepInterval: interval(settings.SweepInterval),
-		Organisation: r.FormValue(
-			"organisation",
-		),
-		Message:    message,
-		OnLoopback: s.setup.OnLoopback(),
-		Firewall:   r.FormValue("firewall") != "",
+		Organisation:  r.FormValue("organisation"),
+		Message:       message,
+		OnLoopback:    s.setup.OnLoopback(),
+		Firewall:      r.FormValue("firewall") != "",
 	})
 }
 

@@ -83,39 +83,23 @@ func (s *site) startSignIn(v *request) error {
 func (s *site) finishSignIn(v *request) error {
 	begun, ok := unseal[flow](s.cookies, v.Request, flowCookie.of(v.query("state")))
 	if !ok || s.people.OAuth == nil || !same(begun.State, v.query("state")) {
-		return s.offerSignIn(
-			v,
-			http.StatusBadRequest,
-			begun.Next,
-			"That sign-in was not started in this browser, or took too long. Start it again.",
-		)
+		return s.offerSignIn(v, http.StatusBadRequest, begun.Next,
+			"That sign-in was not started in this browser, or took too long. Start it again.")
 	}
 	s.cookies.put(v.w, flowCookie.of(begun.State), "")
 	switch refusal := v.query("error"); {
 	case refusal == "redirect_uri_mismatch":
-		return s.offerSignIn(
-			v,
-			http.StatusBadGateway,
-			begun.Next,
-			"The App's settings on GitHub must list "+s.settings.PublicURL+admin.CallbackPath+" as a callback URL.",
-		)
+		return s.offerSignIn(v, http.StatusBadGateway, begun.Next,
+			"The App's settings on GitHub must list "+s.settings.PublicURL+admin.CallbackPath+" as a callback URL.")
 	case refusal != "":
-		return s.offerSignIn(
-			v,
-			http.StatusForbidden,
-			begun.Next,
-			"GitHub did not authorise the sign-in. If you cancelled it, you can start again.",
-		)
+		return s.offerSignIn(v, http.StatusForbidden, begun.Next,
+			"GitHub did not authorise the sign-in. If you cancelled it, you can start again.")
 	}
 	session, err := s.people.SignIn(v.Context(), v.query("code"), begun.Verifier)
 	if apperr.CodeOf(err) == apperr.GitHubUnavailable {
 		zerolog.Ctx(v.Context()).Warn().Err(err).Msg("a sign-in failed")
-		return s.offerSignIn(
-			v,
-			http.StatusBadGateway,
-			begun.Next,
-			"GitHub did not confirm the sign-in. Try again; if it keeps failing, the server's client id or secret may be wrong.",
-		)
+		return s.offerSignIn(v, http.StatusBadGateway, begun.Next, "GitHub did not confirm the sign-in. "+
+			"Try again; if it keeps failing, the server's client id or secret may be wrong.")
 	} else if err != nil {
 		return err
 	}
