@@ -29,7 +29,8 @@ func (a *App) handleNotices() {
 		poster := notify.New(a.store, &a.Settings, a.Missions.URL)
 		post = func(ctx context.Context, _ reconcile.Task) (time.Time, error) { return poster.Run(ctx) }
 	}
-	a.reconciler.Handle(store.NotifyJob, reconcile.Job{Run: post, Backoff: queue.Backoff{First: timing.FirstRetry, Limit: timing.SlowRetry}})
+	backoff := queue.Backoff{First: timing.FirstRetry, Limit: timing.SlowRetry}
+	a.reconciler.Handle(store.NotifyJob, reconcile.Job{Run: post, Backoff: backoff})
 }
 
 func (a *App) measureHolds(ctx context.Context) error {

@@ -139,7 +139,8 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, definitions *pipeline
 				at = len(checks)
 				index[key] = at
 				checks = append(checks, SeenCheck{
-					Label: record.Label, Job: record.Job, Source: record.Source, Issuer: record.Issuer, Rule: record.Rule, Note: report.Say(record.Detail),
+					Label: record.Label, Job: record.Job, Source: record.Source, Issuer: record.Issuer,
+					Rule: record.Rule, Note: report.Say(record.Detail),
 				})
 			}
 			check := &checks[at]
@@ -160,7 +161,8 @@ func distinctChecks(repo fact.Repo, policy *decide.Policy, definitions *pipeline
 		}
 	}
 	slices.SortFunc(checks, func(a, b SeenCheck) int {
-		return cmp.Or(cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), cmp.Compare(a.Issuer, b.Issuer), cmp.Compare(a.Source, b.Source))
+		byLabel := cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label))
+		return cmp.Or(byLabel, cmp.Compare(a.Issuer, b.Issuer), cmp.Compare(a.Source, b.Source))
 	})
 	return checks
 }

@@ -19,7 +19,8 @@ func examineReads(ctx context.Context, client *githost.Client, repos []fact.Repo
 	var findings []Finding
 	if server := client.Server(); server.OlderThan(githost.OldestServer) {
 		findings = append(findings, Finding{Warning, topic,
-			fmt.Sprintf("This is Enterprise Server %s, and Madebook supports %s and later.", server, githost.OldestServer), "Upgrade GitHub."})
+			fmt.Sprintf("This is Enterprise Server %s, and Madebook supports %s and later.", server, githost.OldestServer),
+			"Upgrade GitHub."})
 	}
 	if len(repos) == 0 {
 		return findings

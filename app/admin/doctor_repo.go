@@ -29,7 +29,8 @@ func (s *Service) examineRepo(ctx context.Context, client *githost.Client, grant
 		findings = append(findings, cannotRequestReviews(grant))
 	}
 	if tip == "" {
-		return append(findings, Finding{Warning, "CI", "The repository has no commits yet, so there is no CI to look at.", "Run this again after its first pull request."})
+		return append(findings, Finding{Warning, "CI", "The repository has no commits yet, so there is no CI to look at.",
+			"Run this again after its first pull request."})
 	}
 	findings = append(findings, examineTeams(ctx, client, repo, tip, policy.Rules)...)
 	findings = append(findings, examineCodeOwners(ctx, client, repo, policy.Rules)...)
@@ -121,8 +122,9 @@ func examinePolicy(policy *decide.Policy) []Finding {
 	addProblems := func(whose string, problems []gate.Problem) {
 		if len(problems) > 0 {
 			first := problems[0]
+			fault := fmt.Sprintf("%s:%d: %s", first.File, first.Line, strings.TrimSpace(first.Message+" "+first.Suggestion))
 			findings = append(findings, Finding{Problem, "policy",
-				fmt.Sprintf("%s policy is invalid, so every pull request fails. %s:%d: %s", whose, first.File, first.Line, strings.TrimSpace(first.Message+" "+first.Suggestion)),
+				fmt.Sprintf("%s policy is invalid, so every pull request fails. %s", whose, fault),
 				"madebook validate lists every error. Repair them in a pull request that changes only that file."})
 		}
 	}
@@ -168,9 +170,11 @@ func examineTeams(ctx context.Context, client *githost.Client, repo fact.Repo, t
 	var findings []Finding
 	for _, name := range teams {
 		if team := snapshot.Reading.Teams[name]; team.Problem != "" {
-			findings = append(findings, Finding{Problem, topic, team.Problem, "Write it in the policy as @organisation/slug, with the slug from the team's address on GitHub."})
+			findings = append(findings, Finding{Problem, topic, team.Problem,
+				"Write it in the policy as @organisation/slug, with the slug from the team's address on GitHub."})
 		} else if len(team.Members) == 0 && !team.Large {
-			findings = append(findings, Finding{Warning, topic, fmt.Sprintf("The team %s has no members.", name), "Add someone to it, or name another in the policy."})
+			findings = append(findings, Finding{Warning, topic, fmt.Sprintf("The team %s has no members.", name),
+				"Add someone to it, or name another in the policy."})
 		}
 	}
 	if len(findings) == 0 {

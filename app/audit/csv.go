@@ -20,7 +20,8 @@ const mostCellBytes = 32000
 
 var columns = []string{
 	"repository", "pull_request", "title", "author", "base", "head", "merge_commit", "merged_by", "merged_at", "past_shut_gate", "mission",
-	"check", "preview", "verdict", "requirements", "blockers", "attested", "observed", "reported", "overridden_by", "override_reason", "policies",
+	"check", "preview", "verdict", "requirements", "blockers", "attested", "observed", "reported",
+	"overridden_by", "override_reason", "policies",
 	"type", "made", "sequence", "commits", "continues",
 }
 
@@ -89,7 +90,8 @@ func verdictCells(decided *fact.Decided, known []gate.Evidence) []string {
 			if record.SelfSigned {
 				note = ", self-signed"
 			}
-			evidence[record.Source] = append(evidence[record.Source], fmt.Sprintf("%s (%s%s): %s", record.Label, record.Kind, note, record.Status))
+			item := fmt.Sprintf("%s (%s%s): %s", record.Label, record.Kind, note, record.Status)
+			evidence[record.Source] = append(evidence[record.Source], item)
 		}
 	}
 	for _, policy := range decided.Policies {
@@ -101,7 +103,8 @@ func verdictCells(decided *fact.Decided, known []gate.Evidence) []string {
 	}
 	return []string{
 		string(decided.Check), decided.Preview, report.Title(verdict), list(requirements), list(blockers),
-		list(evidence[gate.Attested]), list(evidence[gate.Observed]), list(evidence[gate.Reported]), waiver.By.Login, waiver.Reason, list(policies),
+		list(evidence[gate.Attested]), list(evidence[gate.Observed]), list(evidence[gate.Reported]),
+		waiver.By.Login, waiver.Reason, list(policies),
 	}
 }
 

@@ -84,7 +84,8 @@ func (d *Deployments) Ask(ctx context.Context, token fact.Token, question Questi
 	case since != "" && !commitName.MatchString(since):
 		return Answer{}, apperr.InvalidField("since", "must be a commit's hash, or at least its first 7 characters")
 	case question.Summary && d.Key == nil:
-		return Answer{}, apperr.New(apperr.Conflict, "this server has no signing key, so it cannot issue a summary; set MADEBOOK_SIGNING_KEY_FILE")
+		return Answer{}, apperr.New(apperr.Conflict,
+			"this server has no signing key, so it cannot issue a summary; set MADEBOOK_SIGNING_KEY_FILE")
 	}
 	if err := d.catchUp(ctx, repo.Repo, commit); err != nil {
 		return Answer{}, err

@@ -211,7 +211,8 @@ func (a *auditor) coverage(ctx context.Context, chain *walk, branches []fact.Bra
 func (a *auditor) addNotes() {
 	note := func(format string, args ...any) { a.Notes = append(a.Notes, fmt.Sprintf(format, args...)) }
 	if a.begun.After(a.Since) {
-		note("Every default branch has been followed since %s. Before that, a push or a merge that Madebook did not hear of has no record.", moment(a.begun))
+		note("Every default branch has been followed since %s. "+
+			"Before that, a push or a merge that Madebook did not hear of has no record.", moment(a.begun))
 	}
 	if !a.checked.IsZero() && a.checked.Before(a.end()) {
 		note("The branches were last compared with GitHub at %s.", moment(a.checked))

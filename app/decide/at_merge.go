@@ -24,7 +24,8 @@ func AtMerge(today *Facts) *Facts {
 }
 
 func ciAt(ci fact.CI, moment fact.Second) fact.CI {
-	then := fact.CI{Statuses: slices.DeleteFunc(slices.Clone(ci.Statuses), func(status fact.Status) bool { return status.CreatedAt > moment })}
+	postedLater := func(status fact.Status) bool { return status.CreatedAt > moment }
+	then := fact.CI{Statuses: slices.DeleteFunc(slices.Clone(ci.Statuses), postedLater)}
 	begun, later := map[int64][]fact.Run{}, map[int64][]fact.Run{}
 	for _, run := range ci.Runs {
 		if run.StartedAt > moment {

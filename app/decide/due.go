@@ -90,7 +90,8 @@ func (e *expectations) counting(workflows []pipeline.DueWorkflow) []pipeline.Due
 	for _, workflow := range workflows {
 		disabled := e.known.Disabled != nil && slices.Contains(e.known.Disabled.Paths, workflow.Path)
 		if !disabled && !e.ignores("", workflow.Name) {
-			workflow.Jobs = slices.DeleteFunc(workflow.Jobs, func(job pipeline.DueJob) bool { return e.countsForNothing(job, workflow.Name) })
+			isIgnored := func(job pipeline.DueJob) bool { return e.countsForNothing(job, workflow.Name) }
+			workflow.Jobs = slices.DeleteFunc(workflow.Jobs, isIgnored)
 			due = append(due, workflow)
 		}
 	}
@@ -200,7 +201,8 @@ func (e *expectations) outlook(due []pipeline.DueWorkflow, others otherCI) *gate
 			continue
 		}
 		if jobs, known := d.Merged.Remaining(workflow.Path, "", nil, nil, e.rules.Checks.Kinds); known {
-			outlook.NotDue = append(outlook.NotDue, gate.Workflow{Name: workflow.Name, Path: workflow.Path, Jobs: e.expected(jobs, workflow.Name)})
+			notDue := gate.Workflow{Name: workflow.Name, Path: workflow.Path, Jobs: e.expected(jobs, workflow.Name)}
+			outlook.NotDue = append(outlook.NotDue, notDue)
 		}
 	}
 	return outlook

@@ -35,7 +35,8 @@ func DueCommands(facts *Facts) []DueCommand {
 					continue
 				}
 				listed[key] = true
-				due := DueCommand{Workflow: workflow.Name, Job: job.Name.String(), StepCommand: step, Certain: workflow.Certain && job.Certain}
+				certain := workflow.Certain && job.Certain
+				due := DueCommand{Workflow: workflow.Name, Job: job.Name.String(), StepCommand: step, Certain: certain}
 				if len(step.Kinds) > 0 {
 					checks = append(checks, due)
 				} else {

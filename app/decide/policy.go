@@ -111,7 +111,8 @@ func newPolicy(repo fact.Repo, rules gate.Rules, organisation, repository Source
 		policy.overridesPolicies = policy.overridesPolicies || len(each.Override.By) > 0
 		policy.requiresWorkflow = policy.requiresWorkflow || each.Has(gate.NeedWorkflow)
 		policy.keepsApprovals = policy.keepsApprovals || slices.ContainsFunc(each.Requires, outlastsPush)
-		policy.exemptsByLabel = policy.exemptsByLabel || slices.ContainsFunc(each.Unless, func(k gate.Condition) bool { return len(k.Labels) > 0 })
+		namesLabels := func(condition gate.Condition) bool { return len(condition.Labels) > 0 }
+		policy.exemptsByLabel = policy.exemptsByLabel || slices.ContainsFunc(each.Unless, namesLabels)
 		conditions = append(append(conditions, each.When...), each.Unless...)
 	}
 	policy.usesDeleted = slices.ContainsFunc(conditions, func(k gate.Condition) bool { return k.DeletedPaths != nil })
@@ -158,11 +159,13 @@ func (p *Policy) blockers(facts *Facts) []gate.Blocker {
 		}
 	}
 
-	onlyRepairs := !facts.Diff.PathsCapped && !slices.ContainsFunc(facts.Diff.Paths, func(path string) bool { return !slices.Contains(repairable, path) })
+	isOtherFile := func(path string) bool { return !slices.Contains(repairable, path) }
+	onlyRepairs := !facts.Diff.PathsCapped && !slices.ContainsFunc(facts.Diff.Paths, isOtherFile)
 
 	var blockers []gate.Blocker
 	for _, layer := range layers {
-		draft := Source{Files: slices.DeleteFunc(slices.Clone(facts.Drafts), func(f *PolicyFile) bool { return !slices.Contains(layer.paths, f.Path) })}
+		inOtherLayer := func(f *PolicyFile) bool { return !slices.Contains(layer.paths, f.Path) }
+		draft := Source{Files: slices.DeleteFunc(slices.Clone(facts.Drafts), inOtherLayer)}
 		touched := facts.Diff.touches(layer.paths)
 		mayBeEdited := touched || facts.Diff.PathsCapped
 		repaired := touched && onlyRepairs

@@ -44,7 +44,8 @@ func Report(repo fact.Repo, number int, entry fact.Entry) gate.Evidence {
 	if report := entry.Report; report != nil {
 		record = gate.Evidence{
 			Kind: report.Kind, Label: report.Label, Status: report.Status, Counts: report.Counts,
-			ArtifactURL: report.ArtifactURL, Detail: gate.Quote(report.Detail), UnavailableReason: gate.Quote(report.UnavailableReason), Dirty: report.Dirty,
+			ArtifactURL: report.ArtifactURL, Detail: gate.Quote(report.Detail),
+			UnavailableReason: gate.Quote(report.UnavailableReason), Dirty: report.Dirty,
 		}
 	} else {
 		record = entry.Completion.Evidence()

@@ -127,7 +127,8 @@ func (o *otherCI) account(check fact.PostedCheck, r *recorder) {
 		// GitHub's code scanning, which has no file, and runs no tests.
 		o.unexplained = true
 	case byOwnWorkflow, trust == classify.Scanner:
-		o.undefined = append(o.undefined, gate.ExpectedJob{Name: check.Name, Label: classify.Label(check.Workflow, check.Name), Kinds: kinds})
+		label := classify.Label(check.Workflow, check.Name)
+		o.undefined = append(o.undefined, gate.ExpectedJob{Name: check.Name, Label: label, Kinds: kinds})
 	case trust == classify.CI, byPerson, namedAsTest, namedAsCI, pipeline.ServicePosted(poster(check), check.Name):
 		o.unexplained, o.mayTest = true, true
 	default:

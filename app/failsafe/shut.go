@@ -80,7 +80,9 @@ func (f *Failsafe) shutIfGreen(ctx context.Context, repo fact.Repo, key queue.Ke
 	}
 	if green || err != nil {
 		check := report.Verifying(reason)
-		run := &githost.CheckRun{Name: f.checkName, Commit: sha, Title: check.Title, Summary: check.Summary, Stamp: fact.Stamp{Text: "-"}.String()}
+		run := &githost.CheckRun{
+			Name: f.checkName, Commit: sha, Title: check.Title, Summary: check.Summary, Stamp: fact.Stamp{Text: "-"}.String(),
+		}
 		if _, err := client.Publish(githost.WithPurpose(ctx, githost.Shutting), repo, 0, run); err != nil {
 			return ignoreRefusal(err)
 		}
@@ -112,7 +114,9 @@ func ignoreRefusal(err error) error {
 }
 
 // isGreen asks GitHub, since another replica may have opened or shut the gate, and a merged commit keeps its check.
-func (f *Failsafe) isGreen(ctx context.Context, client *githost.Client, repo fact.Repo, sha gate.SHA, known store.GreenCommit) (bool, error) {
+func (f *Failsafe) isGreen(
+	ctx context.Context, client *githost.Client, repo fact.Repo, sha gate.SHA, known store.GreenCommit,
+) (bool, error) {
 	questions, priority := fact.Questions{Queue: known.Queue}, queue.Live
 	for _, number := range slices.Sorted(maps.Keys(known.Pulls)) {
 		questions.Pulls = append(questions.Pulls, fact.PullQuestions{Number: number})

@@ -137,7 +137,8 @@ func (r *read) readSuites(ctx context.Context, commit *commitNode, first *answer
 			for _, run := range suite.CheckRuns.Nodes {
 				if run.DatabaseID > snapshot.Own[run.Name].ID {
 					snapshot.Own[run.Name] = fact.OwnRun{
-						ID: run.DatabaseID, Conclusion: Conclusion(run.Status, run.Conclusion), Stamp: run.ExternalID, CompletedAt: fact.At(run.CompletedAt),
+						ID: run.DatabaseID, Conclusion: Conclusion(run.Status, run.Conclusion),
+						Stamp: run.ExternalID, CompletedAt: fact.At(run.CompletedAt),
 					}
 				}
 			}
@@ -168,9 +169,12 @@ func (r *read) namePrivateApps(ctx context.Context, suites []suiteNode) error {
 	if !slices.ContainsFunc(suites, nameless) {
 		return nil
 	}
-	listed, err := getAll(r.Client, func(api *github.Client, page github.ListOptions) (*github.ListCheckSuiteResults, *github.Response, error) {
-		return api.Checks.ListCheckSuitesForRef(ctx, r.repo.Owner, r.repo.Name, string(r.sha), &github.ListCheckSuiteOptions{ListOptions: page})
-	}, func(page *github.ListCheckSuiteResults) []*github.CheckSuite { return page.CheckSuites })
+	listPage := func(api *github.Client, page github.ListOptions) (*github.ListCheckSuiteResults, *github.Response, error) {
+		options := &github.ListCheckSuiteOptions{ListOptions: page}
+		return api.Checks.ListCheckSuitesForRef(ctx, r.repo.Owner, r.repo.Name, string(r.sha), options)
+	}
+	suitesOf := func(page *github.ListCheckSuiteResults) []*github.CheckSuite { return page.CheckSuites }
+	listed, err := getAll(r.Client, listPage, suitesOf)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,8 @@ func (*PermissionError) Unwrap() error { return ErrRefused }
 
 // permissions names the one that GraphQL wants for a field.
 var permissions = map[string]string{
-	"defaultBranchRef": "contents", "ref": "contents", "pullRequest": "pull_requests", "checkSuites": "checks", "statusCheckRollup": "checks",
+	"defaultBranchRef": "contents", "ref": "contents", "pullRequest": "pull_requests",
+	"checkSuites": "checks", "statusCheckRollup": "checks",
 	"mergeQueue": "merge_queues", "workflowRun": "actions", "status": "statuses", "closingIssuesReferences": "issues", "team": "members",
 }
 

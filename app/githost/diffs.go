@@ -62,7 +62,12 @@ type pullCommit struct {
 }
 
 func (c *gitCommit) commit() gate.Commit {
-	commit := gate.Commit{SHA: c.OID, Committer: c.Committer.identity(), Verified: c.Signature.IsValid, ByGitHub: c.Signature.IsValid && c.Signature.ByGitHub}
+	commit := gate.Commit{
+		SHA:       c.OID,
+		Committer: c.Committer.identity(),
+		Verified:  c.Signature.IsValid,
+		ByGitHub:  c.Signature.IsValid && c.Signature.ByGitHub,
+	}
 	commit.BranchUpdate = commit.ByGitHub && c.Parents.TotalCount == 2 && strings.HasPrefix(c.Headline, "Merge branch '")
 	for i, author := range c.Authors.Nodes {
 		if i == 0 {
@@ -120,9 +125,11 @@ func deletedAmong(files []restFile) []string {
 
 // readDiff completes the files and commits that came with the pull request.
 func (r *read) readDiff(ctx context.Context, node *pullNode, size fact.Size, patches bool) (*fact.Diff, error) {
-	diff := &fact.Diff{DiffKey: fact.DiffKey{Number: node.Number, Head: r.sha, BaseRef: node.BaseRefName}, Size: size, PatchesAsked: patches}
+	key := fact.DiffKey{Number: node.Number, Head: r.sha, BaseRef: node.BaseRefName}
+	diff := &fact.Diff{DiffKey: key, Size: size, PatchesAsked: patches}
 	// Only REST has a renamed file's old name, and the patches. A count of none may mean that GitHub gave up counting.
-	restFiles := patches || size.Files == 0 || len(node.Files.Nodes) != size.Files || slices.ContainsFunc(node.Files.Nodes, func(f fileNode) bool { return f.ChangeType == "RENAMED" })
+	hasRename := slices.ContainsFunc(node.Files.Nodes, func(f fileNode) bool { return f.ChangeType == "RENAMED" })
+	restFiles := patches || size.Files == 0 || len(node.Files.Nodes) != size.Files || hasRename
 	paged := restFiles || node.Commits.PageInfo.HasNextPage
 
 	group, groupCtx := safe.NewGroup(ctx)
@@ -198,7 +205,8 @@ func (r *read) listFiles(ctx context.Context, number, count int) ([]restFile, er
 			for range 3 {
 				var listed []*github.CommitFile
 				listed, _, err = get(r.Client, func(api *github.Client) ([]*github.CommitFile, *github.Response, error) {
-					return api.PullRequests.ListFiles(ctx, r.repo.Owner, r.repo.Name, number, &github.ListOptions{Page: i + 1, PerPage: pageSize})
+					page := &github.ListOptions{Page: i + 1, PerPage: pageSize}
+					return api.PullRequests.ListFiles(ctx, r.repo.Owner, r.repo.Name, number, page)
 				})
 				if pages[i] = filesOf(listed); statusOf(err) < 500 {
 					break
@@ -212,7 +220,8 @@ func (r *read) listFiles(ctx context.Context, number, count int) ([]restFile, er
 }
 
 func (r *read) listCommits(ctx context.Context, node *pullNode, count int) ([]gate.Commit, error) {
-	if err := complete(ctx, r.Client, &node.Commits, node.ID, "PullRequest", "commits(first:100,after:$after)"+pullCommitFields, nil); err != nil {
+	const nextCommits = "commits(first:100,after:$after)" + pullCommitFields
+	if err := complete(ctx, r.Client, &node.Commits, node.ID, "PullRequest", nextCommits, nil); err != nil {
 		return nil, err
 	}
 	var commits []gate.Commit
@@ -230,11 +239,14 @@ func (r *read) listCommits(ctx context.Context, node *pullNode, count int) ([]ga
 	return compared, err
 }
 
-func (c *Client) compareCommits(ctx context.Context, repo fact.Repo, base string, head gate.SHA) (commits []gate.Commit, total int, err error) {
+func (c *Client) compareCommits(
+	ctx context.Context, repo fact.Repo, base string, head gate.SHA,
+) (commits []gate.Commit, total int, err error) {
 	var after *string
 	for len(commits) < mostCommits {
 		var q query
-		q.askRepo("base", repo, "ref(qualifiedName:"+q.with("ref", "String!", "refs/heads/"+base)+"){compare(headRef:"+q.with("head", "String!", head)+
+		q.askRepo("base", repo, "ref(qualifiedName:"+q.with("ref", "String!", "refs/heads/"+base)+
+			"){compare(headRef:"+q.with("head", "String!", head)+
 			"){commits(first:100,after:"+q.with("after", "String", after)+"){totalCount "+pageInfo+" nodes"+commitDetails+"}}}")
 		result, err := c.graphQL(ctx, &q, nil)
 		if err != nil {

@@ -120,7 +120,8 @@ func (c *Client) ReviewFeedback(ctx context.Context, repo fact.Repo, number int,
 	for _, comment := range slices.Backward(comments) {
 		if comment.GetPullRequestReviewID() == id {
 			line := cmp.Or(comment.GetLine(), comment.GetOriginalLine())
-			feedback.Annotations = append(feedback.Annotations, fact.Annotation{Path: comment.GetPath(), Line: line, Message: comment.GetBody()})
+			annotation := fact.Annotation{Path: comment.GetPath(), Line: line, Message: comment.GetBody()}
+			feedback.Annotations = append(feedback.Annotations, annotation)
 		}
 	}
 	return feedback, nil

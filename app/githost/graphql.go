@@ -136,7 +136,9 @@ const pageInfo = "pageInfo{hasNextPage endCursor}"
 
 // complete reads the rest of a connection, which selection names on the node with that id and type.
 // selection takes the cursor as $after.
-func complete[T any](ctx context.Context, c *Client, list *connection[T], id, nodeType, selection string, bearable func(*queryError) bool) error {
+func complete[T any](
+	ctx context.Context, c *Client, list *connection[T], id, nodeType, selection string, bearable func(*queryError) bool,
+) error {
 	for pages := 1; list.PageInfo.HasNextPage; pages++ {
 		if pages == mostPages {
 			return fmt.Errorf("a %s has more than %d pages of one list", nodeType, mostPages)

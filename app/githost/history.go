@@ -25,7 +25,9 @@ func (c *Client) Pull(ctx context.Context, repo fact.Repo, number int) (fact.Pul
 
 // pullsPage is one page of a repository's pull requests, and whether there is another.
 func (c *Client) pullsPage(ctx context.Context, repo fact.Repo, state, sort string, size, page int) ([]fact.Pull, bool, error) {
-	options := github.PullRequestListOptions{State: state, Sort: sort, Direction: "desc", ListOptions: github.ListOptions{Page: page, PerPage: size}}
+	options := github.PullRequestListOptions{
+		State: state, Sort: sort, Direction: "desc", ListOptions: github.ListOptions{Page: page, PerPage: size},
+	}
 	listed, response, err := get(c, func(api *github.Client) ([]*github.PullRequest, *github.Response, error) {
 		return api.PullRequests.List(ctx, repo.Owner, repo.Name, &options)
 	})

@@ -79,7 +79,9 @@ func New(options Options) (*Host, error) {
 		if _, err := ghinstallation.NewAppsTransport(host.options.Transport, options.AppID, options.PrivateKey); err != nil {
 			return nil, fmt.Errorf("it is not the App's private key in PEM form: %w", err)
 		}
-		host.app = host.newClient(0, func(limited http.RoundTripper) (*github.Client, error) { return host.creator(limited).NewAppClient() })
+		host.app = host.newClient(0, func(limited http.RoundTripper) (*github.Client, error) {
+			return host.creator(limited).NewAppClient()
+		})
 	}
 	return host, nil
 }

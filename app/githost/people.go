@@ -125,7 +125,8 @@ func (r *read) readPeople(ctx context.Context, result *answer, reading *fact.Rea
 		team := gate.Team{Members: members}
 		switch {
 		case result.refuses(alias):
-			team.Problem = fmt.Sprintf("Madebook may not read the team %s: it needs the permission members: read in that organisation.", name)
+			team.Problem = fmt.Sprintf("Madebook may not read the team %s: "+
+				"it needs the permission members: read in that organisation.", name)
 		case !exists:
 			team.Problem = fmt.Sprintf("The team %s does not exist.", name)
 		case total > len(members):

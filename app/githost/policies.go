@@ -81,7 +81,9 @@ func (o objects) repositoryPolicy(readAt time.Time) fact.PolicySource {
 const organisationAlias = "organisation"
 
 func (c *Client) askOrganisationPolicy(q *query, owner string) {
-	q.ask(organisationAlias, "repository(owner:"+q.with("owner", "String!", owner)+",name:"+q.with("shared", "String!", c.host.options.PolicyRepository)+"){"+
+	ownerVariable := q.with("owner", "String!", owner)
+	nameVariable := q.with("shared", "String!", c.host.options.PolicyRepository)
+	q.ask(organisationAlias, "repository(owner:"+ownerVariable+",name:"+nameVariable+"){"+
 		repositoryFields+lookups(q, "floor", "HEAD", config.OrganisationPaths)+"}")
 }
 
@@ -91,7 +93,8 @@ func (c *Client) organisationPolicy(result *answer, owner string, readAt time.Ti
 	if !shared.named(owner + "/" + c.host.options.PolicyRepository) {
 		return fact.PolicySource{ReadAt: readAt, OutOfSight: true}
 	}
-	return fact.PolicySource{ReadAt: readAt, Commit: shared.defaultBranch().Target.OID, Files: shared.files("floor", config.OrganisationPaths)}
+	files := shared.files("floor", config.OrganisationPaths)
+	return fact.PolicySource{ReadAt: readAt, Commit: shared.defaultBranch().Target.OID, Files: files}
 }
 
 // noOrganisationPolicy is the error for an account that has no such repository, or does not show it to the App.

@@ -222,7 +222,10 @@ func (p *prober) tryFiles(ctx context.Context) error {
 		return lacks("a commit")
 	}
 	file, folder := fact.Location{Commit: p.tip(), Path: config.RepositoryPaths[0]}, fact.Location{Commit: p.tip(), Path: ".github"}
-	return errors.Join(errorOf(p.Contents(ctx, p.repo, []fact.Location{file}, []fact.Location{folder})), errorOf(p.Tree(ctx, p.repo, p.tip())))
+	return errors.Join(
+		errorOf(p.Contents(ctx, p.repo, []fact.Location{file}, []fact.Location{folder})),
+		errorOf(p.Tree(ctx, p.repo, p.tip())),
+	)
 }
 
 func (p *prober) tryHistory(ctx context.Context) error {

@@ -20,15 +20,18 @@ const (
 	canPushField = " authorCanPushToRepository"
 	reviewFields = "states:[APPROVED,CHANGES_REQUESTED,DISMISSED]){" + pageInfo +
 		" nodes{fullDatabaseId state submittedAt url" + canPushField + " commit{oid} author" + actorFields + "}}"
-	issueFields     = "{" + pageInfo + " nodes{id number body repository{databaseId nameWithOwner isPrivate} author" + actorFields + " editor" + actorFields + "}}"
+	issueFields = "{" + pageInfo + " nodes{id number body repository{databaseId nameWithOwner isPrivate}" +
+		" author" + actorFields + " editor" + actorFields + "}}"
 	protectedFields = "{rules{totalCount} refUpdateRule{pattern}}"
-	pullFields      = fingerprintFields + " repository{isPrivate} id state body baseRefOid headRefName isCrossRepository additions deletions changedFiles mergedAt mergeCommit{oid}" +
+	pullFields      = fingerprintFields + " repository{isPrivate} id state body baseRefOid headRefName isCrossRepository" +
+		" additions deletions changedFiles mergedAt mergeCommit{oid}" +
 		" author" + actorFields + " editor" + actorFields + " mergedBy" + actorFields +
 		" commitCount:commits{totalCount}" +
 		" names:labels(first:100){nodes{name}} reviews(first:100," + reviewFields + " closingIssuesReferences(first:25)" + issueFields +
 		" pushes:timelineItems(last:1,itemTypes:[HEAD_REF_FORCE_PUSHED_EVENT]){nodes{... on HeadRefForcePushedEvent{createdAt}}}" +
 		" retargets:timelineItems(last:50,itemTypes:[BASE_REF_CHANGED_EVENT,AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])" +
-		"{nodes{... on BaseRefChangedEvent{createdAt from:previousRefName} ... on AutomaticBaseChangeSucceededEvent{createdAt from:oldBase}}}"
+		"{nodes{... on BaseRefChangedEvent{createdAt from:previousRefName}" +
+		" ... on AutomaticBaseChangeSucceededEvent{createdAt from:oldBase}}}"
 )
 
 type actor struct {
@@ -209,7 +212,8 @@ func (r *read) readIssues(ctx context.Context, node *pullNode) ([]fact.Issue, er
 		node.issueHidden = node.issueHidden || refused
 		return refused
 	}
-	if err := complete(ctx, r.Client, &node.Issues, node.ID, "PullRequest", "closingIssuesReferences(first:100,after:$after)"+issueFields, hidden); err != nil {
+	const nextIssues = "closingIssuesReferences(first:100,after:$after)" + issueFields
+	if err := complete(ctx, r.Client, &node.Issues, node.ID, "PullRequest", nextIssues, hidden); err != nil {
 		return nil, err
 	}
 	var issues []fact.Issue
@@ -233,7 +237,8 @@ func (r *read) readIssues(ctx context.Context, node *pullNode) ([]fact.Issue, er
 
 func (n *pullNode) pull() fact.Pull {
 	return fact.Pull{
-		Number: n.Number, State: fact.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Title: n.Title, Body: n.body(), Author: n.Author.account(),
+		Number: n.Number, State: fact.PullState(strings.ToLower(n.State)), Draft: n.IsDraft,
+		Title: n.Title, Body: n.body(), Author: n.Author.account(),
 		Labels: labelNames(n.Names.Nodes), Head: n.HeadRefOID, HeadRef: n.HeadRefName, BaseRef: n.BaseRefName, Fork: n.IsCrossRepository,
 		UpdatedAt: fact.At(n.UpdatedAt), MergedAt: fact.At(n.MergedAt), MergedBy: n.MergedBy.account(), MergeCommit: n.MergeCommit.OID,
 	}
@@ -249,11 +254,14 @@ func (n *pullNode) baseAt(submitted time.Time) string {
 	return n.BaseRefName
 }
 
-func (r *read) readPull(ctx context.Context, node *pullNode, owners *fact.File, asked fact.PullQuestions) (snapshot fact.PullSnapshot, reading fact.PullReading, err error) {
+func (r *read) readPull(
+	ctx context.Context, node *pullNode, owners *fact.File, asked fact.PullQuestions,
+) (snapshot fact.PullSnapshot, reading fact.PullReading, err error) {
 	snapshot = fact.PullSnapshot{Pull: node.pull(), BaseCommit: node.BaseRefOID, Fingerprint: node.listed(r.host.AppID()).Fingerprint}
 	reading = fact.PullReading{
-		BaseRef: node.BaseRefName, Target: node.target(), Protected: node.target() == node.BaseRefName && node.BaseRef.protected(), CodeOwners: owners,
-		Size: fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},
+		BaseRef: node.BaseRefName, Target: node.target(), CodeOwners: owners,
+		Protected: node.target() == node.BaseRefName && node.BaseRef.protected(),
+		Size:      fact.Size{Files: node.ChangedFiles, Lines: node.Additions + node.Deletions, Commits: node.CommitCount.TotalCount},
 	}
 	for _, push := range node.Pushes.Nodes {
 		reading.ForcePushedAt = fact.At(push.CreatedAt)

@@ -34,7 +34,8 @@ const stepResultsAlias = stepsAlias + "Of"
 func askStepResults(q *query, nodeIDs []string) {
 	for i, ids := range slices.Collect(slices.Chunk(nodeIDs, pageSize)) {
 		alias := stepResultsAlias + strconv.Itoa(i)
-		q.ask(alias, "nodes(ids:"+q.with(alias, "[ID!]!", ids)+"){... on CheckRun{databaseId steps(first:100){nodes{name status conclusion}}}}")
+		const steps = "{... on CheckRun{databaseId steps(first:100){nodes{name status conclusion}}}}"
+		q.ask(alias, "nodes(ids:"+q.with(alias, "[ID!]!", ids)+")"+steps)
 	}
 }
 

@@ -144,7 +144,8 @@ func (c *Client) AllRepoAccess(ctx context.Context) (UserRepos, error) {
 		}
 		for _, seen := range listed {
 			if !seen.GetArchived() {
-				all.Repos[fact.RepoID(seen.GetID())] = UserRepo{accessTo(seen), seen.GetFullName(), fact.InstallationID(installation.GetID())}
+				installed := fact.InstallationID(installation.GetID())
+				all.Repos[fact.RepoID(seen.GetID())] = UserRepo{accessTo(seen), seen.GetFullName(), installed}
 			}
 		}
 	}

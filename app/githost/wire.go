@@ -66,7 +66,10 @@ type Repository struct {
 
 // Fact converts it.
 func (r Repository) Fact(installation fact.InstallationID) fact.Repo {
-	return fact.Repo{ID: r.ID, Installation: installation, NodeID: r.NodeID, Owner: r.Owner.Login, Name: r.Name, DefaultBranch: r.DefaultBranch}
+	return fact.Repo{
+		ID: r.ID, Installation: installation, NodeID: r.NodeID,
+		Owner: r.Owner.Login, Name: r.Name, DefaultBranch: r.DefaultBranch,
+	}
 }
 
 type label struct {
@@ -110,7 +113,8 @@ type PullRequest struct {
 // Fact converts it. writer is whoever wrote its body last, if that is known.
 func (p *PullRequest) Fact(writer gate.Account) fact.Pull {
 	pull := fact.Pull{
-		Number: p.Number, State: fact.PullState(p.State), Draft: p.Draft, Title: p.Title, Body: fact.NewBody(p.Body, writer), Author: p.User.Fact(),
+		Number: p.Number, State: fact.PullState(p.State), Draft: p.Draft,
+		Title: p.Title, Body: fact.NewBody(p.Body, writer), Author: p.User.Fact(),
 		Labels: labelNames(p.Labels), Head: p.Head.SHA, HeadRef: p.Head.Ref, BaseRef: p.Base.Ref, Fork: p.Head.Repo.ID != p.Base.Repo.ID,
 		UpdatedAt: fact.At(p.UpdatedAt),
 	}
@@ -132,7 +136,10 @@ type Status struct {
 
 // Fact converts it.
 func (s *Status) Fact() fact.Status {
-	return fact.Status{ID: s.ID, Context: s.Context, State: s.State, Creator: s.Creator.Fact(), URL: s.TargetURL, CreatedAt: fact.At(s.CreatedAt)}
+	return fact.Status{
+		ID: s.ID, Context: s.Context, State: s.State,
+		Creator: s.Creator.Fact(), URL: s.TargetURL, CreatedAt: fact.At(s.CreatedAt),
+	}
 }
 
 // Conclusion is how a run with this status and conclusion stands, in either API's letter case.

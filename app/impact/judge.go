@@ -97,7 +97,9 @@ func restsOnUnread(found *loader.Case) bool {
 	return found.Decision.Incomplete && unread
 }
 
-func (s *Service) judgeRepo(ctx context.Context, id fact.RepoID, numbers []int, proposed proposal, untried []string) (fact.RepoImpact, error) {
+func (s *Service) judgeRepo(
+	ctx context.Context, id fact.RepoID, numbers []int, proposed proposal, untried []string,
+) (fact.RepoImpact, error) {
 	repo, err := s.store.Repo(ctx, id)
 	if err != nil {
 		return fact.RepoImpact{}, err

@@ -35,7 +35,8 @@ func (l *Loader) ReadDefaultCI(ctx context.Context, repo store.RepoState) (*Defa
 	if err := calls.Wait(); err != nil {
 		return nil, err
 	}
-	found.recent.Checks = slices.DeleteFunc(found.recent.Checks, func(check fact.PostedCheck) bool { return defines(found.definitions, check) })
+	isDefined := func(check fact.PostedCheck) bool { return defines(found.definitions, check) }
+	found.recent.Checks = slices.DeleteFunc(found.recent.Checks, isDefined)
 	return found, nil
 }
 

@@ -26,7 +26,9 @@ func (l *Loader) Client(repo store.RepoState) *githost.Client {
 
 // fetch reads a commit, and every file that the answer names. Every read of a commit goes through here, so this is
 // the place for a further call that depends on the answer.
-func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.RepoState, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
+func (l *Loader) fetch(
+	ctx context.Context, client *githost.Client, repo store.RepoState, sha gate.SHA, questions fact.Questions,
+) (*fact.Snapshot, error) {
 	earlier, err := l.askTestFilesAhead(ctx, repo.ID, sha, &questions)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,9 @@ func (l *Loader) fetch(ctx context.Context, client *githost.Client, repo store.R
 }
 
 // SavePolicies stores a policy only once its content is at hand: a failed download must not read as "no policy".
-func (l *Loader) SavePolicies(ctx context.Context, client *githost.Client, repo store.RepoState, policies fact.Policies, others ...fact.File) error {
+func (l *Loader) SavePolicies(
+	ctx context.Context, client *githost.Client, repo store.RepoState, policies fact.Policies, others ...fact.File,
+) error {
 	files := slices.Concat(policies.Organisation.Files, policies.Repository.Files, others)
 	if err := l.download(ctx, client, repo.Repo, files); err != nil {
 		return err

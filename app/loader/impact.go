@@ -18,7 +18,8 @@ func PolicyEdits(facts *decide.Facts) []string {
 	if !takesEffect {
 		return nil
 	}
-	edited := slices.DeleteFunc(slices.Clone(facts.Policy.Paths), func(path string) bool { return !slices.Contains(facts.Diff.Paths, path) })
+	isUntouched := func(path string) bool { return !slices.Contains(facts.Diff.Paths, path) }
+	edited := slices.DeleteFunc(slices.Clone(facts.Policy.Paths), isUntouched)
 	breaks := func(draft *decide.PolicyFile) bool { return draft.Parsed == nil && slices.Contains(edited, draft.Path) }
 	if slices.ContainsFunc(facts.Drafts, breaks) {
 		return nil

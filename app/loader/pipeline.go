@@ -16,7 +16,9 @@ import (
 
 // readWithPipeline reads a commit, and adds what is known of its CI. That is found out once, and then carried from
 // each reading to the next.
-func (l *Loader) readWithPipeline(ctx context.Context, client *githost.Client, repo fact.Repo, sha gate.SHA, questions fact.Questions) (*fact.Snapshot, error) {
+func (l *Loader) readWithPipeline(
+	ctx context.Context, client *githost.Client, repo fact.Repo, sha gate.SHA, questions fact.Questions,
+) (*fact.Snapshot, error) {
 	before, err := l.store.Reading(ctx, repo.ID, sha)
 	if err != nil {
 		return nil, err
@@ -86,7 +88,9 @@ func (l *Loader) readWithPipeline(ctx context.Context, client *githost.Client, r
 	return snapshot, nil
 }
 
-func pullManifests(ctx context.Context, resolver *definitions.Resolver, snapshot *fact.Snapshot, pull fact.PullSnapshot) (fact.PullManifests, error) {
+func pullManifests(
+	ctx context.Context, resolver *definitions.Resolver, snapshot *fact.Snapshot, pull fact.PullSnapshot,
+) (fact.PullManifests, error) {
 	base := pull.Pull.BaseRef
 	manifests, err := resolver.Pull(ctx, pull.Diff, pull.BaseCommit, snapshot.Listing.Tips["refs/heads/"+base])
 	if err == nil && base != snapshot.Repo.DefaultBranch {
@@ -97,7 +101,8 @@ func pullManifests(ctx context.Context, resolver *definitions.Resolver, snapshot
 
 // defines reports whether a check is one of the jobs in the definitions.
 func defines(definitions *pipeline.Analysis, check fact.PostedCheck) bool {
-	return check.Path != "" && definitions.Classify(pipeline.Check{WorkflowPath: check.Path, Name: check.Name, Event: check.Trigger}, nil).Found
+	job := pipeline.Check{WorkflowPath: check.Path, Name: check.Name, Event: check.Trigger}
+	return check.Path != "" && definitions.Classify(job, nil).Found
 }
 
 func (l *Loader) loadDefinitions(ctx context.Context, facts *decide.Facts) (err error) {

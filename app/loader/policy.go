@@ -18,7 +18,8 @@ func (l *Loader) Policy(ctx context.Context, repo store.RepoState) (*decide.Poli
 	if organisation.ReadAt.IsZero() || own.ReadAt.IsZero() {
 		return nil, nil //nolint:nilnil // an unread policy makes a decision that is not loaded, not an error
 	}
-	key := fmt.Sprint(repo.FullName(), organisation.Files, organisation.OutOfSight, first(organisation.Earlier), own.Files, first(own.Earlier))
+	key := fmt.Sprint(repo.FullName(), organisation.Files, organisation.OutOfSight, first(organisation.Earlier),
+		own.Files, first(own.Earlier))
 	policy, err := cached(l.policies, key, func() (*decide.Policy, error) {
 		floor, err := l.policySource(ctx, organisation, config.OrganisationPaths)
 		if err != nil {

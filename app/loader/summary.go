@@ -15,7 +15,8 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 	verdict := &c.Decision.Verdict
 	// A green write without an answer is on record as if it had landed, so that it gets shut.
 	passes := verdict.Passes() && c.Check(checks).Outcome == gate.Success && !c.Check(checks).WriteUnknown
-	summary := fact.Summary{State: decide.State(c.Facts.Mission, c.Facts.Pull, passes), Outcome: verdict.Outcome, Headline: report.Title(verdict)}
+	state := decide.State(c.Facts.Mission, c.Facts.Pull, passes)
+	summary := fact.Summary{State: state, Outcome: verdict.Outcome, Headline: report.Title(verdict)}
 	summary.Author = c.Facts.Pull.Author.Login
 	switch {
 	case c.Decision.NotLoaded:
@@ -27,7 +28,8 @@ func (c *Case) Summary(checks fact.Checks) fact.Summary {
 		summary.Outcome, summary.Headline = gate.InProgress, "Waiting for a pull request"
 	case c.HeldBy(c.Check(checks)) != 0:
 		summary.Outcome = gate.InProgress
-		summary.Headline = fmt.Sprintf("Its own evidence is complete, but #%d has the same commit and holds the check", c.Check(checks).Number)
+		summary.Headline = fmt.Sprintf("Its own evidence is complete, but #%d has the same commit and holds the check",
+			c.Check(checks).Number)
 	case verdict.Passes() && !passes:
 		summary.Outcome, summary.Headline = gate.InProgress, "Its own evidence is complete; the check on its commit has not passed yet"
 	}

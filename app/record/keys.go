@@ -30,7 +30,9 @@ func NewKeyPair() (private, public []byte, err error) {
 	if public, err = x509.MarshalPKIXPublicKey(publicKey); err != nil {
 		return nil, nil, err
 	}
-	return pem.EncodeToMemory(&pem.Block{Type: privateLabel, Bytes: private}), pem.EncodeToMemory(&pem.Block{Type: publicLabel, Bytes: public}), nil
+	privatePEM := pem.EncodeToMemory(&pem.Block{Type: privateLabel, Bytes: private})
+	publicPEM := pem.EncodeToMemory(&pem.Block{Type: publicLabel, Bytes: public})
+	return privatePEM, publicPEM, nil
 }
 
 // Key signs records, exports and summaries.

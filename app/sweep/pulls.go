@@ -76,7 +76,9 @@ func (p *pass) comparePulls(ctx context.Context, repos []store.RepoState) error 
 }
 
 // survey reads the first page of as many of the repositories as fit in one query.
-func (p *pass) survey(ctx context.Context, repos []store.RepoState) (batch []store.RepoState, surveys map[fact.RepoID]githost.Survey, err error) {
+func (p *pass) survey(
+	ctx context.Context, repos []store.RepoState,
+) (batch []store.RepoState, surveys map[fact.RepoID]githost.Survey, err error) {
 	err = p.ask(ctx, func() (err error) {
 		// One more than is stored leaves room for a new one.
 		each := min(len(p.stored[repos[0].ID])+1, p.pageSize)
