@@ -37,7 +37,8 @@ func (c *Credentials) UseSaved(data *Database, github *GitHub) error {
 		return fmt.Errorf("%s is damaged: restore it, or delete it to create a new App", path)
 	}
 	if saved.WebURL != github.WebURL {
-		return fmt.Errorf("the App in %s belongs to %s, not %s: set GITHUB_WEB_URL to that, or use another MADEBOOK_DATA_DIR", path, saved.WebURL, github.WebURL)
+		return fmt.Errorf("the App in %s belongs to %s, not %s: set GITHUB_WEB_URL to that, or use another MADEBOOK_DATA_DIR",
+			path, saved.WebURL, github.WebURL)
 	}
 	*c = saved.Credentials
 	return nil

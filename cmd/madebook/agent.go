@@ -68,7 +68,8 @@ func callAPI[Out any](ctx context.Context, server, token, method, path string, b
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{Timeout: serverTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	stopAtRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: serverTimeout, CheckRedirect: stopAtRedirect}
 	response, err := client.Do(request)
 	if err != nil {
 		return out, fmt.Errorf("%w; check MADEBOOK_URL, and that the server is running", err)
@@ -81,14 +82,17 @@ func callAPI[Out any](ctx context.Context, server, token, method, path string, b
 	case class == 2 && answer.Decode(&out) == nil:
 		return out, nil
 	case class == 3:
-		return out, fmt.Errorf("MADEBOOK_URL redirects to %s, and the token is never sent on: set it to the server's own address", response.Header.Get("Location"))
+		return out, fmt.Errorf("MADEBOOK_URL redirects to %s, and the token is never sent on: "+
+			"set it to the server's own address", response.Header.Get("Location"))
 	case class > 3 && answer.Decode(&problem) == nil && problem.Status != 0:
 		if response.StatusCode == http.StatusUnauthorized {
-			problem.Detail = "the server does not accept MADEBOOK_TOKEN: it is mistyped, expired, revoked or from another database; make one with madebook token create"
+			problem.Detail = "the server does not accept MADEBOOK_TOKEN: it is mistyped, expired, revoked " +
+				"or from another database; make one with madebook token create"
 		}
 		return out, &refusedError{problem}
 	default:
-		return out, fmt.Errorf("MADEBOOK_URL answered with status %d, and not as a Madebook server does: check the address", response.StatusCode)
+		return out, fmt.Errorf("MADEBOOK_URL answered with status %d, and not as a Madebook server does: "+
+			"check the address", response.StatusCode)
 	}
 }
 

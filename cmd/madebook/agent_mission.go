@@ -39,7 +39,8 @@ func (f *agentFlags) mission(ctx context.Context) (wire.Mission, error) {
 func (f *agentFlags) startMission(ctx context.Context, start wire.Start) (wire.Mission, error) {
 	mission, err := callServer[wire.Mission](ctx, f, http.MethodPost, "/missions", start)
 	if isNotFound(err) {
-		err = fmt.Errorf("%s: %w\nIf that is a fork, open the pull request, and add its repository as a remote or give --repository", start.Repository, err)
+		err = fmt.Errorf("%s: %w\nIf that is a fork, open the pull request, "+
+			"and add its repository as a remote or give --repository", start.Repository, err)
 	}
 	return mission, err
 }

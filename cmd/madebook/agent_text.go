@@ -57,7 +57,9 @@ func (t *answerText) weakenedTests(weakened *wire.WeakenedTests) {
 }
 
 var failureHeadings = map[missions.FailureType]string{
-	missions.CheckFailed: "Failed: ", missions.QueueFailed: "Failed in the merge queue: ", missions.ChangesRequested: "Changes requested by ",
+	missions.CheckFailed:      "Failed: ",
+	missions.QueueFailed:      "Failed in the merge queue: ",
+	missions.ChangesRequested: "Changes requested by ",
 }
 
 func (t *answerText) commands(next wire.Next) {

@@ -21,7 +21,8 @@ func (c *askForHelpCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	help := wire.Help{Reason: strings.Join(c.Reason, " ")}
-	if mission, err = callServer[wire.Mission](ctx, &c.agentFlags, http.MethodPost, "/missions/"+string(mission.ID)+"/help", help); err != nil {
+	route := "/missions/" + string(mission.ID) + "/help"
+	if mission, err = callServer[wire.Mission](ctx, &c.agentFlags, http.MethodPost, route, help); err != nil {
 		return err
 	}
 	return printResult(term, c.JSON, mission, report.Plain(mission.NextStep)+"\n"+report.Plain(mission.URL)+"\n")

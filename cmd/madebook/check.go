@@ -24,8 +24,10 @@ const mostReplayed = 1000
 
 // What a verdict from outside the server leaves out.
 const (
-	serverOnlyNote = "Not seen from here: agents' reports, contracts made through the API, explicit attestations, overrides, and which commit an approval was first given on. Only the server has those."
-	atMergeNote    = "Checks and reviews are taken as they stood at the merge; the policy, labels, teams and people's access as they are today."
+	serverOnlyNote = "Not seen from here: agents' reports, contracts made through the API, explicit attestations, " +
+		"overrides, and which commit an approval was first given on. Only the server has those."
+	atMergeNote = "Checks and reviews are taken as they stood at the merge; " +
+		"the policy, labels, teams and people's access as they are today."
 )
 
 type checkCommand struct {
@@ -64,7 +66,11 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) (err error) {
 	}
 	defer func() { err = cmp.Or(tried.Close(), err) }()
 
-	about := checkContext{Owner: tried.Repos[0].Owner, Policy: "each repository's own, under the organisation's", Notes: []string{serverOnlyNote}}
+	about := checkContext{
+		Owner:  tried.Repos[0].Owner,
+		Policy: "each repository's own, under the organisation's",
+		Notes:  []string{serverOnlyNote},
+	}
 	if asked.name != "" {
 		about.Owner, about.Repository, about.Policy = "", tried.Repos[0].FullName(), admin.PolicyInForce(tried.Policy)
 	}
@@ -107,7 +113,8 @@ func (c *checkCommand) target() (target, error) {
 func (c *checkCommand) options(term *terminal, asked target) (dryrun.Options, error) {
 	token := strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")))
 	if token == "" {
-		return dryrun.Options{}, errors.New("GITHUB_TOKEN is not set: give a token that can read the repository, as in GITHUB_TOKEN=$(gh auth token)")
+		return dryrun.Options{}, errors.New("GITHUB_TOKEN is not set: give a token that can read the repository, " +
+			"as in GITHUB_TOKEN=$(gh auth token)")
 	}
 	if asked.name == "" && c.Layer == "auto" {
 		c.Layer = gate.Organisation

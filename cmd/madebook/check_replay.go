@@ -88,7 +88,8 @@ func (r replay) text() string {
 			fmt.Fprintf(&out, "%16s%s\n", "", report.Plain(reason))
 		}
 	}
-	fmt.Fprintf(&out, "\n%d of %s would have been held.\n", r.Held, counted(len(r.Pulls)-r.Unread, "merged pull request", "merged pull requests"))
+	judged := counted(len(r.Pulls)-r.Unread, "merged pull request", "merged pull requests")
+	fmt.Fprintf(&out, "\n%d of %s would have been held.\n", r.Held, judged)
 	writeTally(&out, reasons)
 	if r.Owner != "" && r.Held > 0 {
 		out.WriteString("\nHeld, by repository:\n")

@@ -18,7 +18,8 @@ func (c *completeCommand) Run(ctx context.Context, term *terminal) error {
 	if err != nil {
 		return err
 	}
-	answer, err := callServer[wire.Readiness](ctx, &c.agentFlags, http.MethodPost, "/missions/"+string(mission.ID)+"/implementation-complete", nil)
+	route := "/missions/" + string(mission.ID) + "/implementation-complete"
+	answer, err := callServer[wire.Readiness](ctx, &c.agentFlags, http.MethodPost, route, nil)
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,8 @@ func (c *completeCommand) Run(ctx context.Context, term *terminal) error {
 	case answer.EvidenceGate.Unknown:
 		return errors.New("the server has not been able to read this commit from GitHub: try again")
 	case c.fromCheckout() && head != "" && head != string(answer.Commit):
-		_, _ = fmt.Fprintln(term.err, "The commit checked out here is not the mission's, so this answer is not about it. Push it, and ask again.")
+		_, _ = fmt.Fprintln(term.err,
+			"The commit checked out here is not the mission's, so this answer is not about it. Push it, and ask again.")
 		return errDoesNotHold
 	case !answer.ReadyForPullRequest:
 		return errDoesNotHold

@@ -13,7 +13,8 @@ func resolveApp(settings *config.Server) error {
 		return err
 	}
 	if settings.Absent() {
-		return errors.New("there is no GitHub App yet: run madebook serve and follow its set-up link, or set GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY")
+		return errors.New("there is no GitHub App yet: run madebook serve and follow its set-up link, " +
+			"or set GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY")
 	}
 	return nil
 }

@@ -35,8 +35,8 @@ func openStore(ctx context.Context, settings *config.Database) (*store.Store, er
 	case errors.Is(err, store.ErrTooNew):
 		return nil, fmt.Errorf("opening %s: %w", settings.DatabaseURL, err)
 	default:
-		return nil, fmt.Errorf("opening %s: %w; MADEBOOK_DATA_DIR or MADEBOOK_DATABASE_URL must lead to a place that this user can write, with room to spare",
-			settings.DatabaseURL, err)
+		return nil, fmt.Errorf("opening %s: %w; MADEBOOK_DATA_DIR or MADEBOOK_DATABASE_URL must lead to a place "+
+			"that this user can write, with room to spare", settings.DatabaseURL, err)
 	}
 }
 

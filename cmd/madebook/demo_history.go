@@ -65,7 +65,8 @@ func demoTestFile(week int) string { return fmt.Sprintf("stock/week%d_test.go", 
 func demoWarehouseTests() sandbox.Files {
 	files := sandbox.Files{}
 	for week := range demoHistory {
-		files[demoTestFile(week)] = fmt.Sprintf("package stock\n\nfunc TestCount%d(t *testing.T) {\n\tif Count() != %d {\n\t\tt.Fatal()\n\t}\n}\n", week, week)
+		const countTest = "package stock\n\nfunc TestCount%d(t *testing.T) {\n\tif Count() != %d {\n\t\tt.Fatal()\n\t}\n}\n"
+		files[demoTestFile(week)] = fmt.Sprintf(countTest, week, week)
 	}
 	return files
 }

@@ -41,7 +41,8 @@ func (d *demo) fillQueue(ctx context.Context) error {
 	const pass = sandbox.Success
 	for _, each := range []demoMission{
 		{
-			repo: d.shop, author: d.payments, title: "Send receipts in the customer's language", branch: "localise-receipts", file: "mail/receipt.go",
+			repo: d.shop, author: d.payments, title: "Send receipts in the customer's language",
+			branch: "localise-receipts", file: "mail/receipt.go",
 			approver: d.maintainer, jobs: sandbox.Jobs{unitJob: pass}, want: pass, merges: true,
 		},
 		{
@@ -49,7 +50,8 @@ func (d *demo) fillQueue(ctx context.Context) error {
 			approver: d.maintainer, jobs: sandbox.Jobs{unitJob: pass, "eslint": pass, "playwright": pass}, want: pass,
 		},
 		{
-			repo: site, author: d.frontend, title: "Rotate the session key on sign-in", branch: "rotate-session-key", file: "auth/session.ts",
+			repo: site, author: d.frontend, title: "Rotate the session key on sign-in",
+			branch: "rotate-session-key", file: "auth/session.ts",
 			approver: d.payments, jobs: sandbox.Jobs{unitJob: pass, "eslint": pass, "CodeQL": pass}, want: sandbox.ActionRequired,
 		},
 		{
@@ -58,7 +60,8 @@ func (d *demo) fillQueue(ctx context.Context) error {
 		},
 		{
 			repo: site, author: d.agent, title: "Fix the search box on small screens", branch: "search-box", file: "deploy/cdn.tf",
-			body: "```madebook\nproof: [browser]\nscope: [\"pages/search/\"]\n```", jobs: sandbox.Jobs{unitJob: pass, "eslint": pass, "playwright": pass}, want: sandbox.Failure,
+			body: "```madebook\nproof: [browser]\nscope: [\"pages/search/\"]\n```",
+			jobs: sandbox.Jobs{unitJob: pass, "eslint": pass, "playwright": pass}, want: sandbox.Failure,
 		},
 		{
 			repo: d.shop, author: d.agent, title: "Retry address lookups", branch: "retry-lookups", file: "address/lookup.go",
@@ -77,13 +80,17 @@ func (d *demo) fillQueue(ctx context.Context) error {
 }
 
 func (d *demo) play(ctx context.Context, m *demoMission) error {
-	pull := m.repo.Open(sandbox.Proposal{Author: m.author, Title: m.title, Branch: m.branch, Body: m.body, Files: sandbox.Files{m.file: m.title + "\n"}})
+	pull := m.repo.Open(sandbox.Proposal{
+		Author: m.author, Title: m.title, Branch: m.branch, Body: m.body, Files: sandbox.Files{m.file: m.title + "\n"},
+	})
 	if m.claimed > 0 {
-		mission, err := asAgent[wire.Mission](ctx, d, http.MethodGet, fmt.Sprintf("/repos/%s/pulls/%d/mission", m.repo.FullName(), pull.Number), nil)
+		route := fmt.Sprintf("/repos/%s/pulls/%d/mission", m.repo.FullName(), pull.Number)
+		mission, err := asAgent[wire.Mission](ctx, d, http.MethodGet, route, nil)
 		if err != nil {
 			return err
 		}
-		if _, err := asAgent[wire.Evidence](ctx, d, http.MethodPost, "/missions/"+string(mission.ID)+"/evidence", passed(m.claimed)); err != nil {
+		route = "/missions/" + string(mission.ID) + "/evidence"
+		if _, err := asAgent[wire.Evidence](ctx, d, http.MethodPost, route, passed(m.claimed)); err != nil {
 			return err
 		}
 	}

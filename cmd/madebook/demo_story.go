@@ -65,8 +65,12 @@ func (d *demo) heading(title string) { d.say("\n%s\n%s", title, strings.Repeat("
 func (d *demo) answer(label, text string) { d.say("    %-19s %s", label+":", text) }
 
 func (d *demo) tell(ctx context.Context) error {
-	d.say("This is the real Madebook server, talking to a stand-in for GitHub.\nEveryone in it is fictional, and nothing leaves this machine.")
-	for _, act := range []func(context.Context) error{d.setScene, d.playHistory, d.agentReports, d.pullRequestIsGated, d.agentDeletesATest, d.fillQueue, d.showQueue} {
+	d.say("This is the real Madebook server, talking to a stand-in for GitHub.\n" +
+		"Everyone in it is fictional, and nothing leaves this machine.")
+	acts := []func(context.Context) error{
+		d.setScene, d.playHistory, d.agentReports, d.pullRequestIsGated, d.agentDeletesATest, d.fillQueue, d.showQueue,
+	}
+	for _, act := range acts {
 		if err := cmp.Or(act(ctx), d.unheard); err != nil {
 			return err
 		}
@@ -149,7 +153,8 @@ type claim struct {
 }
 
 func passed(tests int) wire.Report {
-	return wire.Report{Kind: gate.UnitTest, Label: "go test ./...", Status: gate.Passed, Counts: wire.Tally{Passed: &tests, Failed: new(0), Total: &tests}}
+	counts := wire.Tally{Passed: &tests, Failed: new(0), Total: &tests}
+	return wire.Report{Kind: gate.UnitTest, Label: "go test ./...", Status: gate.Passed, Counts: counts}
 }
 
 func (d *demo) agentReports(ctx context.Context) error {
@@ -157,7 +162,8 @@ func (d *demo) agentReports(ctx context.Context) error {
 	d.shop.Push(refundBranch, d.agent, sandbox.Files{"payments/refund.go": "package payments\n"})
 	// The server may still be finding out about the installation.
 	mission, err := await(ctx, func() (wire.Mission, error) {
-		return asAgent[wire.Mission](ctx, d, http.MethodPost, "/missions", wire.Start{Repository: d.shop.FullName(), Branch: refundBranch, Title: refundTitle})
+		start := wire.Start{Repository: d.shop.FullName(), Branch: refundBranch, Title: refundTitle}
+		return asAgent[wire.Mission](ctx, d, http.MethodPost, "/missions", start)
 	})
 	if err != nil {
 		return err

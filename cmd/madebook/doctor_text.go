@@ -32,7 +32,8 @@ func (d diagnosis) text(all bool) string {
 	fmt.Fprintf(&out, "%s, %s, %d unknown, in %s.\n", counted(d.Problems, "problem", "problems"),
 		counted(d.Warnings, "warning", "warnings"), d.Unknown, counted(len(repos), "repository", "repositories"))
 	for _, account := range d.RulesetsOffered {
-		fmt.Fprintf(&out, "One ruleset can require the check in the whole organisation: madebook doctor %s --ruleset prints it.\n", report.Plain(account))
+		fmt.Fprintf(&out, "One ruleset can require the check in the whole organisation: "+
+			"madebook doctor %s --ruleset prints it.\n", report.Plain(account))
 	}
 	summed := !all && len(repos) > listedInFull
 	for _, each := range d.Examined {

@@ -79,7 +79,8 @@ func (c *initCommand) write(root, policy string) (string, error) {
 
 func printJobs(out io.Writer, jobs []pipeline.JobSummary) error {
 	if len(jobs) == 0 {
-		_, err := fmt.Fprintln(out, "Found no jobs in .github/workflows. For other CI, see what its checks count as with madebook classify.")
+		_, err := fmt.Fprintln(out,
+			"Found no jobs in .github/workflows. For other CI, see what its checks count as with madebook classify.")
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

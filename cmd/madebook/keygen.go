@@ -32,8 +32,10 @@ func (c *keygenCommand) Run(_ context.Context, term *terminal) error {
 		return err
 	}
 	pair := keyPair{c.File, c.File + ".pub", key.ID}
-	return printResult(term, c.JSON, pair, fmt.Sprintf(
-		"Private key: %s (keep it; it signs records and exports)\nPublic key:  %s (give it to the auditor)\nFingerprint: %s\n", pair.Private, pair.Public, pair.Fingerprint))
+	text := fmt.Sprintf("Private key: %s (keep it; it signs records and exports)\n"+
+		"Public key:  %s (give it to the auditor)\n"+
+		"Fingerprint: %s\n", pair.Private, pair.Public, pair.Fingerprint)
+	return printResult(term, c.JSON, pair, text)
 }
 
 // serversKey is the key that the server signs with, as its environment or data folder has it; nil if there is none.

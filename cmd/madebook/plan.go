@@ -105,12 +105,14 @@ func (c *planCommand) load(ctx context.Context, facts *store.Store) (result plan
 			continue
 		}
 		// An account that installed the App again is listed once, by its newest installation.
-		result.Accounts = slices.DeleteFunc(result.Accounts, func(older accountPlan) bool { return strings.EqualFold(older.Account, each.Account) })
+		sameAccount := func(older accountPlan) bool { return strings.EqualFold(older.Account, each.Account) }
+		result.Accounts = slices.DeleteFunc(result.Accounts, sameAccount)
 		plan := cmp.Or(each.Own, result.Default)
 		result.Accounts = append(result.Accounts, accountPlan{each.Account, plan, days(plan), each.Own == "", each.Active})
 	}
 	if c.Owner != "" && len(result.Accounts) == 0 {
-		return result, fmt.Errorf("this database has no installation on %q: madebook plan lists the accounts, and madebook plan OWNER PLAN sets one", c.Owner)
+		return result, fmt.Errorf("this database has no installation on %q: "+
+			"madebook plan lists the accounts, and madebook plan OWNER PLAN sets one", c.Owner)
 	}
 	return result, nil
 }
@@ -131,7 +133,8 @@ func (c *planCommand) set(ctx context.Context, facts *store.Store, before plans)
 			return err
 		}
 		if older > 0 {
-			return fmt.Errorf("%s has %s older than %d days, whose merge records and superseded evidence would be deleted within the hour: save them with madebook export, then repeat this with --force",
+			return fmt.Errorf("%s has %s older than %d days, whose merge records and superseded evidence would be "+
+				"deleted within the hour: save them with madebook export, then repeat this with --force",
 				c.Owner, counted(older, "mission", "missions"), days(after))
 		}
 	}

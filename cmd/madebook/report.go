@@ -115,7 +115,8 @@ func (c *reportCommand) report(stdin io.Reader) (wire.Report, error) {
 	case c.Status != "" && !slices.Contains(gate.Statuses(), c.Status):
 		return sent, fmt.Errorf("--status must be passed, failed, partial, not_run or unavailable, not %q", c.Status)
 	case !kind.Valid():
-		return sent, errors.New("say what was run with --kind: unit_test, integration_test, browser, lint, type_check, security_scan or build")
+		return sent, errors.New("say what was run with --kind: " +
+			"unit_test, integration_test, browser, lint, type_check, security_scan or build")
 	case hasJUnit && sent.Counts != wire.Tally{}:
 		return sent, errors.New("give the counts with --junit or with --passed, --failed and --total, not both")
 	case hasCommand || !hasJUnit:

@@ -73,7 +73,9 @@ func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
 }
 
 // setUp serves the set-up pages until they have created the App, and from then on that App.
-func (c *serveCommand) setUp(ctx context.Context, term *terminal, listener net.Listener, start func(config.Server) (*app.App, http.Handler, error)) error {
+func (c *serveCommand) setUp(
+	ctx context.Context, term *terminal, listener net.Listener, start func(config.Server) (*app.App, http.Handler, error),
+) error {
 	setup, err := admin.NewSetup(c.Server, nil)
 	if err != nil {
 		return fmt.Errorf("GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY are not set, and %w", err)
@@ -86,14 +88,17 @@ func (c *serveCommand) setUp(ctx context.Context, term *terminal, listener net.L
 		}
 		return routes, err
 	})
-	_, _ = fmt.Fprintf(term.out, "Madebook has no GitHub App yet. To create one on %s, open this link. It works once.\n\n  %s\n\n", c.WebURL, pages.Link())
+	_, _ = fmt.Fprintf(term.out, "Madebook has no GitHub App yet. To create one on %s, open this link. "+
+		"It works once.\n\n  %s\n\n", c.WebURL, pages.Link())
 	return serveWhile(ctx, listener, pages, func(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
 		case madebook := <-created:
-			_, _ = fmt.Fprintf(term.out, "The App is created, and its credentials are in %s. Back that file up: GitHub does not show them again.\n"+
-				"Back up the key that signs the audit records with it. Unless you gave one, it is %s.\n", c.CredentialsFile(), c.SavedSigningKey())
+			_, _ = fmt.Fprintf(term.out, "The App is created, and its credentials are in %s. "+
+				"Back that file up: GitHub does not show them again.\n"+
+				"Back up the key that signs the audit records with it. Unless you gave one, it is %s.\n",
+				c.CredentialsFile(), c.SavedSigningKey())
 			return madebook.Run(ctx)
 		}
 	})

@@ -42,10 +42,12 @@ func (c *syncCommand) Run(ctx context.Context, term *terminal) error {
 	case c.JSON:
 		err = printJSON(term, synced)
 	case len(synced.Failed) > 0:
-		_, err = fmt.Fprintf(term.out, "The sweep failed for %s. The server keeps trying; its log says why, and madebook doctor may.\n", report.Plain(strings.Join(synced.Failed, ", ")))
+		_, err = fmt.Fprintf(term.out, "The sweep failed for %s. The server keeps trying; "+
+			"its log says why, and madebook doctor may.\n", report.Plain(strings.Join(synced.Failed, ", ")))
 	case synced.Finished:
 		_, err = fmt.Fprintf(term.out, "Swept %s with %s and %s.\n", counted(synced.Installations, "installation", "installations"),
-			counted(synced.Repositories, "repository", "repositories"), counted(synced.OpenPulls, "open pull request", "open pull requests"))
+			counted(synced.Repositories, "repository", "repositories"),
+			counted(synced.OpenPulls, "open pull request", "open pull requests"))
 	}
 	switch {
 	case err != nil || synced.Finished:
@@ -53,6 +55,7 @@ func (c *syncCommand) Run(ctx context.Context, term *terminal) error {
 	case len(synced.Failed) > 0:
 		return errDoesNotHold
 	default:
-		return fmt.Errorf("after %s the server still has %s to do, and carries on; it may be waiting for GitHub's quota", c.Timeout, counted(synced.Waiting, "job", "jobs"))
+		return fmt.Errorf("after %s the server still has %s to do, and carries on; it may be waiting for GitHub's quota",
+			c.Timeout, counted(synced.Waiting, "job", "jobs"))
 	}
 }

@@ -52,7 +52,8 @@ func pathOnGitHub(text string, github config.GitHub) (string, error) {
 	onAPIHost := strings.HasPrefix(strings.ToLower(github.RESTURL)+"/", strings.ToLower(address.Scheme+"://"+address.Host)+"/")
 	onWebHost := err == nil && strings.EqualFold(strings.TrimPrefix(address.Host, "www."), web.Host)
 	if known := onAPIHost || onWebHost; err != nil || !known {
-		return "", fmt.Errorf("that address is on %q, but GITHUB_WEB_URL is %s. Nothing was sent; set GITHUB_WEB_URL if that is your GitHub", address.Host, github.WebURL)
+		return "", fmt.Errorf("that address is on %q, but GITHUB_WEB_URL is %s. "+
+			"Nothing was sent; set GITHUB_WEB_URL if that is your GitHub", address.Host, github.WebURL)
 	}
 	path := strings.TrimPrefix(address.Path, web.Path+"/")
 	if _, err := strconv.Atoi(address.Fragment); err == nil {

@@ -61,14 +61,16 @@ func (c *tokenCreateCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	defer func() { _ = facts.Close() }()
-	token, secret, err := admin.NewTokens(facts).Create(ctx, admin.TokenRequest{Name: c.Name, Scope: c.Scope, Kind: c.Kind, Days: c.Days, CreatedBy: "the command line"})
+	request := admin.TokenRequest{Name: c.Name, Scope: c.Scope, Kind: c.Kind, Days: c.Days, CreatedBy: "the command line"}
+	token, secret, err := admin.NewTokens(facts).Create(ctx, request)
 	if invalid := apperr.From(err); invalid.Code == apperr.Invalid {
 		return fmt.Errorf("--%s %s", invalid.Field, invalid.Message)
 	} else if err != nil {
 		return err
 	}
 	if absent != "" {
-		_, _ = fmt.Fprintf(term.err, "There was no database at %s, so one was made. If the server uses another, set MADEBOOK_DATABASE_URL as it has it, and make the token again.\n", absent)
+		_, _ = fmt.Fprintf(term.err, "There was no database at %s, so one was made. If the server uses another, "+
+			"set MADEBOOK_DATABASE_URL as it has it, and make the token again.\n", absent)
 	} else if !token.Bound() {
 		_, _ = fmt.Fprintf(term.err, "This database does not know %s yet. The token works once Madebook is installed there.\n", token.Scope)
 	}
@@ -134,7 +136,8 @@ func (c *tokenRevokeCommand) Run(ctx context.Context, term *terminal) error {
 		if err != nil {
 			return err
 		}
-		return printResult(term, c.JSON, listedToken{Token: token, State: fact.TokenRevoked}, fmt.Sprintf("Revoked %s (%s).\n", token.ID, token.Name))
+		text := fmt.Sprintf("Revoked %s (%s).\n", token.ID, token.Name)
+		return printResult(term, c.JSON, listedToken{Token: token, State: fact.TokenRevoked}, text)
 	})
 }
 

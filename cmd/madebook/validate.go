@@ -40,7 +40,12 @@ func (c *validateCommand) Run(_ context.Context, term *terminal) error {
 	if err != nil {
 		return err
 	}
-	result := validation{File: path, Layer: policy.layer, Valid: len(policy.problems) == 0, Problems: append([]gate.Problem{}, policy.problems...)}
+	result := validation{
+		File:     path,
+		Layer:    policy.layer,
+		Valid:    len(policy.problems) == 0,
+		Problems: append([]gate.Problem{}, policy.problems...),
+	}
 	if err := printResult(term, c.JSON, result, result.text()); err != nil {
 		return err
 	}

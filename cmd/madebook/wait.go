@@ -93,7 +93,9 @@ func (c *waitCommand) awaitPush(ctx context.Context, mission wire.Mission, deadl
 }
 
 // askUntil asks for the mission until done holds or the deadline passes. With a turn, the server holds each call while that lasts.
-func (c *waitCommand) askUntil(ctx context.Context, mission wire.Mission, deadline time.Time, turn report.Actor, done func(wire.Mission) bool) (wire.Mission, error) {
+func (c *waitCommand) askUntil(
+	ctx context.Context, mission wire.Mission, deadline time.Time, turn report.Actor, done func(wire.Mission) bool,
+) (wire.Mission, error) {
 	var failure error
 	answeredAt := time.Now()
 	for !done(mission) && time.Now().Before(deadline) && time.Since(answeredAt) < outageBorne {
@@ -103,7 +105,8 @@ func (c *waitCommand) askUntil(ctx context.Context, mission wire.Mission, deadli
 			query = url.Values{"wait": {strconv.Itoa(max(1, int(seconds)))}, "turn": {string(turn)}}
 		}
 		var answer wire.Mission
-		answer, failure = callServer[wire.Mission](ctx, &c.agentFlags, http.MethodGet, "/missions/"+string(mission.ID)+"?"+query.Encode(), nil)
+		route := "/missions/" + string(mission.ID) + "?" + query.Encode()
+		answer, failure = callServer[wire.Mission](ctx, &c.agentFlags, http.MethodGet, route, nil)
 		if failure == nil {
 			mission, answeredAt = answer, time.Now()
 		} else if isRefusedForGood(failure) {

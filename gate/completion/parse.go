@@ -24,7 +24,10 @@ var stageOfService = map[string]Stage{"pfactory": Plan, "aifactory": Build, "tfa
 // Statuses are an open list. One that is in neither of these is progress.
 var (
 	successes = []string{"completed", "passed", "verified", "emitted", "succeeded", "success", "done", "merged", "triaged"}
-	failures  = []string{"failed", "failure", "error", "errored", "rejected", "aborted", "cancelled", "canceled", "timeout", "timed_out", "stuck"}
+	failures  = []string{
+		"failed", "failure", "error", "errored", "rejected", "aborted",
+		"cancelled", "canceled", "timeout", "timed_out", "stuck",
+	}
 )
 
 // timeLayouts are RFC 3339, and the offsets that strftime's %z and PostgreSQL write. A space may stand for the T.
