@@ -66,7 +66,7 @@ type Queued struct {
 	At     time.Time
 }
 
-// QueueRun is how a pull request is faring, or fared, in the merge queue. The zero value is no news.
+// QueueRun is how a pull request is faring, or fared, in the merge queue. The zero value means that nothing is known.
 type QueueRun struct {
 	Running bool
 	// Failure is the verdict on its merge group, where that failed.

@@ -27,7 +27,7 @@ type Ruling struct {
 type openCommand struct {
 	fact.Command
 	by gate.Account
-	// current is set if it was given during the head's present stay, and confirmed once a read has shown it.
+	// current is set if it was given during the head's present tenure, and confirmed once a read has shown it.
 	current, confirmed bool
 	heardAt            fact.Second
 }
@@ -55,7 +55,7 @@ func (r *reviewers) openCommands() []openCommand {
 		asSubmitted := !listed.Edited && !edited[listed.Review]
 		recent := r.Now.Sub(listed.SubmittedAt.Time()) < timing.CommandLife
 		if !heard && asSubmitted && recent && listed.Commit == r.SHA {
-			open = append(open, openCommand{Command: listed.Command, by: listed.By, current: r.listedInThisStay(listed), confirmed: true})
+			open = append(open, openCommand{Command: listed.Command, by: listed.By, current: r.listedInThisTenure(listed), confirmed: true})
 		}
 	}
 	return slices.DeleteFunc(open, func(each openCommand) bool { return answered[each.Review] })
@@ -67,20 +67,20 @@ func (r *reviewers) heardCommand(entry fact.Entry) openCommand {
 		sameText := listed.Edited || listed.Reason == given.Reason
 		return listed.Review == given.Review && listed.By.Is(entry.By) && sameText
 	})
-	current := given.Stay == r.Pull.Stay && given.SubmittedAt >= r.stayBegan()
+	current := given.Tenure == r.Pull.Tenure && given.SubmittedAt >= r.tenureBegan()
 	return openCommand{Command: given, by: entry.By, current: current, confirmed: confirmed, heardAt: fact.At(entry.At)}
 }
 
-// listedInThisStay has only GitHub's clock to go by, so a review from the very second that the stay began does not count.
-func (r *reviewers) listedInThisStay(listed fact.ListedCommand) bool {
+// listedInThisTenure has only GitHub's clock to go by, so a review from the very second that the tenure began does not count.
+func (r *reviewers) listedInThisTenure(listed fact.ListedCommand) bool {
 	mayHaveMoved := listed.Approves && listed.SubmittedAt <= r.Reading.Arrival(r.Pull.Number)
-	return listed.SubmittedAt > r.stayBegan() && !mayHaveMoved
+	return listed.SubmittedAt > r.tenureBegan() && !mayHaveMoved
 }
 
-// stayBegan is the last time that the head, the base or the state is known to have changed; zero if none has.
-func (r *reviewers) stayBegan() fact.Second {
+// tenureBegan is the last time that the head, the base or the state is known to have changed; zero if none has.
+func (r *reviewers) tenureBegan() fact.Second {
 	began := max(r.reading.ForcePushedAt, r.reading.ReopenedAt, r.reading.RetargetedAt)
-	if r.Pull.Stay > 0 {
+	if r.Pull.Tenure > 0 {
 		return max(began, r.Pull.HeadSince)
 	}
 	return began
@@ -116,7 +116,7 @@ func (r *reviewers) rule(decision *Decision) {
 			ruling.Refusal = gate.Because(gate.CommandNotConfirmed)
 		default:
 			ruling.Granted = &fact.Override{
-				Reason: given.Reason, Base: r.Pull.BaseRef, Stay: r.CurrentStay(), Policies: policies, Review: given.Review,
+				Reason: given.Reason, Base: r.Pull.BaseRef, Tenure: r.CurrentTenure(), Policies: policies, Review: given.Review,
 			}
 		}
 		decision.Rulings = append(decision.Rulings, ruling)

@@ -83,24 +83,24 @@ func newWaiver(entry fact.Entry) *gate.Waiver {
 	return &gate.Waiver{By: entry.By, Reason: entry.Override.Reason, Commit: entry.Commit, At: entry.At}
 }
 
-// Overrides lists the overrides that have not ended, and were given during the head's present stay. The newest is last.
+// Overrides lists the overrides that have not ended, and were given during the head's present tenure. The newest is last.
 func (f *Facts) Overrides() []fact.Entry {
 	return slices.DeleteFunc(fact.StandingOverrides(f.Entries), f.isOver)
 }
 
-// isOver reports whether an override's stay has ended, or the review that gave it has been dismissed.
+// isOver reports whether an override's tenure has ended, or the review that gave it has been dismissed.
 func (f *Facts) isOver(given fact.Entry) bool {
 	reading, _ := f.reading()
 	dismissed := slices.ContainsFunc(f.Reviews, func(review fact.Review) bool {
 		return review.ID == given.Override.Review && review.State == fact.Dismissed
 	})
-	return dismissed || given.Override.Base != f.Pull.BaseRef || !given.Override.Stay.Lasts(f.Pull, reading)
+	return dismissed || given.Override.Base != f.Pull.BaseRef || !given.Override.Tenure.Lasts(f.Pull, reading)
 }
 
-// CurrentStay is the stay that an override given now would be for.
-func (f *Facts) CurrentStay() fact.Stay {
+// CurrentTenure is the tenure that an override given now would be for.
+func (f *Facts) CurrentTenure() fact.Tenure {
 	reading, _ := f.reading()
-	return fact.CurrentStay(f.Pull, reading)
+	return fact.CurrentTenure(f.Pull, reading)
 }
 
 // waiver is the newest override of the whole gate that holds. It also lists those that no longer do, and never may again.

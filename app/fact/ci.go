@@ -55,7 +55,7 @@ func (c Conclusion) wentWrong() bool { return c != Unfinished && c != ActionRequ
 // progressBits is how many of a rank's lowest bits hold its progress.
 const progressBits = 2
 
-// progress breaks a tie within one second: ended beats running, and bad news beats good.
+// progress breaks a tie within one second: ended beats running, and a failure beats a pass.
 func (c Conclusion) progress() int64 {
 	switch {
 	case c == Unfinished:
@@ -89,8 +89,8 @@ type Version struct {
 	Rank int64
 	// State is the part that a confirming read must agree with.
 	State string
-	// BadNews is set where it counts against the change. Only something later ends that, and never time alone.
-	BadNews bool
+	// Adverse is set if the item counts against the change. Only a later item clears it; waiting does not.
+	Adverse bool
 }
 
 // Item is a fact that arrives by webhook and by read, in any order.
@@ -133,7 +133,7 @@ func (r Run) MovedAt() Second { return max(r.StartedAt, r.CompletedAt) }
 // Version implements Item.
 func (r Run) Version() Version {
 	rank := int64(r.MovedAt())<<progressBits | r.Conclusion.progress()
-	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion), BadNews: r.Conclusion.wentWrong()}
+	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion), Adverse: r.Conclusion.wentWrong()}
 }
 
 // Workflow is one run of an Actions workflow, in its latest attempt.
@@ -166,7 +166,7 @@ const AwaitedState = "awaited"
 // Version implements Item.
 func (w Workflow) Version() Version {
 	rank := int64(w.Attempt)<<40 | int64(w.UpdatedAt)<<progressBits | w.Conclusion.progress()
-	version := Version{Type: WorkflowType, ID: w.ID, Rank: rank, State: string(w.Conclusion), BadNews: w.Conclusion.wentWrong()}
+	version := Version{Type: WorkflowType, ID: w.ID, Rank: rank, State: string(w.Conclusion), Adverse: w.Conclusion.wentWrong()}
 	if w.Awaited() {
 		version.State = AwaitedState
 	}
@@ -185,7 +185,7 @@ type Status struct {
 
 // Version implements Item.
 func (s Status) Version() Version {
-	return Version{Type: StatusType, ID: s.ID, BadNews: s.State == "failure" || s.State == "error"}
+	return Version{Type: StatusType, ID: s.ID, Adverse: s.State == "failure" || s.State == "error"}
 }
 
 // CI is everything that has run on one commit.

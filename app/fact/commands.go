@@ -16,8 +16,8 @@ type Command struct {
 	Review      int64  `json:"review"`
 	Reason      string `json:"reason,omitempty"`
 	SubmittedAt Second `json:"submitted_at,omitempty"`
-	// Stay is the pull request's when the webhook of the submission came.
-	Stay int `json:"stay,omitempty"`
+	// Tenure is the pull request's tenure number when the review's webhook arrived.
+	Tenure int `json:"stay,omitempty"`
 	// Edited is set where the text is not known to be as submitted. Such a text is never obeyed.
 	Edited bool `json:"edited,omitempty"`
 	// Refused, in an entry, says why it was not obeyed.

@@ -8,7 +8,7 @@ import "slices"
 func Outliving(vanished []Item) []Item {
 	failedSuites := map[int64]bool{}
 	for _, item := range vanished {
-		if item.Version().BadNews {
+		if item.Version().Adverse {
 			failedSuites[SuiteOf(item)] = true
 		}
 	}

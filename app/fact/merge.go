@@ -39,7 +39,7 @@ func overrule(ruling Ruling, order Order, heardAt, readAt time.Time) Ruling {
 // MergeItem sets a read's account of an item against a different, stored one. read is nil where the read lacks it.
 func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 	was := stored.Version()
-	if read == nil && was.BadNews {
+	if read == nil && was.Adverse {
 		return overrule(Drop, Outranked, heardAt, readAt)
 	} else if read == nil {
 		return overrule(Drop, Missing, heardAt, readAt)
@@ -52,7 +52,7 @@ func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 		return Replace
 	case now.State == was.State:
 		return Keep
-	case !correctable, was.BadNews && !endedTogether(was, now):
+	case !correctable, was.Adverse && !endedTogether(was, now):
 		return overrule(Replace, Outranked, heardAt, readAt)
 	case now.Type == RunType && was.State == string(Unfinished):
 		// An app whose clock is behind GitHub's can end a run before it began.
@@ -158,11 +158,11 @@ func (p Pull) After(old Pull) Pull {
 	if old.Head == p.Head && old.State == p.State && old.HeadSince != 0 {
 		p.HeadSince = old.HeadSince
 	}
-	p.Stay = old.Stay
+	p.Tenure = old.Tenure
 	reopened := old.State == Closed && p.State != Closed
 	moved := old.Head != p.Head || old.BaseRef != p.BaseRef || reopened
 	if moved && old.Head != "" {
-		p.Stay++
+		p.Tenure++
 	}
 	announced := p.Pushes
 	p.Pushes = slices.Clone(old.Pushes)
@@ -209,19 +209,4 @@ func (s *Snapshot) ReadingAfter(earlier *Reading) (Reading, bool) {
 	// Once nothing is open here, the record of a merge may yet need what the last verdict rested on.
 	nothingOpen := len(s.Pulls)+len(reading.Queue) == 0
 	return reading, !nothingOpen || len(earlier.Pulls) == 0
-}
-
-// StoodAt picks the verdict that stood when a pull request merged; nil if none did. A merge can be
-// heard of after later events, so that is the last verdict from before it, not the last of all.
-func (r MergeRecord) StoodAt(decisions []*Decided) *Decided {
-	// GitHub gives the time of a merge in whole seconds.
-	deadline := r.MergedAt.Add(time.Second)
-	var stood *Decided
-	for _, decided := range decisions {
-		later := stood == nil || decided.Since.After(stood.Since)
-		if later && decided.Commit == r.Head && decided.Since.Before(deadline) {
-			stood = decided
-		}
-	}
-	return stood
 }

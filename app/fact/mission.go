@@ -98,8 +98,8 @@ type Override struct {
 	Reason string `json:"reason"`
 	// Base is the branch that the pull request aimed at.
 	Base string `json:"base"`
-	// Stay is the only one in which it holds.
-	Stay Stay `json:"stay,omitzero"`
+	// Tenure is the head's tenure when the override was given. The override ends with it.
+	Tenure Tenure `json:"stay,omitzero"`
 }
 
 // Decided is a verdict as it was published, with the policy that it rested on.

@@ -7,9 +7,9 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// Stay is one unbroken time that a commit spends as the head of an open pull request, against one base.
-type Stay struct {
-	// Number is the pull request's Stay.
+// Tenure is one unbroken time that a commit spends as the head of an open pull request, against one base.
+type Tenure struct {
+	// Number is the pull request's Tenure.
 	Number int `json:"number,omitempty"`
 	// The times are as GitHub had them then. They show an ending whose webhooks were lost.
 	ForcePushedAt Second `json:"force_pushed_at,omitempty"`
@@ -17,16 +17,16 @@ type Stay struct {
 	UpdatedAt     Second `json:"updated_at,omitempty"`
 }
 
-// CurrentStay is the stay that a pull request is in.
-func CurrentStay(pull Pull, reading PullReading) Stay {
-	return Stay{Number: pull.Stay, UpdatedAt: pull.UpdatedAt,
+// CurrentTenure is the tenure that a pull request is in.
+func CurrentTenure(pull Pull, reading PullReading) Tenure {
+	return Tenure{Number: pull.Tenure, UpdatedAt: pull.UpdatedAt,
 		ForcePushedAt: reading.ForcePushedAt, RetargetedAt: reading.RetargetedAt}
 }
 
-// Lasts reports whether the pull request is still in the stay.
-func (s Stay) Lasts(pull Pull, reading PullReading) bool {
+// Lasts reports whether the pull request is still in the tenure.
+func (s Tenure) Lasts(pull Pull, reading PullReading) bool {
 	moved := reading.ForcePushedAt > s.ForcePushedAt || reading.RetargetedAt > s.RetargetedAt
-	return pull.Stay == s.Number && !moved && reading.ReopenedAt <= s.UpdatedAt
+	return pull.Tenure == s.Number && !moved && reading.ReopenedAt <= s.UpdatedAt
 }
 
 // OverrideEnded ends one override for good.
@@ -41,7 +41,7 @@ type OverrideEnd string
 // The endings.
 const (
 	OverrideWithdrawn OverrideEnd = "withdrawn"
-	// OverrideLapsed is for one whose stay is over, or whose giver has lost the right to override.
+	// OverrideLapsed is for one whose tenure is over, or whose giver has lost the right to override.
 	OverrideLapsed OverrideEnd = "lapsed"
 	// OverrideRestored is for a restore from a backup, after which nobody knows whether they had withdrawn it.
 	OverrideRestored OverrideEnd = "restored"

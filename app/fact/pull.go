@@ -39,8 +39,8 @@ type Pull struct {
 	Edited bool `json:"edited,omitempty"`
 	// HeadSince is UpdatedAt as it stood when this head was first seen.
 	HeadSince Second `json:"head_since,omitempty"`
-	// Stay counts the changes of head, base and state, so that a head which comes back is known to have been away.
-	Stay int `json:"stay,omitempty"`
+	// Tenure counts the changes of head, base and state, so that a head which comes back is known to have been away.
+	Tenure int `json:"stay,omitempty"`
 	// Pushes are those that webhooks have announced. Of the author's own, only that of the head is kept.
 	Pushes      []Push       `json:"pushes,omitempty"`
 	MergedAt    Second       `json:"merged_at,omitempty"`
@@ -118,7 +118,7 @@ type Review struct {
 
 // Version implements Item. A dismissal is permanent.
 func (r Review) Version() Version {
-	version := Version{Type: ReviewType, ID: r.ID, State: string(r.State), BadNews: r.State != Approved}
+	version := Version{Type: ReviewType, ID: r.ID, State: string(r.State), Adverse: r.State != Approved}
 	switch {
 	case r.State == Dismissed:
 		version.Rank = 2

@@ -72,8 +72,8 @@ func (c *Client) writers(ctx context.Context, repo fact.Repo) (*fact.Writers, er
 	return writers, nil
 }
 
-// mostReviewersDoubted bounds the calls that reviews by strangers to a public repository can cause.
-const mostReviewersDoubted = 20
+// mostAccessLookups bounds the calls that reviews by strangers to a public repository can cause.
+const mostAccessLookups = 20
 
 // reviewerAccess says, by the review's id, whether its author can write. GraphQL may not own up to an organisation's
 // private members, so REST is asked about those who it says cannot, or about all where it would not say.
@@ -84,21 +84,21 @@ func (r *read) reviewerAccess(ctx context.Context, reviews []reviewNode, withhel
 		}
 		return 1
 	}
-	var doubted []string
+	var toLookUp []string
 	for _, review := range slices.SortedStableFunc(slices.Values(reviews), func(a, b reviewNode) int {
 		return cmp.Compare(objectsFirst(a), objectsFirst(b))
 	}) {
 		who := review.Author.account()
 		couldCount := who.ID != 0 && review.State != "DISMISSED"
 		// A bot is no collaborator, and GraphQL has no reason to hide its access.
-		if couldCount && !review.CanPush && !who.Bot && !slices.Contains(doubted, who.Login) {
-			doubted = append(doubted, who.Login)
+		if couldCount && !review.CanPush && !who.Bot && !slices.Contains(toLookUp, who.Login) {
+			toLookUp = append(toLookUp, who.Login)
 		}
 	}
 	if !withheld {
-		doubted = doubted[:min(len(doubted), mostReviewersDoubted)]
+		toLookUp = toLookUp[:min(len(toLookUp), mostAccessLookups)]
 	}
-	access, err := r.accessOf(ctx, r.repo, doubted)
+	access, err := r.accessOf(ctx, r.repo, toLookUp)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ var noticedBy = map[string]string{
 	"Pull.Number": "number", "Pull.State": viaUpdatedAt, "Pull.Draft": "isDraft", "Pull.Title": "title",
 	"Pull.Body": viaUpdatedAt, "Pull.Author": fixed, "Pull.Labels": "labels", "Pull.Head": "headRefOid",
 	"Pull.HeadRef": viaUpdatedAt, "Pull.BaseRef": "baseRefName", "Pull.Fork": fixed, "Pull.UpdatedAt": viaUpdatedAt,
-	"Pull.Stay": derived, "Pull.Edited": derived, "Pull.HeadSince": derived, "Pull.Pushes": "headRefOid",
+	"Pull.Tenure": derived, "Pull.Edited": derived, "Pull.HeadSince": derived, "Pull.Pushes": "headRefOid",
 	"Pull.MergedAt": viaUpdatedAt, "Pull.MergedBy": viaUpdatedAt, "Pull.MergeCommit": viaUpdatedAt,
 
 	"PullSnapshot.Reviews": "latestOpinionatedReviews", "PullSnapshot.Clauses": derived,

@@ -34,7 +34,7 @@ const (
 	DeliveryHeader = "X-Madebook-Delivery"
 
 	postTimeout = 10 * time.Second
-	// giveUpAfter is when a notice is no longer news, and stops holding up those behind it.
+	// giveUpAfter is when a notice is too old to be useful, and stops holding up those behind it.
 	giveUpAfter = 24 * time.Hour
 )
 

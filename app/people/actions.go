@@ -64,7 +64,7 @@ func (s *Service) Override(ctx context.Context, session Session, target Target, 
 			return apperr.New(apperr.Refused, "An override needs a reason. It is shown on the check and kept in the merge record.")
 		}
 		entry.Override = &fact.Override{
-			Reason: reason, Base: target.Base, Stay: facts.CurrentStay(), Policies: permissions.OverridePolicies,
+			Reason: reason, Base: target.Base, Tenure: facts.CurrentTenure(), Policies: permissions.OverridePolicies,
 		}
 		return err
 	})
@@ -213,11 +213,9 @@ func (s *Service) Withdraw(ctx context.Context, session Session, target Target, 
 	if err != nil {
 		return err
 	}
-	var entries []fact.Entry
-	if target.Commit.Valid() {
-		if entries, err = s.store.Entries(ctx, mission.ID, target.Commit); err != nil {
-			return err
-		}
+	entries, err := s.entriesOn(ctx, mission.ID, target.Commit)
+	if err != nil {
+		return err
 	}
 	signed, found := signatures(entries, session.Account)[kind]
 	if found && mission.State != gate.Shipped {
@@ -228,14 +226,29 @@ func (s *Service) Withdraw(ctx context.Context, session Session, target Target, 
 	if !found && hasWithdrawn(entries, session.Account, kind) {
 		return nil
 	}
+	return s.refuseWithdrawal(ctx, session, repo, found, "such attestation")
+}
+
+// entriesOn loads what is stored for one commit of a mission; nothing if the commit is not a hash.
+func (s *Service) entriesOn(ctx context.Context, mission fact.MissionID, commit gate.SHA) ([]fact.Entry, error) {
+	if !commit.Valid() {
+		return nil, nil
+	}
+	return s.store.Entries(ctx, mission, commit)
+}
+
+// refuseWithdrawal says why nothing was withdrawn: the mission has merged, or the person has no such thing on it.
+func (s *Service) refuseWithdrawal(
+	ctx context.Context, session Session, repo store.RepoState, merged bool, what string,
+) error {
 	// A refusal would show that the mission exists.
 	if _, err := s.checkRead(ctx, session, repo); err != nil {
 		return err
 	}
-	if found {
+	if merged {
 		return apperr.New(apperr.Conflict, "The pull request has been merged, and its record cannot change.")
 	}
-	return apperr.New(apperr.Forbidden, "You have no such attestation on that commit to withdraw.")
+	return apperr.New(apperr.Forbidden, "You have no %s on that commit to withdraw.", what)
 }
 
 func hasWithdrawn(entries []fact.Entry, who gate.Account, kind gate.Kind) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/madebook/madebook/app/apperr"
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/missions"
@@ -17,11 +16,9 @@ func (s *Service) WithdrawOverride(ctx context.Context, session Session, target 
 	if err != nil {
 		return err
 	}
-	var entries []fact.Entry
-	if target.Commit.Valid() {
-		if entries, err = s.store.Entries(ctx, mission.ID, target.Commit); err != nil {
-			return err
-		}
+	entries, err := s.entriesOn(ctx, mission.ID, target.Commit)
+	if err != nil {
+		return err
 	}
 	given, found := fact.StandingOverrideBy(entries, session.Account)
 	if found && mission.State != gate.Shipped {
@@ -32,14 +29,7 @@ func (s *Service) WithdrawOverride(ctx context.Context, session Session, target 
 	if !found && slices.ContainsFunc(entries, endedTheirs) {
 		return nil
 	}
-	// A refusal would show that the mission exists.
-	if _, err := s.checkRead(ctx, session, repo); err != nil {
-		return err
-	}
-	if found {
-		return apperr.New(apperr.Conflict, "The pull request has been merged, and its record cannot change.")
-	}
-	return apperr.New(apperr.Forbidden, "You have no override on that commit to withdraw.")
+	return s.refuseWithdrawal(ctx, session, repo, found, "override")
 }
 
 // hasOverridden reports whether a person has an override on the head that they can withdraw.

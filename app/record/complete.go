@@ -8,8 +8,8 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// Known is what is stored about a pull request when its merge is recorded. News of a merge can come after later
-// news, so some of it may date from afterwards.
+// Known is what is stored about a pull request when its merge is recorded. The merge's webhook can arrive after
+// later ones, so some of it may date from afterwards.
 type Known struct {
 	// Published are the last green and the last shut verdict.
 	Published []*fact.Decided

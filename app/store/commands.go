@@ -17,7 +17,7 @@ func (t *tx) addCommand(repo fact.Repo, number int, entry fact.Entry) error {
 		return ignoreNotFound(err)
 	}
 	command := *entry.Command
-	command.Stay = pull.Stay
+	command.Tenure = pull.Tenure
 	entry.Command, entry.At = &command, t.now.UTC()
 	_, err = t.addEntry(mission, repo.Installation, entry, fmt.Sprint("command ", command.Review, command.Edited))
 	return err

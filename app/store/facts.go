@@ -18,8 +18,8 @@ const insertFact = `INSERT INTO facts (repo_id, subject, type, id, rank, gist, s
 	ON CONFLICT (repo_id, subject, type, id) DO UPDATE
 	SET rank = excluded.rank, gist = excluded.gist, seen_at = excluded.seen_at, data = excluded.data`
 
-// offer stores an item unless as much is known already, and reports whether it was new.
-func (t *tx) offer(repo fact.RepoID, subject string, item fact.Item) (bool, error) {
+// saveIfNewer stores an item unless the stored version is as recent, and reports whether it did.
+func (t *tx) saveIfNewer(repo fact.RepoID, subject string, item fact.Item) (bool, error) {
 	version := item.Version()
 	changed, err := t.exec(insertFact+` WHERE excluded.rank > facts.rank`,
 		repo, subject, version.Type, version.ID, version.Rank, version.State, t.millis(), encode(item))
@@ -29,9 +29,9 @@ func (t *tx) offer(repo fact.RepoID, subject string, item fact.Item) (bool, erro
 // SaveCI stores a check run, workflow run or status from a webhook. A repeat, or an older account, causes nothing.
 func (s *Store) SaveCI(ctx context.Context, repo fact.RepoID, sha gate.SHA, item fact.Item, debounce fact.Debounce) error {
 	return s.write(ctx, repo, func(t *tx) error {
-		isNew, err := t.offer(repo, string(sha), item)
+		isNew, err := t.saveIfNewer(repo, string(sha), item)
 		if isNew {
-			t.noteMoved(movedCI{repo: repo, sha: sha, debounce: debounce}, item)
+			t.recordMoved(movedCI{repo: repo, sha: sha, debounce: debounce}, item)
 		}
 		return err
 	})
@@ -46,7 +46,7 @@ type movedCI struct {
 	jobs []string
 }
 
-func (t *tx) noteMoved(moved movedCI, item fact.Item) {
+func (t *tx) recordMoved(moved movedCI, item fact.Item) {
 	at := slices.IndexFunc(t.moved, func(other movedCI) bool {
 		return other.repo == moved.repo && other.sha == moved.sha && other.debounce == moved.debounce
 	})
@@ -97,7 +97,7 @@ func (s *Store) SaveGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, gro
 		if err := t.recordRepo(repo); err != nil {
 			return err
 		}
-		if isNew, err := t.offer(repo.ID, string(sha), group); err != nil || !isNew {
+		if isNew, err := t.saveIfNewer(repo.ID, string(sha), group); err != nil || !isNew {
 			return err
 		}
 		return t.mark(CommitKey(repo.ID, sha), liveMark(repo.Installation, queue.Pending{}))

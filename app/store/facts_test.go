@@ -78,7 +78,7 @@ func (b *bench) stored() stored {
 	b.ok(err)
 	reviews, err := b.Reviews(b.t.Context(), b.repo.ID, b.pull.Number)
 	b.ok(err)
-	pull.HeadSince, pull.Stay = 0, 0
+	pull.HeadSince, pull.Tenure = 0, 0
 	return stored{pull, facts.CI, reviews}
 }
 

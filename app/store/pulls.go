@@ -124,7 +124,7 @@ func (s *Store) SavePull(ctx context.Context, event PullEvent) error {
 		added, err := t.addPullClauses(repo.ID, pull.Number, clauses)
 		if err == nil && event.Review != nil {
 			var isNew bool
-			isNew, err = t.offer(repo.ID, reviewsOf(pull.Number), *event.Review)
+			isNew, err = t.saveIfNewer(repo.ID, reviewsOf(pull.Number), *event.Review)
 			added = added || isNew
 		}
 		if err == nil && event.Command != nil {
