@@ -144,7 +144,8 @@ func (c *Credentials) Resolve() error {
 	_, noSuchFile := os.Stat(c.PrivateKey)
 	switch {
 	case noSuchFile == nil:
-		return errors.New("GITHUB_APP_PRIVATE_KEY names a file, and must hold the key itself: give the path in GITHUB_APP_PRIVATE_KEY_FILE instead")
+		return errors.New("GITHUB_APP_PRIVATE_KEY names a file, and must hold the key itself: " +
+			"give the path in GITHUB_APP_PRIVATE_KEY_FILE instead")
 	case c.AppID <= 0:
 		return errors.New("GITHUB_APP_INTEGRATION_ID is not set: it is the App ID on the App's settings page")
 	case c.PrivateKey == "":

@@ -7,7 +7,7 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// The functions in this file say which of two accounts of one thing wins. The store only carries that out.
+// The functions in this file decide which of two versions of a fact wins. The store only carries that out.
 
 // Ruling is what a read does to something stored.
 type Ruling int
@@ -36,7 +36,7 @@ func overrule(ruling Ruling, order Order, heardAt, readAt time.Time) Ruling {
 	}
 }
 
-// MergeItem sets a read's account of an item against a different, stored one. read is nil where the read lacks it.
+// MergeItem compares an item as it was read with a different, stored version. read is nil if the read lacks it.
 func MergeItem(stored, read Item, heardAt, readAt time.Time) Ruling {
 	was := stored.Version()
 	if read == nil && was.Adverse {

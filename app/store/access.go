@@ -10,7 +10,8 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// SaveAccess has the gates verified that rest on a change of teams or access. loss is set where it may have taken something away.
+// SaveAccess refreshes the gates that depend on a changed team or permission.
+// loss is set if the change may have taken access away.
 func (s *Store) SaveAccess(ctx context.Context, installation fact.InstallationID, change fact.AccessChange, loss bool) error {
 	return s.write(ctx, 0, func(t *tx) error {
 		if err := t.recordAccess(installation, change, loss); err != nil {
@@ -88,7 +89,8 @@ func (s *Store) LapseRemovals(ctx context.Context, installation fact.Installatio
 	return s.write(ctx, 0, func(t *tx) error {
 		for _, removal := range shown {
 			if err := t.do(`UPDATE departures SET until = ? WHERE installation_id = ? AND team = ? AND login = ? AND heard_at = ?`,
-				fact.BelievedFrom(fact.Missing, t.now).UnixMilli(), installation, removal.Team, removal.Login, toMillis(removal.HeardAt)); err != nil {
+				fact.BelievedFrom(fact.Missing, t.now).UnixMilli(),
+				installation, removal.Team, removal.Login, toMillis(removal.HeardAt)); err != nil {
 				return err
 			}
 		}

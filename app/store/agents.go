@@ -79,7 +79,9 @@ func (t *tx) completeHashes(mission fact.MissionID, sha gate.SHA) error {
 }
 
 // StartMission starts a mission for a branch unless one is under way there, and tightens its contract.
-func (s *Store) StartMission(ctx context.Context, repo fact.Repo, branch, title string, clauses []gate.Clause) (mission fact.Mission, created bool, err error) {
+func (s *Store) StartMission(
+	ctx context.Context, repo fact.Repo, branch, title string, clauses []gate.Clause,
+) (mission fact.Mission, created bool, err error) {
 	err = s.write(ctx, repo.ID, func(t *tx) (err error) {
 		mission, err = t.openMission(repo.ID, branch)
 		if created = errors.Is(err, ErrNotFound); created {
@@ -139,7 +141,8 @@ func (s session) liveMission(id fact.MissionID) (fact.Mission, error) {
 	ended := mission.State.Ended()
 	if mission.Number > 0 {
 		var state fact.PullState
-		if err := s.get(&state, `SELECT state FROM pulls WHERE repo_id = ? AND number = ?`, mission.Repo, mission.Number); err != nil && !errors.Is(err, ErrNotFound) {
+		const query = `SELECT state FROM pulls WHERE repo_id = ? AND number = ?`
+		if err := s.get(&state, query, mission.Repo, mission.Number); err != nil && !errors.Is(err, ErrNotFound) {
 			return mission, err
 		}
 		ended = state != fact.Open
@@ -182,10 +185,12 @@ func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID
 		if err := t.fewerThan(MaxEntriesPerMission, ErrMissionFull, `SELECT COUNT(*) FROM entries WHERE mission_id = ?`, id); err != nil {
 			return err
 		}
-		if err := t.fewerThan(MaxEntriesPerCommit, ErrCommitFull, `SELECT COUNT(*) FROM entries WHERE mission_id = ? AND sha = ?`, id, filed.Entry.Commit); err != nil {
+		const countEntries = `SELECT COUNT(*) FROM entries WHERE mission_id = ? AND sha = ?`
+		if err := t.fewerThan(MaxEntriesPerCommit, ErrCommitFull, countEntries, id, filed.Entry.Commit); err != nil {
 			return err
 		}
-		if err := t.fewerThan(MaxBytesPerCommit, ErrCommitFull, `SELECT COALESCE(SUM(OCTET_LENGTH(data)), 0) FROM entries WHERE mission_id = ? AND sha = ?`, id, filed.Entry.Commit); err != nil {
+		const countBytes = `SELECT COALESCE(SUM(OCTET_LENGTH(data)), 0) FROM entries WHERE mission_id = ? AND sha = ?`
+		if err := t.fewerThan(MaxBytesPerCommit, ErrCommitFull, countBytes, id, filed.Entry.Commit); err != nil {
 			return err
 		}
 		if !mission.Reported && entry.Help == nil {

@@ -28,7 +28,8 @@ func (t *tx) saveMissionResult(result MissionResult) error {
 			preview = ?, author = ?, asked = ?, excluded = ?,
 			changed_at = CASE WHEN state = ? AND urgency = ? THEN changed_at ELSE ? END, urgency = ?
 		WHERE id = ? AND number = CAST(? AS BIGINT) AND sha = ? AND (number > 0 OR state <> 'abandoned')`,
-		summary.State, summary.Outcome, text(summary.Headline), summary.Attention.Type, summary.Attention.Disposition, text(summary.Attention.Body),
+		summary.State, summary.Outcome, text(summary.Headline),
+		summary.Attention.Type, summary.Attention.Disposition, text(summary.Attention.Body),
 		flag(summary.Attention.Preview), text(summary.Author), text(string(summary.Reviewers.Asked)), text(string(summary.Reviewers.Excluded)),
 		summary.State, summary.Attention.Urgency, t.millis(), summary.Attention.Urgency, result.ID, result.Number, result.Commit)
 	if err != nil || current == 0 {

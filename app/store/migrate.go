@@ -22,16 +22,19 @@ var ErrTooNew = errors.New("a newer Madebook wrote this database")
 const migrationLock = -1
 
 func migrate(ctx context.Context, db *sqlx.DB, postgres bool) error {
-	dialect, words := goose.DialectSQLite3, strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID")
+	dialect := goose.DialectSQLite3
+	words := strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID")
 	if postgres {
-		dialect, words = goose.DialectPostgres, strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{bytes}}", "BYTEA", "{{clustered}}", "")
+		dialect = goose.DialectPostgres
+		words = strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{bytes}}", "BYTEA", "{{clustered}}", "")
 		// A transaction holds the lock: behind a pooler, a session's would outlive this process and stop every later start.
 		turn, err := db.BeginTx(ctx, nil)
 		if err != nil {
 			return fmt.Errorf("connecting: %w", err)
 		}
 		defer func() { _ = turn.Rollback() }()
-		if _, err := turn.ExecContext(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)`, migrationLock)); err != nil {
+		const lock = `SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)`
+		if _, err := turn.ExecContext(ctx, fmt.Sprintf(lock, migrationLock)); err != nil {
 			return fmt.Errorf("waiting for other replicas to migrate: %w", err)
 		}
 	}
@@ -53,7 +56,8 @@ func migrate(ctx context.Context, db *sqlx.DB, postgres bool) error {
 		migrations[i] = goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			// SQLite has no lock to take beforehand, so another process may just have done it.
 			var done int
-			if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM goose_db_version WHERE version_id = $1`, version).Scan(&done); err != nil || done > 0 {
+			const countApplied = `SELECT COUNT(*) FROM goose_db_version WHERE version_id = $1`
+			if err := tx.QueryRowContext(ctx, countApplied, version).Scan(&done); err != nil || done > 0 {
 				return err
 			}
 			_, err := tx.ExecContext(ctx, words.Replace(string(text)))

@@ -51,7 +51,8 @@ func (s *Store) SetPlan(ctx context.Context, account string, plan config.Plan) e
 	})
 }
 
-// MissionsBefore counts an account's missions that began before a moment: those that a retention ending then can take from.
+// MissionsBefore counts an account's missions that began before a moment.
+// A retention period that starts then would delete records of these.
 func (s *Store) MissionsBefore(ctx context.Context, account string, moment time.Time) (int, error) {
 	var count int
 	err := s.read(ctx).get(&count, `SELECT COUNT(*) FROM missions WHERE created_at < ? AND repo_id IN

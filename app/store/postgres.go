@@ -80,13 +80,17 @@ func (s *Store) tryPostgres(ctx context.Context, repo fact.RepoID, change func(*
 			}
 		}
 	}()
-	t := &tx{runner: s.runner, key: s.key, notices: s.notices, session: session{ctx: ctx, postgres: true, health: &s.health, prepare: func(ctx context.Context, query string) (*sqlx.Stmt, error) {
+	prepare := func(ctx context.Context, query string) (*sqlx.Stmt, error) {
 		if stmt, ok := s.pool.cached(query); ok {
 			return began.StmtxContext(ctx, stmt), nil
 		}
 		unprepared = append(unprepared, query)
 		return began.PreparexContext(ctx, began.Rebind(query))
-	}}}
+	}
+	t := &tx{
+		runner: s.runner, key: s.key, notices: s.notices,
+		session: session{ctx: ctx, postgres: true, health: &s.health, prepare: prepare},
+	}
 	if repo != 0 {
 		if err := t.do(`SELECT pg_advisory_xact_lock(?)`, repo); err != nil {
 			return err

@@ -50,7 +50,8 @@ func (p *purge) missions(ctx context.Context, b bounds) error {
 			return err
 		}
 		b.After, b.Key = page[len(page)-1].CreatedAt, page[len(page)-1].ID
-		if err := inTurns(ctx, p, b.Repo, slices.DeleteFunc(page, func(m fatedMission) bool { return m.Fate == kept }), func(t *tx, m fatedMission) (Purged, error) {
+		unwanted := slices.DeleteFunc(page, func(m fatedMission) bool { return m.Fate == kept })
+		if err := inTurns(ctx, p, b.Repo, unwanted, func(t *tx, m fatedMission) (Purged, error) {
 			return t.purgeMission(b, m.ID)
 		}); err != nil {
 			return err
@@ -69,7 +70,9 @@ func (t *tx) purgeMission(b bounds, id fact.MissionID) (did Purged, err error) {
 		did.Missions = 1
 		did.Rows, err = b.exec(t,
 			`DELETE FROM impacts WHERE mission_id = :key`,
-			`DELETE FROM entries WHERE mission_id = :key`, `DELETE FROM clauses WHERE mission_id = :key`, `DELETE FROM mission_commits WHERE mission_id = :key`,
+			`DELETE FROM entries WHERE mission_id = :key`,
+			`DELETE FROM clauses WHERE mission_id = :key`,
+			`DELETE FROM mission_commits WHERE mission_id = :key`,
 			`DELETE FROM decisions WHERE mission_id = :key`, `DELETE FROM missions WHERE id = :key`)
 	case abandoned:
 		did.Abandoned, err = 1, t.abandon(b.Repo, id)

@@ -30,7 +30,8 @@ const (
 		AND NOT EXISTS (SELECT 1 FROM dependents d WHERE d.repo_id = :repo AND d.sha = {key})`
 )
 
-// finishedWork is owed nothing: not a run, not a look at a write that may have happened, and not the shutting of a green check that never merged.
+// finishedWork is the work that has nothing left to do: no run is due, no write is in doubt,
+// and no green check that never merged has yet to be shut.
 // Without its webhook, a merge group is known to have merged only by being a pull request's merge commit.
 var finishedWork = table{name: "work", key: "name", first: "", unwanted: `x.live = 0 AND x.lease = 0 AND x.ready_at = 0 AND x.wanted = 0 AND x.unsure = 0
 	AND x.finished_at < :stray AND x.shown <> 'in_progress' AND x.state NOT LIKE '%"unsure"%' AND ` + unclaimed + `

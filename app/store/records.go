@@ -19,7 +19,7 @@ const recordsPage = 100
 // StoredRecord is a row of the chain. Nothing in it can be trusted until the chain has been checked.
 type StoredRecord struct {
 	record.Sealed
-	// Sequence is the place that the row is filed under, which the record itself must bear out.
+	// Sequence is the row's position in the chain. The record itself must state the same.
 	Sequence int64
 }
 

@@ -51,7 +51,11 @@ func (s session) repos(where string, args ...any) ([]RepoState, error) {
 			Repo: row.Repo, Active: row.Active == 1, departuresUntil: row.DeparturesUntil,
 			Pause: fact.Pause{REST: fromMillis(row.RESTPause), GraphQL: fromMillis(row.GraphQLPause)},
 		}
-		if err := errors.Join(decode(row.Policy, &states[i].Policies.Repository), decode(row.OrganisationPolicy, &states[i].Policies.Organisation)); err != nil {
+		policies := &states[i].Policies
+		if err := errors.Join(
+			decode(row.Policy, &policies.Repository),
+			decode(row.OrganisationPolicy, &policies.Organisation),
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +115,8 @@ func (t *tx) recordRepo(repo fact.Repo) error {
 		if err := t.mark(DiscoverKey(), liveMark(0, queue.Pending{})); err != nil {
 			return err
 		}
-		if err := t.mark(SweepKey(repo.Installation), liveMark(repo.Installation, queue.Pending{})); err != nil || repo.Installation < stored.Installation || !stored.Active {
+		err := t.mark(SweepKey(repo.Installation), liveMark(repo.Installation, queue.Pending{}))
+		if err != nil || repo.Installation < stored.Installation || !stored.Active {
 			return err
 		}
 	}
@@ -126,7 +131,8 @@ func (t *tx) saveRepo(repo fact.Repo, before RepoState) error {
 	if err := t.do(`INSERT INTO repos (id, installation_id, node_id, owner, name, lower_name, default_branch, active, seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)
 		ON CONFLICT (id) DO UPDATE SET installation_id = excluded.installation_id, node_id = excluded.node_id, owner = excluded.owner, name = excluded.name,
 			lower_name = excluded.lower_name, default_branch = excluded.default_branch, active = 1, seen_at = excluded.seen_at`,
-		repo.ID, repo.Installation, repo.NodeID, repo.Owner, repo.Name, strings.ToLower(repo.FullName()), repo.DefaultBranch, t.millis()); err != nil {
+		repo.ID, repo.Installation, repo.NodeID, repo.Owner, repo.Name, strings.ToLower(repo.FullName()),
+		repo.DefaultBranch, t.millis()); err != nil {
 		return err
 	}
 	unchanged := before.Active && before.sameAs(repo)

@@ -76,6 +76,7 @@ func (s *Store) RefreshAfterLag(ctx context.Context, selector WorkSelector) erro
 		if err := t.fanOut(selector, queue.Pending{Refresh: 1}); err != nil {
 			return err
 		}
-		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, append([]any{fact.BelievedFrom(fact.Unordered, t.now).UnixMilli()}, selector.args()...)...)
+		args := append([]any{fact.BelievedFrom(fact.Unordered, t.now).UnixMilli()}, selector.args()...)
+		return t.do(`UPDATE work SET trusted_from = ? WHERE`+inScope+` AND watch LIKE ?`, args...)
 	})
 }

@@ -83,7 +83,10 @@ func newSQLiteWriter(ctx context.Context, s *Store) (*sqliteWriter, error) {
 
 // transact uses plain statements: database/sql's transactions cost a goroutine each, and would prepare every query anew.
 func (w *sqliteWriter) transact(change func(*tx) error) error {
-	t := &tx{runner: w.store.runner, key: w.store.key, notices: w.store.notices, session: session{ctx: context.Background(), prepare: w.statements.prepare, health: &w.store.health}}
+	t := &tx{
+		runner: w.store.runner, key: w.store.key, notices: w.store.notices,
+		session: session{ctx: context.Background(), prepare: w.statements.prepare, health: &w.store.health},
+	}
 	if err := t.do(`BEGIN IMMEDIATE`); err != nil {
 		return err
 	}

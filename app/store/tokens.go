@@ -31,7 +31,8 @@ func (s session) tokens(where string, args ...any) ([]fact.Token, error) {
 	tokens := make([]fact.Token, len(rows))
 	for i, row := range rows {
 		tokens[i] = fact.Token{
-			ID: row.ID, Name: row.Name, Kind: row.Kind, Scope: row.Scope, Installation: row.Installation, Repo: row.Repo, CreatedBy: row.CreatedBy,
+			ID: row.ID, Name: row.Name, Kind: row.Kind, Scope: row.Scope,
+			Installation: row.Installation, Repo: row.Repo, CreatedBy: row.CreatedBy,
 			CreatedAt: fromMillis(row.CreatedAt), ExpiresAt: fromMillis(row.ExpiresAt), RevokedAt: fromMillis(row.RevokedAt),
 			Prefix: row.Prefix, UsedAt: fromMillis(row.UsedAt), AccessChangedAt: fromMillis(row.AccessChangedAt),
 		}

@@ -108,7 +108,8 @@ type AttentionItem struct {
 func NewMission(view *missions.View) Mission {
 	mission := view.Mission
 	return Mission{
-		ID: mission.ID, URL: view.URL, Repository: view.Repo.FullName(), Branch: mission.Branch, PullRequest: mission.Number, Commit: mission.Commit,
+		ID: mission.ID, URL: view.URL, Repository: view.Repo.FullName(),
+		Branch: mission.Branch, PullRequest: mission.Number, Commit: mission.Commit,
 		Title: mission.Title, State: view.Summary.State, CreatedAt: mission.CreatedAt,
 		Contract: newContract(view.Contract), EvidenceGate: newGate(view.Readiness()), Next: newNext(view),
 	}
@@ -126,7 +127,8 @@ func newContract(clauses []gate.Clause) Contract {
 func newGate(readiness missions.Readiness) Gate {
 	verdict := readiness.Verdict
 	return Gate{
-		Satisfied: readiness.Satisfied, Provisional: len(readiness.OwnWord) > 0, Passes: readiness.Passes, Unknown: readiness.Unknown, Headline: readiness.Headline,
+		Satisfied: readiness.Satisfied, Provisional: len(readiness.OwnWord) > 0,
+		Passes: readiness.Passes, Unknown: readiness.Unknown, Headline: readiness.Headline,
 		Requirements: newRequirements(verdict.Requirements, decidingRecords), Blockers: convert(verdict.Blockers, newBlocker),
 		Contradictions: convert(verdict.Contradictions[:min(len(verdict.Contradictions), decidingRecords)], newContradiction),
 		Exemptions:     convert(verdict.Exemptions, newExemption), Waiver: newWaiver(verdict.Waiver),

@@ -13,6 +13,8 @@ type Event struct{ json.RawMessage }
 func (Event) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true, Description: `An RFC-0001a completion event. ` +
 		`"service" is pfactory (plan), aifactory (build) or tfactory (verify); "status" is how the stage ended, such as completed or failed; ` +
-		`"id" makes a retry harmless; "time" is RFC 3339. A success needs an "evidence" object: for plan, epic_issue and child_count of 1 or more; ` +
-		`for build, total_tokens above 0 and a non-empty phases_completed list; for verify, a verdict (pass, fail or flag) and tests_executed above 0.`}
+		`"id" makes a retry harmless; "time" is RFC 3339. A success needs an "evidence" object: ` +
+		`for plan, epic_issue and child_count of 1 or more; ` +
+		`for build, total_tokens above 0 and a non-empty phases_completed list; ` +
+		`for verify, a verdict (pass, fail or flag) and tests_executed above 0.`}
 }

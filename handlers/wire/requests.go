@@ -38,9 +38,13 @@ type Terms struct {
 // Request converts it for the missions service.
 func (s Start) Request() (missions.StartRequest, error) {
 	if s.Proof != nil || s.Scope != nil || s.Risk != nil {
-		return missions.StartRequest{}, apperr.InvalidField("contract", `must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`)
+		return missions.StartRequest{}, apperr.InvalidField("contract",
+			`must hold proof, scope and risk, as in {"contract": {"proof": ["lint"]}}`)
 	}
-	return missions.StartRequest{Repository: s.Repository, Branch: s.Branch, Title: s.Title, Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk, Paths: s.Paths}, nil
+	return missions.StartRequest{
+		Repository: s.Repository, Branch: s.Branch, Title: s.Title, Paths: s.Paths,
+		Proof: s.Contract.Proof, Scope: s.Contract.Scope, Risk: s.Contract.Risk,
+	}, nil
 }
 
 // Report is an agent's account of one thing that it ran. A source, like any unknown field, is ignored.
@@ -73,10 +77,12 @@ type Tally struct {
 // Request converts it for the missions service.
 func (r Report) Request() (missions.ReportRequest, error) {
 	if r.Passed != nil || r.Failed != nil || r.Total != nil {
-		return missions.ReportRequest{}, apperr.InvalidField("counts", `must hold passed, failed and total, as in {"counts": {"passed": 12, "failed": 0}}`)
+		return missions.ReportRequest{}, apperr.InvalidField("counts",
+			`must hold passed, failed and total, as in {"counts": {"passed": 12, "failed": 0}}`)
 	}
 	return missions.ReportRequest{
-		Kind: r.Kind, Label: r.Label, Status: r.Status, ArtifactURL: r.ArtifactURL, Detail: r.Detail, UnavailableReason: r.UnavailableReason, Commit: r.Commit,
+		Kind: r.Kind, Label: r.Label, Status: r.Status, ArtifactURL: r.ArtifactURL,
+		Detail: r.Detail, UnavailableReason: r.UnavailableReason, Commit: r.Commit,
 		Counts: missions.Tally(r.Counts), Dirty: r.Dirty,
 	}, nil
 }
