@@ -36,7 +36,8 @@ var (
 // openMission goes by the pull request's own state, which a mission's trails.
 func (s session) openMission(repo fact.RepoID, branch string) (fact.Mission, error) {
 	return only(s.missions(` WHERE m.repo_id = ? AND m.branch = ? AND (m.number = 0 AND m.state <> 'abandoned'
-		OR (SELECT p.state FROM pulls p WHERE p.repo_id = m.repo_id AND p.number = m.number) = 'open') ORDER BY m.number + 0 DESC`, repo, text(branch)))
+		OR (SELECT p.state FROM pulls p WHERE p.repo_id = m.repo_id AND p.number = m.number) = 'open')
+		ORDER BY m.number + 0 DESC`, repo, text(branch)))
 }
 
 // BranchMission finds the mission that is under way on a branch or, failing that, the one of its latest pull request.
@@ -50,13 +51,15 @@ func (s *Store) BranchMission(ctx context.Context, repo fact.RepoID, branch stri
 	if author, name, forked := strings.Cut(branch, ":"); forked {
 		// Logins have no letter case, and a remote's address is typed in any.
 		mission, err = only(read.missions(` JOIN pulls p ON p.repo_id = m.repo_id AND p.number = m.number
-			WHERE p.repo_id = ? AND p.state = 'open' AND LOWER(m.branch) = LOWER(?) AND SUBSTR(m.branch, CAST(? AS INTEGER)) = ? ORDER BY p.number DESC LIMIT 1`,
+			WHERE p.repo_id = ? AND p.state = 'open' AND LOWER(m.branch) = LOWER(?)
+			AND SUBSTR(m.branch, CAST(? AS INTEGER)) = ? ORDER BY p.number DESC LIMIT 1`,
 			repo, text(branch), len(author)+2, text(name)))
 		if !errors.Is(err, ErrNotFound) {
 			return mission, err
 		}
 	}
-	return only(read.missions(` WHERE m.repo_id = ? AND m.branch = ? AND m.number + 0 > 0 ORDER BY m.number + 0 DESC LIMIT 1`, repo, text(branch)))
+	return only(read.missions(` WHERE m.repo_id = ? AND m.branch = ? AND m.number + 0 > 0
+		ORDER BY m.number + 0 DESC LIMIT 1`, repo, text(branch)))
 }
 
 // CommitMission finds the mission of the one open pull request whose head is that commit.
@@ -85,7 +88,8 @@ func (s *Store) StartMission(
 	err = s.write(ctx, repo.ID, func(t *tx) (err error) {
 		mission, err = t.openMission(repo.ID, branch)
 		if created = errors.Is(err, ErrNotFound); created {
-			if err = t.fewerThan(MaxWaitingMissions, ErrTooManyMissions, `SELECT COUNT(*) FROM missions WHERE repo_id = ? AND number = 0 AND created_at > ?`,
+			if err = t.fewerThan(MaxWaitingMissions, ErrTooManyMissions,
+				`SELECT COUNT(*) FROM missions WHERE repo_id = ? AND number = 0 AND created_at > ?`,
 				repo.ID, t.now.Add(-WaitingWindow).UnixMilli()); err == nil {
 				mission, err = t.createMission(repo.ID, branch, title)
 			}
@@ -170,7 +174,8 @@ func (s *Store) SaveEntry(ctx context.Context, repo fact.Repo, id fact.MissionID
 		}
 		filed = SavedEntry{Mission: mission, Entry: entry}
 		if nonce != "" {
-			first, err := listJSON[fact.Entry](t.session, `SELECT data FROM entries WHERE mission_id = ? AND nonce = ? AND nonce <> ''`, id, text(nonce))
+			first, err := listJSON[fact.Entry](t.session, `SELECT data FROM entries
+				WHERE mission_id = ? AND nonce = ? AND nonce <> ''`, id, text(nonce))
 			if err != nil {
 				return err
 			}

@@ -77,6 +77,7 @@ func (s *Store) ReposByID(ctx context.Context, ids []fact.RepoID) (map[fact.Repo
 // RepoIDs lists the active repositories of an installation.
 func (s *Store) RepoIDs(ctx context.Context, installation fact.InstallationID) ([]fact.RepoID, error) {
 	var ids []fact.RepoID
-	err := s.read(ctx).list(&ids, `SELECT r.id FROM repos r JOIN installations i ON i.id = r.installation_id WHERE i.id = ? AND r.active = 1 AND i.active = 1`, installation)
+	err := s.read(ctx).list(&ids, `SELECT r.id FROM repos r JOIN installations i ON i.id = r.installation_id
+		WHERE i.id = ? AND r.active = 1 AND i.active = 1`, installation)
 	return ids, err
 }

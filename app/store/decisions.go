@@ -36,7 +36,8 @@ func (t *tx) saveMissionResult(result MissionResult) error {
 		return err
 	}
 	if result.Decided != nil {
-		err = t.do(`INSERT INTO decisions (mission_id, green, data) VALUES (?, ?, ?) ON CONFLICT (mission_id, green) DO UPDATE SET data = excluded.data`,
+		err = t.do(`INSERT INTO decisions (mission_id, green, data) VALUES (?, ?, ?)
+			ON CONFLICT (mission_id, green) DO UPDATE SET data = excluded.data`,
 			result.ID, flag(result.Decided.Check == gate.Success), encode(result.Decided))
 	}
 	if err == nil && result.GatedBranch != "" {

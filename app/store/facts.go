@@ -142,7 +142,8 @@ func decodeOnto[T any](text string, list *[]T) error {
 
 // Reviews loads a pull request's approvals and requests for changes.
 func (s *Store) Reviews(ctx context.Context, repo fact.RepoID, number int) ([]fact.Review, error) {
-	return listJSON[fact.Review](s.read(ctx), `SELECT data FROM facts WHERE repo_id = ? AND subject = ? ORDER BY type, id`, repo, reviewsOf(number))
+	return listJSON[fact.Review](s.read(ctx), `SELECT data FROM facts
+		WHERE repo_id = ? AND subject = ? ORDER BY type, id`, repo, reviewsOf(number))
 }
 
 func decodeAs[T fact.Item](text string) (fact.Item, error) {

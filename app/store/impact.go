@@ -29,7 +29,8 @@ func (s *Store) SaveImpact(ctx context.Context, repo fact.Repo, id fact.MissionI
 		if err != nil {
 			return err
 		}
-		err = t.do(`INSERT INTO impacts (mission_id, data) VALUES (?, ?) ON CONFLICT (mission_id) DO UPDATE SET data = excluded.data`, id, encode(impact))
+		err = t.do(`INSERT INTO impacts (mission_id, data) VALUES (?, ?)
+			ON CONFLICT (mission_id) DO UPDATE SET data = excluded.data`, id, encode(impact))
 		if err != nil || !changed {
 			return err
 		}
@@ -46,6 +47,7 @@ type PullNumber struct {
 // PullNumbers lists a repository's newest pull requests in one state.
 func (s *Store) PullNumbers(ctx context.Context, repo fact.RepoID, state fact.PullState, most int) ([]PullNumber, error) {
 	var pulls []PullNumber
-	err := s.read(ctx).list(&pulls, `SELECT number, settled_at FROM pulls WHERE repo_id = ? AND state = ? ORDER BY number DESC LIMIT ?`, repo, state, most)
+	err := s.read(ctx).list(&pulls, `SELECT number, settled_at FROM pulls
+		WHERE repo_id = ? AND state = ? ORDER BY number DESC LIMIT ?`, repo, state, most)
 	return pulls, err
 }

@@ -28,7 +28,8 @@ func (s session) installations(where string, args ...any) ([]InstallationState, 
 		GraphQL     int64               `db:"graphql_paused_until"`
 		InstalledAt int64               `db:"installed_at"`
 	}
-	if err := s.list(&rows, `SELECT id, account, active, rest_paused_until, graphql_paused_until, installed_at FROM installations`+where, args...); err != nil {
+	if err := s.list(&rows, `SELECT id, account, active, rest_paused_until, graphql_paused_until, installed_at
+		FROM installations`+where, args...); err != nil {
 		return nil, err
 	}
 	states := make([]InstallationState, len(rows))
@@ -118,10 +119,12 @@ func (s *Store) saveInstalledAt(ctx context.Context, installation fact.Installat
 // SavePause tells every replica that GitHub has asked an installation to wait.
 func (s *Store) SavePause(ctx context.Context, id fact.InstallationID, pause fact.Pause) error {
 	return s.write(ctx, 0, func(t *tx) error {
-		if err := t.do(`UPDATE installations SET rest_paused_until = ? WHERE id = ? AND rest_paused_until < ?`, toMillis(pause.REST), id, toMillis(pause.REST)); err != nil {
+		if err := t.do(`UPDATE installations SET rest_paused_until = ? WHERE id = ? AND rest_paused_until < ?`,
+			toMillis(pause.REST), id, toMillis(pause.REST)); err != nil {
 			return err
 		}
-		return t.do(`UPDATE installations SET graphql_paused_until = ? WHERE id = ? AND graphql_paused_until < ?`, toMillis(pause.GraphQL), id, toMillis(pause.GraphQL))
+		return t.do(`UPDATE installations SET graphql_paused_until = ? WHERE id = ? AND graphql_paused_until < ?`,
+			toMillis(pause.GraphQL), id, toMillis(pause.GraphQL))
 	})
 }
 

@@ -222,7 +222,8 @@ func (t *tx) dependOn(key queue.Key, commits []gate.SHA) error {
 		return err
 	}
 	for _, sha := range commits {
-		if err := t.do(`INSERT INTO dependents (repo_id, sha, name) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, key.Repo, sha, key.Name); err != nil {
+		if err := t.do(`INSERT INTO dependents (repo_id, sha, name) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
+			key.Repo, sha, key.Name); err != nil {
 			return err
 		}
 	}

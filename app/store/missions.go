@@ -91,7 +91,8 @@ func (s *Store) PullMission(ctx context.Context, repo fact.RepoID, number int) (
 // createMission starts a mission with no pull request and no commit.
 func (t *tx) createMission(repo fact.RepoID, branch, title string) (fact.Mission, error) {
 	id := fact.MissionID(strings.ToLower(rand.Text()[:16]))
-	if err := t.do(`INSERT INTO missions (id, repo_id, number, branch, title, sha, created_at, changed_at, state) VALUES (?, ?, 0, ?, ?, '', ?, ?, ?)`,
+	if err := t.do(`INSERT INTO missions (id, repo_id, number, branch, title, sha, created_at, changed_at, state)
+		VALUES (?, ?, 0, ?, ?, '', ?, ?, ?)`,
 		id, repo, text(branch), text(title), t.millis(), t.millis(), gate.Implementing); err != nil {
 		return fact.Mission{}, err
 	}
@@ -117,7 +118,8 @@ func (t *tx) followPull(repo fact.Repo, pull fact.Pull) error {
 	if err != nil {
 		return err
 	}
-	if err := t.do(`UPDATE missions SET number = ?, branch = ?, title = ? WHERE id = ?`, pull.Number, text(branch), text(pull.Title), mission.ID); err != nil {
+	if err := t.do(`UPDATE missions SET number = ?, branch = ?, title = ? WHERE id = ?`,
+		pull.Number, text(branch), text(pull.Title), mission.ID); err != nil {
 		return err
 	}
 	return t.moveMission(mission, pull.Head)
@@ -133,11 +135,13 @@ func (t *tx) moveMission(mission fact.Mission, sha gate.SHA) error {
 		}
 	}
 	// The summary spoke of the old commit, and must not call the new one ready.
-	if err := t.do(`UPDATE missions SET sha = ?, changed_at = ?, outcome = '', headline = '', attention = '', disposition = '', urgency = 0, body = '', preview = 0,
+	if err := t.do(`UPDATE missions SET sha = ?, changed_at = ?, outcome = '', headline = '', attention = '',
+		disposition = '', urgency = 0, body = '', preview = 0,
 		state = CASE WHEN state = 'ready_to_ship' THEN 'verifying' ELSE state END WHERE id = ?`, sha, t.millis(), mission.ID); err != nil {
 		return err
 	}
-	return t.do(`INSERT INTO mission_commits (mission_id, sha, at) VALUES (?, ?, ?) ON CONFLICT (mission_id, sha) DO UPDATE SET at = excluded.at`, mission.ID, sha, t.millis())
+	return t.do(`INSERT INTO mission_commits (mission_id, sha, at) VALUES (?, ?, ?)
+		ON CONFLICT (mission_id, sha) DO UPDATE SET at = excluded.at`, mission.ID, sha, t.millis())
 }
 
 // BranchPushed has the mission that is waiting on a branch, if there is one, read it again.
@@ -159,7 +163,8 @@ func (s *Store) SaveBranch(ctx context.Context, mission fact.Mission, diff *fact
 			return err
 		}
 		key := MissionKey(mission)
-		if err := t.do(`UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ?`, t.millis(), key.Repo, key.Name); err != nil || diff == nil {
+		if err := t.do(`UPDATE work SET read_at = ? WHERE repo_id = ? AND name = ?`,
+			t.millis(), key.Repo, key.Name); err != nil || diff == nil {
 			return err
 		}
 		return errors.Join(t.saveDiff(mission.Repo, diff), t.moveMission(mission, diff.Head), t.dependOn(key, []gate.SHA{diff.Head}))

@@ -26,7 +26,9 @@ func (s *Store) CountAttention(ctx context.Context, repos []fact.RepoID, most in
 	}
 	read := s.read(ctx)
 	within, set := read.inRepos(repos)
-	err := read.list(&rows, `SELECT r.id, (SELECT COUNT(*) FROM (SELECT 1 FROM missions m WHERE m.repo_id = r.id AND m.urgency > 0 ORDER BY m.urgency LIMIT ?) AS found) AS waiting
+	err := read.list(&rows, `SELECT r.id,
+		(SELECT COUNT(*) FROM (SELECT 1 FROM missions m
+			WHERE m.repo_id = r.id AND m.urgency > 0 ORDER BY m.urgency LIMIT ?) AS found) AS waiting
 		FROM repos r WHERE r.id `+within, most, set)
 	counts := make(map[fact.RepoID]int, len(rows))
 	for _, row := range rows {
@@ -37,5 +39,6 @@ func (s *Store) CountAttention(ctx context.Context, repos []fact.RepoID, most in
 
 // RepoTokens lists the tokens whose scope is that one repository, newest first. Those not yet tied to it are known by its name.
 func (s *Store) RepoTokens(ctx context.Context, repo fact.Repo) ([]fact.Token, error) {
-	return s.read(ctx).tokens(` WHERE repo_id = ? OR repo_id = 0 AND LOWER(scope) = LOWER(?) ORDER BY created_at DESC, id`, repo.ID, repo.FullName())
+	return s.read(ctx).tokens(` WHERE repo_id = ? OR repo_id = 0 AND LOWER(scope) = LOWER(?)
+		ORDER BY created_at DESC, id`, repo.ID, repo.FullName())
 }

@@ -32,7 +32,8 @@ func (s *Store) Plans(ctx context.Context) ([]AccountPlan, error) {
 		Active  int64               `db:"active"`
 		Plan    config.Plan         `db:"plan"`
 	}
-	err := s.read(ctx).list(&rows, `SELECT i.id, i.account, i.active, `+ownPlan+` AS plan FROM installations i ORDER BY LOWER(i.account), i.id`)
+	err := s.read(ctx).list(&rows, `SELECT i.id, i.account, i.active, `+ownPlan+` AS plan FROM installations i
+		ORDER BY LOWER(i.account), i.id`)
 	plans := make([]AccountPlan, len(rows))
 	for i, row := range rows {
 		plans[i] = AccountPlan{row.ID, row.Account, row.Active == 1, row.Plan}
@@ -56,7 +57,8 @@ func (s *Store) SetPlan(ctx context.Context, account string, plan config.Plan) e
 func (s *Store) MissionsBefore(ctx context.Context, account string, moment time.Time) (int, error) {
 	var count int
 	err := s.read(ctx).get(&count, `SELECT COUNT(*) FROM missions WHERE created_at < ? AND repo_id IN
-		(SELECT r.id FROM repos r JOIN installations i ON i.id = r.installation_id WHERE LOWER(i.account) = ?)`, moment.UnixMilli(), text(strings.ToLower(account)))
+		(SELECT r.id FROM repos r JOIN installations i ON i.id = r.installation_id WHERE LOWER(i.account) = ?)`,
+		moment.UnixMilli(), text(strings.ToLower(account)))
 	return count, err
 }
 
@@ -73,10 +75,12 @@ func (s *Store) DefaultPlan(ctx context.Context) (config.Plan, error) {
 func (s *Store) SchedulePurge(ctx context.Context, plan config.Plan, first time.Time) error {
 	key := queue.NewKey(PurgeJob, 0, "")
 	return s.write(ctx, 0, func(t *tx) error {
-		if err := t.do(`INSERT INTO settings (name, value) VALUES ('default_plan', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, plan); err != nil {
+		if err := t.do(`INSERT INTO settings (name, value) VALUES ('default_plan', ?)
+			ON CONFLICT (name) DO UPDATE SET value = excluded.value`, plan); err != nil {
 			return err
 		}
-		return t.do(`INSERT INTO work (repo_id, name, installation_id, priority, due, ready_at) VALUES (?, ?, 0, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		return t.do(`INSERT INTO work (repo_id, name, installation_id, priority, due, ready_at) VALUES (?, ?, 0, ?, ?, ?)
+			ON CONFLICT DO NOTHING`,
 			key.Repo, key.Name, queue.Backfill, first.UnixMilli(), first.UnixMilli())
 	})
 }

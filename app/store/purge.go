@@ -94,7 +94,7 @@ type purge struct {
 // It can be stopped at any point, and one repository's error does not keep the others from their turn.
 func (s *Store) Purge(ctx context.Context, options PurgeOptions) (Purged, error) {
 	p := &purge{Store: s, options: options}
-	if err := p.noteRetirements(ctx); err != nil {
+	if err := p.recordRetirements(ctx); err != nil {
 		return p.Purged, err
 	}
 	plans, err := s.Plans(ctx)
@@ -147,12 +147,13 @@ func (p *purge) run(ctx context.Context, b bounds, queries ...string) error {
 	})
 }
 
-// noteRetirements starts the clock on what has become inactive, and stops it on what has come back.
-func (p *purge) noteRetirements(ctx context.Context) error {
+// recordRetirements starts the clock on what has become inactive, and stops it on what has come back.
+func (p *purge) recordRetirements(ctx context.Context) error {
 	const repoActive = `active * COALESCE((SELECT i.active FROM installations i WHERE i.id = repos.installation_id), 0)`
 	return p.write(ctx, 0, func(t *tx) error {
 		return cmp.Or(
-			t.do(`UPDATE installations AS i SET plan = `+ownPlan+` WHERE i.plan = '' AND LOWER(i.account) IN (SELECT LOWER(account) FROM installations WHERE plan <> '')`),
+			t.do(`UPDATE installations AS i SET plan = `+ownPlan+`
+				WHERE i.plan = '' AND LOWER(i.account) IN (SELECT LOWER(account) FROM installations WHERE plan <> '')`),
 			t.do(`UPDATE installations SET retired_at = (1 - active) * ? WHERE (active = 1) = (retired_at <> 0)`, t.millis()),
 			t.do(`UPDATE repos SET retired_at = (1 - `+repoActive+`) * ? WHERE (`+repoActive+` = 1) = (retired_at <> 0)`, t.millis()),
 		)
@@ -173,7 +174,8 @@ func (p *purge) installation(ctx context.Context, plan AccountPlan) error {
 	}
 	var due []fact.InstallationID
 	if err := errors.Join(
-		b.list(p.read(ctx), &repos, `SELECT id, CASE WHEN `+longRetired+` THEN 1 ELSE 0 END AS retired FROM repos WHERE installation_id = :key ORDER BY id`),
+		b.list(p.read(ctx), &repos, `SELECT id, CASE WHEN `+longRetired+` THEN 1 ELSE 0 END AS retired FROM repos
+			WHERE installation_id = :key ORDER BY id`),
 		b.list(p.read(ctx), &due, `SELECT id FROM installations WHERE id = :key AND `+longRetired),
 	); err != nil {
 		return err
@@ -198,7 +200,8 @@ func (p *purge) installation(ctx context.Context, plan AccountPlan) error {
 		failures = append(failures, p.run(ctx, b,
 			`DELETE FROM installations WHERE id = :key AND active = 0 AND NOT EXISTS (SELECT 1 FROM repos WHERE installation_id = :key)`,
 			`DELETE FROM departures WHERE installation_id = :key`,
-			`DELETE FROM work WHERE repo_id = 0 AND installation_id = :key AND lease = 0 AND NOT EXISTS (SELECT 1 FROM installations WHERE id = :key)`,
+			`DELETE FROM work WHERE repo_id = 0 AND installation_id = :key AND lease = 0
+				AND NOT EXISTS (SELECT 1 FROM installations WHERE id = :key)`,
 		))
 	}
 	return errors.Join(failures...)

@@ -15,7 +15,8 @@ const blobsFor = 7 * 24 * time.Hour
 // blobs deletes the files that no policy, earlier policy or stored reading names.
 func (p *purge) blobs(ctx context.Context) error {
 	var old []gate.SHA
-	if err := p.read(ctx).list(&old, `SELECT sha FROM blobs WHERE seen_at < ?`, p.now().Add(-blobsFor).UnixMilli()); err != nil || len(old) == 0 {
+	if err := p.read(ctx).list(&old, `SELECT sha FROM blobs WHERE seen_at < ?`,
+		p.now().Add(-blobsFor).UnixMilli()); err != nil || len(old) == 0 {
 		return err
 	}
 	used, err := p.usedBlobs(ctx)
@@ -63,7 +64,9 @@ func (p *purge) usedBlobs(ctx context.Context) (map[gate.SHA]bool, error) {
 			SHA  gate.SHA    `db:"sha"`
 			Data string      `db:"data"`
 		}
-		if err := p.read(ctx).list(&rows, `SELECT repo_id, sha, data FROM readings WHERE (repo_id, sha) > (?, ?) ORDER BY repo_id, sha LIMIT ?`, last.Repo, last.SHA, purgePage); err != nil || len(rows) == 0 {
+		if err := p.read(ctx).list(&rows, `SELECT repo_id, sha, data FROM readings
+			WHERE (repo_id, sha) > (?, ?) ORDER BY repo_id, sha LIMIT ?`,
+			last.Repo, last.SHA, purgePage); err != nil || len(rows) == 0 {
 			return used, err
 		}
 		for _, row := range rows {

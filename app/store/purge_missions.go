@@ -24,9 +24,11 @@ const (
 const fateOf = `CASE
 	WHEN ` + retired + ` THEN 'deleted'
 	WHEN m.state IN ('shipped', 'abandoned') THEN CASE WHEN m.changed_at < :expired
-		AND NOT EXISTS (SELECT 1 FROM pulls p WHERE p.repo_id = :repo AND p.number = m.number AND (p.state = 'open' OR p.state = 'closed' AND p.settled_at >= :stray))
+		AND NOT EXISTS (SELECT 1 FROM pulls p WHERE p.repo_id = :repo AND p.number = m.number
+			AND (p.state = 'open' OR p.state = 'closed' AND p.settled_at >= :stray))
 		THEN 'deleted' ELSE 'kept' END
-	WHEN m.number = 0 AND m.changed_at < :expired AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.mission_id = m.id AND e.at >= :expired) THEN 'abandoned'
+	WHEN m.number = 0 AND m.changed_at < :expired
+		AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.mission_id = m.id AND e.at >= :expired) THEN 'abandoned'
 	WHEN EXISTS (SELECT 1 FROM entries e WHERE e.mission_id = m.id AND e.at < :expired)
 		OR EXISTS (SELECT 1 FROM mission_commits c WHERE c.mission_id = m.id AND c.sha <> m.sha AND c.at < :expired) THEN 'trimmed'
 	ELSE 'kept' END`
@@ -46,7 +48,8 @@ func (p *purge) missions(ctx context.Context, b bounds) error {
 			young = ""
 		}
 		if err := b.list(p.read(ctx), &page, `SELECT m.id, m.created_at, `+fateOf+` AS fate FROM missions m
-			WHERE m.repo_id = :repo AND (m.created_at, m.id) > (:after, :key)`+young+` ORDER BY m.created_at, m.id LIMIT :page`); err != nil || len(page) == 0 {
+			WHERE m.repo_id = :repo AND (m.created_at, m.id) > (:after, :key)`+young+`
+			ORDER BY m.created_at, m.id LIMIT :page`); err != nil || len(page) == 0 {
 			return err
 		}
 		b.After, b.Key = page[len(page)-1].CreatedAt, page[len(page)-1].ID
@@ -85,7 +88,8 @@ func (t *tx) purgeMission(b bounds, id fact.MissionID) (did Purged, err error) {
 
 // abandon ends a mission that never got a pull request. Its retention runs from now, as for any that ends.
 func (t *tx) abandon(repo fact.RepoID, id fact.MissionID) error {
-	if err := t.do(`UPDATE missions SET state = ?, changed_at = ?, attention = '', disposition = '', urgency = 0, body = '' WHERE id = ?`, gate.Abandoned, t.millis(), id); err != nil {
+	if err := t.do(`UPDATE missions SET state = ?, changed_at = ?,
+		attention = '', disposition = '', urgency = 0, body = '' WHERE id = ?`, gate.Abandoned, t.millis(), id); err != nil {
 		return err
 	}
 	return t.mark(MissionKey(fact.Mission{ID: id, Repo: repo}), markAt(queue.Backfill, queue.Pending{}))
@@ -97,7 +101,8 @@ func (t *tx) trim(b bounds, id fact.MissionID) (int64, error) {
 	const left = `mission_id = :key AND sha <> (SELECT sha FROM missions WHERE id = :key) AND at < :expired`
 	rows, err := b.exec(t,
 		`DELETE FROM entries WHERE `+left+` AND (sha = '' OR sha IN (SELECT sha FROM mission_commits WHERE mission_id = :key))`,
-		`DELETE FROM mission_commits AS c WHERE `+left+` AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.mission_id = :key AND e.sha = c.sha)
+		`DELETE FROM mission_commits AS c WHERE `+left+`
+			AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.mission_id = :key AND e.sha = c.sha)
 			AND NOT EXISTS (SELECT 1 FROM facts f WHERE f.repo_id = :repo AND f.subject = c.sha AND f.seen_at >= :expired)`)
 	if err != nil {
 		return 0, err
@@ -107,7 +112,8 @@ func (t *tx) trim(b bounds, id fact.MissionID) (int64, error) {
 		At   int64  `db:"at"`
 		Data string `db:"data"`
 	}
-	if err := t.list(&entries, `SELECT id, at, data FROM entries WHERE mission_id = ? AND sha = (SELECT sha FROM missions WHERE id = ?) ORDER BY id DESC`, id, id); err != nil {
+	if err := t.list(&entries, `SELECT id, at, data FROM entries
+		WHERE mission_id = ? AND sha = (SELECT sha FROM missions WHERE id = ?) ORDER BY id DESC`, id, id); err != nil {
 		return 0, err
 	}
 	replaced := map[[2]string]bool{}

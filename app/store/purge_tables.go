@@ -6,7 +6,8 @@ import (
 )
 
 // retired holds for as long as a repository that is being cleared has not come back.
-const retired = `(:retired = 1 AND EXISTS (SELECT 1 FROM repos r JOIN installations i ON i.id = r.installation_id WHERE r.id = :repo AND r.active * i.active = 0))`
+const retired = `(:retired = 1 AND EXISTS (SELECT 1 FROM repos r JOIN installations i ON i.id = r.installation_id
+	WHERE r.id = :repo AND r.active * i.active = 0))`
 
 // table says which rows of a repository can go. The purge walks the primary key, so that no table needs an index for it.
 type table struct {
@@ -23,7 +24,8 @@ type table struct {
 
 const (
 	// unclaimed holds for a commit that is no mission's, now or in its timeline.
-	unclaimed = `NOT EXISTS (SELECT 1 FROM mission_commits c WHERE c.sha = {key} AND (SELECT m.repo_id FROM missions m WHERE m.id = c.mission_id) = :repo)`
+	unclaimed = `NOT EXISTS (SELECT 1 FROM mission_commits c
+		WHERE c.sha = {key} AND (SELECT m.repo_id FROM missions m WHERE m.id = c.mission_id) = :repo)`
 	// forgotten holds for a commit that nothing stored leads to.
 	forgotten = unclaimed + ` AND NOT EXISTS (SELECT 1 FROM work w WHERE w.repo_id = :repo AND w.name = {key})
 		AND NOT EXISTS (SELECT 1 FROM pulls p WHERE p.repo_id = :repo AND p.head = {key})
@@ -33,7 +35,8 @@ const (
 // finishedWork is the work that has nothing left to do: no run is due, no write is in doubt,
 // and no green check that never merged has yet to be shut.
 // Without its webhook, a merge group is known to have merged only by being a pull request's merge commit.
-var finishedWork = table{name: "work", key: "name", first: "", unwanted: `x.live = 0 AND x.lease = 0 AND x.ready_at = 0 AND x.wanted = 0 AND x.unsure = 0
+var finishedWork = table{name: "work", key: "name", first: "", unwanted: `x.live = 0 AND x.lease = 0 AND x.ready_at = 0
+	AND x.wanted = 0 AND x.unsure = 0
 	AND x.finished_at < :stray AND x.shown <> 'in_progress' AND x.state NOT LIKE '%"unsure"%' AND ` + unclaimed + `
 	AND NOT EXISTS (SELECT 1 FROM pulls p WHERE p.repo_id = :repo AND p.head = {key} AND p.state = 'open')
 	AND (x.shown <> 'success'
@@ -55,13 +58,15 @@ var commitFacts = table{name: "facts", key: "subject", first: "", shared: true, 
 var oldDiffs = table{name: "diffs", key: "number", first: -1, unwanted: `x.seen_at < :stray AND CASE
 	WHEN x.number = 0 THEN ` + strings.ReplaceAll(unclaimed, "{key}", "x.head") + `
 	ELSE NOT EXISTS (SELECT 1 FROM pulls p WHERE p.repo_id = :repo AND p.number = x.number AND (p.head = x.head OR x.seen_at >= :expired
-		OR EXISTS (SELECT 1 FROM facts f WHERE f.repo_id = :repo AND f.subject = '#' || CAST(x.number AS TEXT) AND f.gist = 'approved' AND f.data LIKE '%' || x.head || '%')))
+		OR EXISTS (SELECT 1 FROM facts f WHERE f.repo_id = :repo AND f.subject = '#' || CAST(x.number AS TEXT)
+			AND f.gist = 'approved' AND f.data LIKE '%' || x.head || '%')))
 	END`}
 
 // litter is in the order of clearing: each table can keep rows of those after it.
 var litter = []table{
 	finishedWork,
-	{name: "dependents", key: "name", first: "", shared: true, unwanted: `NOT EXISTS (SELECT 1 FROM work w WHERE w.repo_id = :repo AND w.name = {key})`},
+	{name: "dependents", key: "name", first: "", shared: true,
+		unwanted: `NOT EXISTS (SELECT 1 FROM work w WHERE w.repo_id = :repo AND w.name = {key})`},
 	endedPulls,
 	commitFacts,
 	{name: "readings", key: "sha", first: "", unwanted: `x.read_at < :stray AND ` + forgotten},

@@ -90,7 +90,8 @@ func (s *Store) Repo(ctx context.Context, id fact.RepoID) (RepoState, error) {
 
 // RepoNamed finds the active repository "owner/name", in any letter case.
 func (s *Store) RepoNamed(ctx context.Context, name string) (RepoState, error) {
-	return only(s.read(ctx).repos(` WHERE r.lower_name = ? AND r.active = 1 AND i.active = 1 ORDER BY r.seen_at DESC`, text(strings.ToLower(name))))
+	return only(s.read(ctx).repos(` WHERE r.lower_name = ? AND r.active = 1 AND i.active = 1 ORDER BY r.seen_at DESC`,
+		text(strings.ToLower(name))))
 }
 
 // Repos lists the active repositories of one installation, or with 0 of all, by name.
@@ -120,7 +121,8 @@ func (t *tx) recordRepo(repo fact.Repo) error {
 			return err
 		}
 	}
-	if err := t.do(`INSERT INTO installations (id, account, active, seen_at) VALUES (?, ?, 1, ?) ON CONFLICT DO NOTHING`, repo.Installation, repo.Owner, t.millis()); err != nil {
+	if err := t.do(`INSERT INTO installations (id, account, active, seen_at) VALUES (?, ?, 1, ?) ON CONFLICT DO NOTHING`,
+		repo.Installation, repo.Owner, t.millis()); err != nil {
 		return err
 	}
 	return t.saveRepo(repo, stored)
@@ -129,7 +131,8 @@ func (t *tx) recordRepo(repo fact.Repo) error {
 // saveRepo stores a repository as active, and has its gates verified if they rested on something else.
 func (t *tx) saveRepo(repo fact.Repo, before RepoState) error {
 	if err := t.do(`INSERT INTO repos (id, installation_id, node_id, owner, name, lower_name, default_branch, active, seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)
-		ON CONFLICT (id) DO UPDATE SET installation_id = excluded.installation_id, node_id = excluded.node_id, owner = excluded.owner, name = excluded.name,
+		ON CONFLICT (id) DO UPDATE SET installation_id = excluded.installation_id, node_id = excluded.node_id,
+			owner = excluded.owner, name = excluded.name,
 			lower_name = excluded.lower_name, default_branch = excluded.default_branch, active = 1, seen_at = excluded.seen_at`,
 		repo.ID, repo.Installation, repo.NodeID, repo.Owner, repo.Name, strings.ToLower(repo.FullName()),
 		repo.DefaultBranch, t.millis()); err != nil {
@@ -139,7 +142,8 @@ func (t *tx) saveRepo(repo fact.Repo, before RepoState) error {
 	if unchanged || before.ID == 0 {
 		return nil
 	}
-	if err := t.do(`UPDATE work SET installation_id = ? WHERE repo_id = ? AND installation_id <> ?`, repo.Installation, repo.ID, repo.Installation); err != nil {
+	if err := t.do(`UPDATE work SET installation_id = ? WHERE repo_id = ? AND installation_id <> ?`,
+		repo.Installation, repo.ID, repo.Installation); err != nil {
 		return err
 	}
 	return t.fanOut(WorkSelector{Installation: repo.Installation, Repo: repo.ID}, queue.Pending{Refresh: 1})
@@ -178,7 +182,8 @@ func (s *Store) SyncRepos(ctx context.Context, installation fact.InstallationID,
 	}
 	for id := range left {
 		if err := s.write(ctx, id, func(t *tx) error {
-			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`, id, installation, fact.LaggedSince(listedAt).UnixMilli())
+			return t.do(`UPDATE repos SET active = 0 WHERE id = ? AND installation_id = ? AND seen_at < ?`,
+				id, installation, fact.LaggedSince(listedAt).UnixMilli())
 		}); err != nil {
 			return err
 		}

@@ -20,7 +20,8 @@ func (s *Store) SaveSignIn(ctx context.Context, id string, until time.Time) erro
 // CheckSignIn is ErrNotFound for a sign-in that has run out or been ended.
 func (s *Store) CheckSignIn(ctx context.Context, id string) error {
 	var until int64
-	return s.read(ctx).get(&until, `SELECT expires_at FROM sign_ins WHERE digest = ? AND expires_at > ?`, fact.Digest(id), s.now().UnixMilli())
+	return s.read(ctx).get(&until, `SELECT expires_at FROM sign_ins WHERE digest = ? AND expires_at > ?`,
+		fact.Digest(id), s.now().UnixMilli())
 }
 
 // EndSignIn signs a browser out.

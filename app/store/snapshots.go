@@ -138,7 +138,8 @@ func (t *tx) mergeReading(repo fact.RepoID, sha gate.SHA, snapshot *fact.Snapsho
 		}
 	}
 	return comparison{changed: true}, t.do(`INSERT INTO readings (repo_id, sha, read_at, data) VALUES (?, ?, ?, ?)
-		ON CONFLICT (repo_id, sha) DO UPDATE SET read_at = excluded.read_at, data = excluded.data`, repo, sha, snapshot.ReadAt.UnixMilli(), data)
+		ON CONFLICT (repo_id, sha) DO UPDATE SET read_at = excluded.read_at, data = excluded.data`,
+		repo, sha, snapshot.ReadAt.UnixMilli(), data)
 }
 
 // Reading loads the last read of a commit; nil if there has been none.
@@ -153,7 +154,8 @@ func (s *Store) Reading(ctx context.Context, repo fact.RepoID, sha gate.SHA) (*f
 func (t *tx) saveDiff(repo fact.RepoID, diff *fact.Diff) error {
 	data := encode(diff)
 	return t.do(`INSERT INTO diffs (repo_id, number, head, base_ref, digest, seen_at, data) VALUES (?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (repo_id, number, head, base_ref) DO UPDATE SET digest = excluded.digest, seen_at = excluded.seen_at, data = excluded.data`,
+		ON CONFLICT (repo_id, number, head, base_ref) DO UPDATE
+		SET digest = excluded.digest, seen_at = excluded.seen_at, data = excluded.data`,
 		repo, diff.Number, diff.Head, diff.BaseRef, fact.Digest(data), t.millis(), data)
 }
 

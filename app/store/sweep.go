@@ -26,7 +26,8 @@ func (s *Store) OpenPulls(ctx context.Context, installation fact.InstallationID)
 		OpenPull
 		State string `db:"state"`
 	}
-	if err := s.read(ctx).list(&rows, `SELECT p.repo_id, p.number, p.head, p.fingerprint, p.own_fingerprint, COALESCE(w.state, '{}') AS state
+	if err := s.read(ctx).list(&rows, `SELECT p.repo_id, p.number, p.head, p.fingerprint, p.own_fingerprint,
+		COALESCE(w.state, '{}') AS state
 		FROM repos r JOIN pulls p ON p.repo_id = r.id AND p.state = 'open' LEFT JOIN work w ON w.repo_id = p.repo_id AND w.name = p.head
 		WHERE r.installation_id = ?`, installation); err != nil {
 		return nil, err

@@ -84,7 +84,8 @@ func (s *Store) BindToken(ctx context.Context, token fact.Token) (fact.Token, er
 func (s *Store) scopeIDs(ctx context.Context, token fact.Token) (fact.InstallationID, fact.RepoID, error) {
 	installation := token.Installation
 	if installation == 0 {
-		named, err := s.read(ctx).installations(` WHERE LOWER(account) = ? AND active = 1 ORDER BY id DESC`, strings.ToLower(token.Scope.Owner()))
+		named, err := s.read(ctx).installations(` WHERE LOWER(account) = ? AND active = 1 ORDER BY id DESC`,
+			strings.ToLower(token.Scope.Owner()))
 		if err != nil || len(named) == 0 {
 			return 0, 0, err
 		}

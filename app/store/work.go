@@ -186,6 +186,7 @@ type Backlog struct {
 // Backlog measures the work that has been asked for and not finished, retries included.
 func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 	var backlog Backlog
-	err := s.read(ctx).get(&backlog, `SELECT COUNT(*) AS waiting, COALESCE(MIN(marked_at), 0) AS oldest FROM work WHERE ready_at > 0 AND marked_at > 0`)
+	err := s.read(ctx).get(&backlog, `SELECT COUNT(*) AS waiting, COALESCE(MIN(marked_at), 0) AS oldest FROM work
+		WHERE ready_at > 0 AND marked_at > 0`)
 	return backlog, err
 }
