@@ -19,9 +19,9 @@ func (r *Reader) buildTool(f *frame, args []string) bool {
 	var tasks, flags, excluded []string
 	for i, arg := range args[1:] {
 		switch previous := args[i]; {
-		case previous == "-x", previous == "--exclude-task":
-			// The table sees the task's own name, without its project.
-			flags, excluded = append(flags, taskName(program, arg)), append(excluded, arg)
+		case program == "gradle" && excludedTask(previous, arg) != "":
+			excluded = append(excluded, excludedTask(previous, arg))
+		case program == "gradle" && slices.Contains(excludeFlags, arg):
 		case strings.HasPrefix(arg, "-"), slices.Contains(valued, previous):
 			flags = append(flags, arg)
 		case program == "sbt":
@@ -29,10 +29,6 @@ func (r *Reader) buildTool(f *frame, args []string) bool {
 		case !strings.Contains(arg, "="):
 			tasks = append(tasks, arg)
 		}
-	}
-	if slices.ContainsFunc(excluded, func(task string) bool { return strings.LastIndexByte(task, ':') > 0 }) {
-		// Leaving out one project's tests leaves the others'.
-		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "-x" && !slices.Contains(excluded, "test") })
 	}
 	if program == "mvn" {
 		always, _ := r.read(resolve(f.dir, ".mvn/maven.config"))
@@ -43,12 +39,17 @@ func (r *Reader) buildTool(f *frame, args []string) bool {
 	}
 	for _, task := range tasks {
 		name, first := taskName(program, task), len(r.runs)
+		words := append([]string{name}, flags...)
+		left := r.leftOut(f, args, task, excluded)
+		for _, each := range left {
+			words = append(words, "-x", each)
+		}
 		switch {
-		case slices.Contains(excluded, task):
+		case slices.Contains(left, name):
 		case !r.spend(f, 1):
 			r.unknown(f, args)
 			return true
-		case !r.lookUpAs(f, program, append([]string{name}, flags...), args):
+		case !r.lookUpAs(f, program, words, args):
 			r.unknown(f, args, name)
 		}
 		Apply(classify.Hint{Sort: r.hint(task).Sort}, r.runs[first:])

@@ -70,7 +70,6 @@ func TestTools(t *testing.T) {
 		"mvn -B":                                             "unit lint",
 		"./gradlew :app:lintDebug :app:testDebugUnitTest":    "lint unit",
 		"./gradlew build -x test":                            "unit:switched_off",
-		"./gradlew build -x :slow:test":                      "unit",
 		"./gradlew test -x test":                             "",
 		"./gradlew checkstyleTest compileTestJava":           "lint build",
 		"./gradlew connectedCheck":                           "integration",

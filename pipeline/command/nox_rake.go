@@ -11,8 +11,8 @@ import (
 	"github.com/madebook/madebook/pipeline/expr"
 )
 
-// A noxfile, a Rakefile and a Cake script are programs. Only their usual forms are read, so a task in one is never
-// proved to run no tests: where nothing is found, it is unknown.
+// A noxfile, a Rakefile and a Cake script are programs. Only their usual forms are read, so a task with other code
+// is never proved to run no tests: where nothing is found, it is unknown.
 
 // programTask is a nox session, or a task of Rake, Cake or NUKE.
 type programTask struct {
@@ -30,6 +30,7 @@ type programTasks struct {
 
 var programSyntax = sync.OnceValue(func() (patterns struct {
 	quoted, session, sessionName, defaults, run, keyword, forgiving, rakeTask, rakeLibrary, rakeName *regexp.Regexp
+	rakeIdle, rakeUnchecked, rakeChecks                                                              *regexp.Regexp
 },
 ) {
 	patterns.quoted = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
@@ -44,6 +45,11 @@ var programSyntax = sync.OnceValue(func() (patterns struct {
 	patterns.rakeTask = regexp.MustCompile(`^(?:multi)?task[ (]+:?["']?([\w:-]*\w)["']?:?(.*)`)
 	patterns.rakeLibrary = regexp.MustCompile(`^(?:::)?([\w:]+Task)\.(?:new|create)(?:[ (]+:?["']?(\w+))?`)
 	patterns.rakeName = regexp.MustCompile(`\w[\w:-]*`)
+	// A line that does nothing, or only prints.
+	patterns.rakeIdle = regexp.MustCompile(`^(?:end|\}|true|nil|(?:puts|print|warn)[ (]*(?:"[^"#]*"|'[^']*')?\)?)?$`)
+	// Unlike sh, these go on after a failure.
+	patterns.rakeUnchecked = regexp.MustCompile("^(?:puts |\\w+ = )?(?:(?:Kernel\\.)?system[ (](.*)|`(.*)`|%x[({\\[](.*).$)")
+	patterns.rakeChecks = regexp.MustCompile(`\b(?:abort|raise|fail|exit|exception: true)\b`)
 	return patterns
 })
 
@@ -145,6 +151,25 @@ func parseRakefile(text string) *programTasks {
 		parsed.tasks[name] = cmp.Or(parsed.tasks[name], &programTask{})
 		current = parsed.tasks[name]
 	}
+	// checking are the tasks that may pass on the failure of a command themselves.
+	checking, unchecked := map[*programTask]bool{}, map[*programTask][]string{}
+	readBody := func(code string) {
+		checking[current] = checking[current] || patterns.rakeChecks.MatchString(code)
+		texts := quotedTexts(code)
+		isShell := strings.HasPrefix(code, "sh ") || strings.HasPrefix(code, "sh(")
+		switch match := patterns.rakeUnchecked.FindStringSubmatch(code); {
+		case patterns.rakeIdle.MatchString(code):
+			return
+		case match != nil:
+			command := cmp.Or(match[2], match[3], strings.Join(texts, " "), expr.Hole)
+			unchecked[current] = append(unchecked[current], strings.ReplaceAll(command, "#{", "${"))
+		case isShell && len(texts) > 0:
+			current.commands = append(current.commands, strings.ReplaceAll(strings.Join(texts, " "), "#{", "${"))
+		case strings.HasPrefix(code, "Rake::Task[") && len(texts) > 0:
+			current.needs = append(current.needs, texts[0])
+		}
+		current.hasCode = true
+	}
 	for line := range strings.Lines(text) {
 		code := strings.TrimSpace(line)
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
@@ -160,17 +185,29 @@ func parseRakefile(text string) *programTasks {
 			library := rakeLibraries[match[1]]
 			define(cmp.Or(match[2], library[0]))
 			current.commands = append(current.commands, cmp.Or(library[1], expr.Hole))
+			// Its block holds only settings.
+			current = nil
 		} else if match := patterns.rakeTask.FindStringSubmatch(code); match != nil {
 			define(match[1])
-			needs, _, hasBlock := strings.Cut(strings.NewReplacer("%w", "", "%i", "").Replace(match[2])+" ", " do ")
-			current.needs = append(current.needs, patterns.rakeName.FindAllString(needs, maxArgs)...)
-			current.hasCode = current.hasCode || hasBlock
-		} else if texts := quotedTexts(code); current != nil && len(texts) > 0 && indent > 0 {
-			if strings.HasPrefix(code, "sh ") || strings.HasPrefix(code, "sh(") {
-				current.commands = append(current.commands, strings.ReplaceAll(strings.Join(texts, " "), "#{", "${"))
-			} else if strings.HasPrefix(code, "Rake::Task[") {
-				current.needs = append(current.needs, texts[0])
+			needs, body, hasBlock := strings.Cut(match[2]+" ", " do ")
+			if !hasBlock {
+				needs, body, _ = strings.Cut(needs, " { ")
 			}
+			needs = strings.NewReplacer("%w", "", "%i", "").Replace(needs)
+			current.needs = append(current.needs, patterns.rakeName.FindAllString(needs, maxArgs)...)
+			readBody(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(body), "}"), "end")))
+		} else if indent == 0 {
+			current = nil
+		} else if current != nil {
+			readBody(code)
+		}
+	}
+	for _, task := range parsed.tasks {
+		for _, command := range unchecked[task] {
+			if !checking[task] {
+				command = "(" + command + ") || true"
+			}
+			task.commands = append(task.commands, command)
 		}
 	}
 	if parsed.tasks["default"] == nil && strings.Contains(text, "load_tasks") {

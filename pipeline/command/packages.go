@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/madebook/madebook/gate"
 	"github.com/madebook/madebook/pipeline/expr"
@@ -150,8 +153,12 @@ func (r *Reader) matchingScripts(f *frame, args []string, pattern string) {
 
 // concurrently follows tools whose arguments are whole commands, or the names of package scripts.
 func (r *Reader) concurrently(f *frame, args []string) bool {
-	_, commands, _ := options(args[1:], "-n --names -c --prefix-colors -p --prefix -s --success -m --max-processes")
-	for _, command := range commands {
+	flags, commands, _ := options(args[1:], "-n --names -c --prefix-colors -p --prefix -s --success -m --max-processes")
+	for i, command := range commands {
+		f := f
+		if !decidesSuccess(flags, commands, i) {
+			f = f.flawed(Swallowed)
+		}
 		manager, pattern, _ := strings.Cut(command, ":")
 		switch {
 		case slices.Contains([]string{"npm", "yarn", "pnpm", "bun"}, manager):
@@ -165,6 +172,35 @@ func (r *Reader) concurrently(f *frame, args []string) bool {
 	}
 	return true
 }
+
+// decidesSuccess reports whether concurrently fails if the command at an index does.
+func decidesSuccess(flags map[string]string, commands []string, at int) bool {
+	success, _ := flag(flags, "-s", "--success")
+	_, killsOthers := flag(flags, "-k", "--kill-others")
+	if success == "first" || success == "last" {
+		// "--kill-others --success first" is the usual way to run tests beside a server, which never ends by itself.
+		othersServe := !slices.ContainsFunc(slices.Delete(slices.Clone(commands), at, at+1), func(other string) bool {
+			return !serverWords().MatchString(other)
+		})
+		endsFirst := othersServe && killsOthers && success == "first"
+		return endsFirst || len(commands) == 1
+	}
+	chosen, chooses := strings.CutPrefix(strings.TrimPrefix(success, "!"), "command-")
+	if !chooses {
+		return true
+	}
+	_, name, _ := strings.Cut(commands[at], ":")
+	given, _ := flag(flags, "-n", "--names")
+	if names := strings.Split(given, ","); given != "" && at < len(names) {
+		name = names[at]
+	}
+	isChosen := chosen == name || chosen == strconv.Itoa(at)
+	return isChosen != strings.HasPrefix(success, "!")
+}
+
+var serverWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(serve|server|start|dev|preview|storybook|watch)\b`)
+})
 
 func (r *Reader) composer(f *frame, args []string) bool {
 	flags, words, passed := options(args[1:], "-d --working-dir --timeout")
