@@ -3,7 +3,9 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/gate"
 )
 
@@ -45,27 +47,59 @@ func (r *reviewers) securityRule(requirement *gate.Requirement) *gate.Reason {
 	}
 }
 
-// shortOfSigners says why the people whom a review names cannot meet it between them, or is nil.
+// shortOfSigners says why the people whom a review names cannot meet it between them in any way, or is nil.
 func (r *reviewers) shortOfSigners(requirement *gate.Requirement) *gate.Reason {
 	var why *gate.Reason
-	able := 0
-	for _, name := range requirement.From {
-		who := gate.Account{Login: string(name)}
-		switch refusal := cmp.Or(r.impersonal(who), r.dependent(who)); {
-		case name.IsTeam():
+	for _, option := range requirement.Options() {
+		if len(option.From) == 0 {
 			return nil
-		case name.IsAddress():
-			why = &gate.Reason{Code: gate.OwnerIsAddress, People: []gate.Principal{name}}
-		case refusal != nil:
-			why = &gate.Reason{Code: gate.CannotApprove, People: []gate.Principal{name}, Cause: refusal}
-		default:
-			able++
+		}
+		logins, known := r.candidates(option.From)
+		if !known {
+			return nil
+		}
+		if at := slices.IndexFunc(option.From, gate.Principal.IsAddress); at >= 0 {
+			why = &gate.Reason{Code: gate.OwnerIsAddress, People: []gate.Principal{option.From[at]}}
+		}
+		able := 0
+		for _, login := range logins {
+			if refusal := r.cannotSign(gate.Account{Login: login}); refusal != nil {
+				why = &gate.Reason{Code: gate.CannotApprove, People: []gate.Principal{gate.Principal(login)}, Cause: refusal}
+			} else if able++; able >= option.Count {
+				return nil
+			}
 		}
 	}
-	if len(requirement.From) == 0 || able >= requirement.Count {
-		return nil
-	}
 	return &gate.Reason{Code: gate.TooFewCanSign, Cause: why}
+}
+
+// cannotSign says why what is already known rules out a person's approval, or is nil. It asks GitHub nothing.
+func (r *reviewers) cannotSign(who gate.Account) *gate.Reason {
+	why := cmp.Or(r.impersonal(who), r.dependent(who))
+	if why == nil && r.knownNotToWrite(who) {
+		return gate.Because(gate.NoWriteAccess)
+	}
+	return why
+}
+
+// knownNotToWrite goes by their own access, that of a review of theirs, or the whole list of writers.
+// An account that does not exist has no access.
+func (r *reviewers) knownNotToWrite(who gate.Account) bool {
+	if r.Reading == nil {
+		return false
+	}
+	if permission, known := r.Reading.Access[strings.ToLower(who.Login)]; known {
+		return !permission.CanWrite()
+	}
+	for _, review := range r.Reviews {
+		// The access behind a dismissed review is not confirmed.
+		permission, known := r.reading.Reviewers[review.ID]
+		if known && review.State != fact.Dismissed && review.Author.Is(who) {
+			return !permission.CanWrite()
+		}
+	}
+	writers := r.Reading.Writers
+	return writers != nil && !writers.Capped && !slices.ContainsFunc(writers.People, who.Is)
 }
 
 // signersNotAsked names those whose review counts, but who are not among the people that the requirement asks for.

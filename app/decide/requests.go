@@ -27,6 +27,6 @@ func ReviewersToRequest(facts *Facts, decision *Decision) []gate.Principal {
 		approved := slices.ContainsFunc(decision.Verdict.Evidence, func(e gate.Evidence) bool {
 			return e.Source == gate.Attested && e.Counted() && e.Commit == facts.SHA && strings.EqualFold(e.Issuer, who.Login)
 		})
-		return approved || who.IsBot() || people.impersonal(who) != nil || people.dependent(who) != nil
+		return approved || who.IsBot() || people.cannotSign(who) != nil
 	})
 }

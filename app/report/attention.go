@@ -97,6 +97,12 @@ func cannotPass(progress Progress, verdict *gate.Verdict) string {
 			return step
 		}
 	}
+	for _, requirement := range verdict.Enforced(gate.StateMissing) {
+		if slices.ContainsFunc(requirement.Note, func(why *gate.Reason) bool { return why.Is(gate.TooFewCanSign) }) {
+			return afterNote(&requirement, "Give those who are asked for "+shortPhrase(&requirement)+
+				" write access, or name others in the policy or in CODEOWNERS.")
+		}
+	}
 	return ""
 }
 
