@@ -80,6 +80,7 @@ func (s *Service) storedSamples(ctx context.Context, repo fact.RepoID) ([]sample
 func checksSeen(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Analysis, samples []sample) ChecksSeen {
 	seen := ChecksSeen{Checks: distinctChecks(repo, policy, definitions, samples)}
 	seen.Jobs, seen.Unread = definedJobs(repo, policy.Rules, definitions)
+	seen.Unmeetable = missingWorkflows(repo, policy.Rules, definitions)
 	onlyActions := definitions.Understood() && len(definitions.Services) == 0
 	if len(samples) == 0 && !onlyActions {
 		return seen
@@ -112,6 +113,29 @@ func checksSeen(repo fact.Repo, policy *decide.Policy, definitions *pipeline.Ana
 		}
 	}
 	return seen
+}
+
+// missingWorkflows lists the workflow files that policies require, and that the default branch does not have.
+func missingWorkflows(repo fact.Repo, rules *gate.Rules, definitions *pipeline.Analysis) []Unmeetable {
+	if definitions == nil || !definitions.Complete {
+		return nil
+	}
+	var found []Unmeetable
+	for _, policy := range rules.Policies {
+		for _, required := range policy.Requires {
+			isIt := func(workflow *pipeline.Workflow) bool { return gate.Glob(required.Check).Match(workflow.Path) }
+			missing := required.Need == gate.NeedWorkflow && !slices.ContainsFunc(definitions.Workflows, isIt)
+			if missing && policy.CanFireIn(repo.FullName()) {
+				found = append(found, Unmeetable{
+					Sometimes: policy.Preview || len(policy.When) > 0,
+					Message: fmt.Sprintf("“%s” requires the workflow %s, which the default branch does not have.",
+						policy.Name, required.Check),
+					Remedy: "Correct the path in `require_checks`, or add the workflow.",
+				})
+			}
+		}
+	}
+	return found
 }
 
 // lastingFlaws are why a job's command will prove nothing on any pull request.

@@ -3,9 +3,11 @@ package admin
 import (
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/pipeline"
 )
 
 func TestARepositorysKindsDoNotHideThatTheOrganisationsRequirementIsUnmeetable(t *testing.T) {
@@ -28,5 +30,27 @@ func TestARepositorysKindsDoNotHideThatTheOrganisationsRequirementIsUnmeetable(t
 	}
 	if got := unmet(floor + "repositories_may_set: checks.kinds"); len(got) != 0 {
 		t.Errorf("got %+v, though the repository may set the kinds", got)
+	}
+}
+
+func TestARequiredWorkflowFileMustBeOnTheDefaultBranch(t *testing.T) {
+	t.Parallel()
+	const text = "policies: {name: CI, require_checks: [.github/workflows/ci.yml, .github/workflows/ci.yaml]}"
+	repo := fact.Repo{ID: 1, Owner: "acme", Name: "shop", DefaultBranch: "main"}
+	own := decide.Source{Files: []*decide.PolicyFile{decide.ParsePolicy(".github/madebook.yml", []byte(text))}}
+	policy := decide.NewPolicy(repo, decide.Source{}, own, false)
+	unmet := func(tree fstest.MapFS) []Unmeetable {
+		return checksSeen(repo, policy, pipeline.Analyse(pipeline.FromFS(tree)), nil).Unmeetable
+	}
+
+	got := unmet(fstest.MapFS{".github/workflows/ci.yml": {Data: []byte("on: pull_request\njobs: {a: {steps: [{run: pytest}]}}")}})
+	if len(got) != 1 || !strings.Contains(got[0].Message, "ci.yaml") {
+		t.Errorf("got %+v, want one finding, about ci.yaml", got)
+	}
+	if got := unmet(fstest.MapFS{}); len(got) != 2 {
+		t.Errorf("got %+v, want both files", got)
+	}
+	if got := checksSeen(repo, policy, nil, nil).Unmeetable; len(got) != 0 {
+		t.Errorf("got %+v, though the branch was not read", got)
 	}
 }
