@@ -53,7 +53,7 @@ func Draft(jobs []pipeline.JobSummary, services []pipeline.Service) string {
 			// A gate that never asks for tests is no gate, so these are asked for even in doubt.
 			draftRequirement(&always, &narrower, kind, possible, `, which may skip them: list those changes under "unless"`)
 		case len(possible) > 0:
-			fmt.Fprintf(&always, "    # require_%s: true   # %s may be skipped\n", kind, printable(possible[0].Label))
+			fmt.Fprintf(&always, "    # require_%s: true   # %s may be skipped\n", kind, printable(possible[0].Title))
 		case len(services) > 0 && kind == gate.UnitTest:
 			fmt.Fprintf(&always, "    require_%s: true   # from %s; madebook classify NAME says what a check "+
 				"counts as\n", kind, services[0].Name)
@@ -78,7 +78,7 @@ func jobsWhere(jobs []pipeline.JobSummary, wanted func(pipeline.JobSummary) bool
 // draftRequirement adds a line to the policy for all code, or else a policy for the paths that start these jobs.
 func draftRequirement(always, narrower *strings.Builder, kind gate.Kind, jobs []pipeline.JobSummary, caveat string) {
 	if at := slices.IndexFunc(jobs, func(job pipeline.JobSummary) bool { return startsOnAllCode(job.Paths) }); at >= 0 {
-		fmt.Fprintf(always, "    require_%s: true   # %s%s\n", kind, printable(jobs[at].Label), caveat)
+		fmt.Fprintf(always, "    require_%s: true   # %s%s\n", kind, printable(jobs[at].Title), caveat)
 		return
 	}
 	phrase := strings.TrimPrefix(kind.Phrase(), "a ")
@@ -88,7 +88,7 @@ func draftRequirement(always, narrower *strings.Builder, kind gate.Kind, jobs []
 	for _, job := range jobs {
 		if !slices.ContainsFunc(written, func(paths []string) bool { return slices.Equal(paths, job.Paths) }) {
 			written = append(written, job.Paths)
-			fmt.Fprintf(narrower, "      # %s%s\n      - paths: %s\n", printable(job.Label), caveat, flowList(job.Paths))
+			fmt.Fprintf(narrower, "      # %s%s\n      - paths: %s\n", printable(job.Title), caveat, flowList(job.Paths))
 		}
 	}
 	fmt.Fprintf(narrower, "    require_%s: true\n", kind)

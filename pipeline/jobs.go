@@ -24,6 +24,8 @@ type Job struct {
 
 	// outline also fits names that Name should have fitted, such as that of a matrix skipped before it was expanded.
 	outline Pattern
+	// title is for people: its name as written, or its key where the name has an expression.
+	title string
 	// unread is set for a job in a workflow that could not be read, such as one in another repository.
 	unread bool
 	steps  []step
@@ -153,7 +155,9 @@ func (a *analyser) newJob(definition expr.Value, node *jobNode, leg leg, scope *
 	job := &Job{ID: node.id, node: node}
 	given := cmp.Or(definition.Get("name").Text(), node.id)
 	name, outline := given+leg.suffix, given
+	job.title = oneLine(shorten(given))
 	if strings.Contains(given, "${{") {
+		job.title = node.id
 		name, outline = a.evaluate(definition.Get("name"), scope).Text(), a.template(given).Outline()
 	}
 	if leg.suffix != "" {
@@ -163,7 +167,7 @@ func (a *analyser) newJob(definition expr.Value, node *jobNode, leg leg, scope *
 	// A job that may or may not be allowed to fail is held to its result, which GitHub reports truly either way.
 	job.AllowedToFail = isSet(a.evaluate(definition.Get("continue-on-error"), scope)) == expr.Yes
 	if caller != nil {
-		job.ID = caller.ID + "/" + job.ID
+		job.ID, job.title = caller.ID+"/"+job.ID, caller.title+" / "+job.title
 		job.Name, job.outline = caller.Name+" / "+job.Name, caller.outline+" / "+job.outline
 	}
 	return job

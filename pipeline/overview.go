@@ -24,6 +24,8 @@ const (
 type JobSummary struct {
 	// Label is "workflow / job", with a star for what differs between legs or is known only at run time.
 	Label string `json:"label"`
+	// Title is Label as people read it: without stars, and with the job's key for a name that has an expression.
+	Title string `json:"title"`
 	// Name is the job's part of Label.
 	Name string `json:"-"`
 	// Kind is the first of Kinds.
@@ -81,7 +83,7 @@ func (j *Job) summary(workflow *Workflow, reaches *reaches, own []gate.KindRule)
 		name = j.Name.String()
 	}
 	summary := JobSummary{
-		Label: classify.Label(workflow.Name, name), Name: name,
+		Label: classify.Label(workflow.Name, name), Title: classify.Label(workflow.Name, j.title), Name: name,
 		Kind: result.Kinds[0], Kinds: result.Kinds, Rule: result.Rule, Lost: result.Lost,
 		Runs: OtherEvents, Unfollowed: j.unfollowed(), AllowedToFail: j.AllowedToFail,
 	}

@@ -86,7 +86,7 @@ func printJobs(out io.Writer, jobs []pipeline.JobSummary) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "JOB\tKIND\tRUNS ON\tRULE")
 	for _, job := range jobs {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Plain(job.Label), joinKinds(job.Kinds), job.Runs,
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Plain(job.Title), joinKinds(job.Kinds), job.Runs,
 			report.Plain(ruleOf(job.Rule, job.AllowedToFail)))
 	}
 	return table.Flush()
