@@ -32,6 +32,8 @@ type checkout struct {
 	repositories   []string
 	// pushed is the commit that the remote is last known to have on the branch, or a detached HEAD.
 	pushed string
+	// possibleHeads are the commits of which one is the pull request's head, in a workflow run that gives no number.
+	possibleHeads []string
 }
 
 // readCheckout describes a branch, or with "" the one that is being worked on.
@@ -89,8 +91,13 @@ func actionsCheckout(ctx context.Context, headRef string) checkout {
 	if text, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil { //nolint:gosec // the user's own environment names it
 		_ = json.Unmarshal(text, &event)
 	}
+	heads := []string{commitOf(ctx, "HEAD")}
+	if parents := parentsOfHead(ctx); len(parents) == 2 {
+		heads = append(heads, parents[1])
+	}
 	return checkout{
-		branch: headRef, pullRequest: cmp.Or(pullNumber(os.Getenv("GITHUB_REF")), event.PullRequest.Number),
+		possibleHeads: heads,
+		branch:        headRef, pullRequest: cmp.Or(pullNumber(os.Getenv("GITHUB_REF")), event.PullRequest.Number),
 		pushRepository: cmp.Or(os.Getenv("GITHUB_REPOSITORY"), repositoryOf(ctx, "origin")),
 	}
 }
@@ -135,14 +142,7 @@ func workedOnCommit(ctx context.Context, missionCommit string) string {
 	if os.Getenv("GITHUB_HEAD_REF") == "" || head == missionCommit {
 		return head
 	}
-	// A shallow clone hides the parents from rev-parse.
-	header, _, _ := strings.Cut(git(ctx, "cat-file", "commit", "HEAD"), "\n\n")
-	var parents []string
-	for line := range strings.SplitSeq(header, "\n") {
-		if parent, found := strings.CutPrefix(line, "parent "); found {
-			parents = append(parents, parent)
-		}
-	}
+	parents := parentsOfHead(ctx)
 	if len(parents) != 2 {
 		return head
 	}
@@ -151,6 +151,18 @@ func workedOnCommit(ctx context.Context, missionCommit string) string {
 		return parents[1]
 	}
 	return head
+}
+
+func parentsOfHead(ctx context.Context) []string {
+	// A shallow clone hides the parents from rev-parse.
+	header, _, _ := strings.Cut(git(ctx, "cat-file", "commit", "HEAD"), "\n\n")
+	var parents []string
+	for line := range strings.SplitSeq(header, "\n") {
+		if parent, found := strings.CutPrefix(line, "parent "); found {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
 }
 
 // changedFiles lists, by absolute path, what differs from HEAD. Files that git ignores are never listed.

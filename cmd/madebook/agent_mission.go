@@ -22,6 +22,8 @@ type missionLookup struct {
 	path string
 	// doubtful is set where the name may belong to other work, so that the mission must also be in HEAD's history.
 	doubtful bool
+	// branch, if set, is the name that the mission's branch must have, in the repository or in a fork.
+	branch string
 }
 
 // mission finds the mission that the flags or the checkout point to, or starts one for the branch.
@@ -66,6 +68,7 @@ func (f *agentFlags) findMission(ctx context.Context) (mission wire.Mission, sta
 		case err != nil:
 			return mission, start, err
 		case lookup.doubtful && found.Commit != "" && !isInHistory(ctx, string(found.Commit)):
+		case lookup.branch != "" && !strings.HasSuffix(":"+found.Branch, ":"+lookup.branch):
 		case found.State.Ended():
 			ended = append(ended, found)
 		default:
@@ -130,9 +133,16 @@ func (f *agentFlags) lookups(here checkout) []missionLookup {
 			lookups = append(lookups, missionLookup{path: fmt.Sprintf("%s/pulls/%d/mission", root, here.pullRequest)})
 			continue
 		}
+		query := func(key, value string) string { return root + "/mission?" + url.Values{key: {value}}.Encode() }
 		add := func(key, value string, doubtful bool) {
 			if value != "" {
-				lookups = append(lookups, missionLookup{root + "/mission?" + url.Values{key: {value}}.Encode(), doubtful})
+				lookups = append(lookups, missionLookup{path: query(key, value), doubtful: doubtful})
+			}
+		}
+		// The branch's name alone does not tell a fork's pull request from the repository's own.
+		for _, commit := range here.possibleHeads {
+			if commit != "" {
+				lookups = append(lookups, missionLookup{path: query("commit", commit), branch: here.branch})
 			}
 		}
 		switch pushOwner, _, _ := strings.Cut(here.pushRepository, "/"); {
