@@ -260,3 +260,17 @@ func TestASignatureThatWasTakenBackDoesNotCountThoughGitHubStayedGreen(t *testin
 		t.Errorf("the record is %+v", record)
 	}
 }
+
+func TestADismissalInTheSecondOfTheMergeCountsIfItIsHeardFirst(t *testing.T) {
+	s := start(t)
+	pull, approval := s.Green()
+	s.Settle()
+	mend := s.GitHub.Inject(sandbox.Fault{Status: http.StatusForbidden, Match: sandbox.Call.IsWrite})
+	approval.Dismiss()
+	pull.Merge(s.Author)
+	mend()
+	s.Clock.Advance(time.Minute)
+	if record := mergeRecord(t, s, pull); !slices.Equal(record.Withdrawn, []string{"reviewer"}) {
+		t.Errorf("the record is %+v", record)
+	}
+}

@@ -60,6 +60,17 @@ func (t *tx) complete(repo fact.RepoID, draft *fact.MergeRecord, latest *gate.Ve
 	return t.do(`DELETE FROM decisions WHERE mission_id = ?`, draft.Mission)
 }
 
+// dateBeforeMerge dates the dismissals and objections that were heard ahead of a merge to before it. GitHub gives the
+// merge's time in whole seconds and webhooks take a while, so by the clock alone they could seem to follow it.
+func (t *tx) dateBeforeMerge(repo fact.RepoID, pull fact.Pull) error {
+	if pull.MergedAt == 0 {
+		return nil
+	}
+	before := pull.MergedAt.Time().UnixMilli() - 1
+	return t.do(`UPDATE facts SET seen_at = ? WHERE repo_id = ? AND subject = ? AND gist <> 'approved' AND seen_at > ?`,
+		before, repo, reviewsOf(pull.Number), before)
+}
+
 // tookBack names those who are known to have withdrawn a signature, or lost an approval, before a merge.
 func (t *tx) tookBack(repo fact.RepoID, draft *fact.MergeRecord, latest *gate.Verdict) ([]string, error) {
 	revoked := func(each gate.Evidence) bool { return each.Standing == gate.Revoked }
@@ -68,7 +79,7 @@ func (t *tx) tookBack(repo fact.RepoID, draft *fact.MergeRecord, latest *gate.Ve
 	}
 	entries, entriesErr := listJSON[fact.Entry](t.session, `SELECT data FROM entries WHERE mission_id = ? AND sha = ? AND at < ?`,
 		draft.Mission, draft.Head, record.Deadline(draft.MergedAt).UnixMilli())
-	// A dismissal has no time but that of its arrival. One from the second of the merge may well have followed it.
+	// A dismissal has no time but that of its arrival, as dateBeforeMerge corrects it.
 	reviews, reviewsErr := listJSON[fact.Review](t.session, `SELECT data FROM facts
 		WHERE repo_id = ? AND subject = ? AND gist <> 'approved' AND seen_at < ?`,
 		repo, reviewsOf(draft.PullRequest), draft.MergedAt.UnixMilli())

@@ -143,6 +143,11 @@ func (s *Store) SavePull(ctx context.Context, event PullEvent) error {
 // replacePull stores a newer version of a pull request, keeps its mission in step, and notes the commits that this touches.
 func (t *tx) replacePull(repo fact.Repo, old, pull fact.Pull, settledAt time.Time, commits touched) error {
 	pull = pull.After(old)
+	if old.State == fact.Open && pull.State == fact.Merged {
+		if err := t.dateBeforeMerge(repo.ID, pull); err != nil {
+			return err
+		}
+	}
 	err := t.do(`INSERT INTO pulls (repo_id, number, head, state, settled_at, data) VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT (repo_id, number) DO UPDATE
 		SET head = excluded.head, state = excluded.state, settled_at = excluded.settled_at, data = excluded.data`,
