@@ -120,4 +120,18 @@ func TestReportFindsThePullRequestThatTheCheckoutIsFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectPull("", forked)
+
+	// With only the branch's name, a shallow checkout of the merge still names the head.
+	t.Setenv("GITHUB_REF", "")
+	t.Setenv("GITHUB_EVENT_PATH", "")
+	const signature = "A <a@example.com> 1 +0000"
+	putFile(t, ".git/merge", fmt.Sprintf("tree %s\nparent %s\nparent %s\nauthor %s\ncommitter %[4]s\n\nMerge\n",
+		git(t.Context(), "rev-parse", "HEAD^{tree}"), head, forked.Head().SHA, signature))
+	merge := git(t.Context(), "hash-object", "-t", "commit", "-w", ".git/merge")
+	putFile(t, ".git/shallow", merge+"\n")
+	runGit(t, "checkout -q --detach "+merge)
+	expectPull("", forked)
+	expectOutput(t, "report --json -- true", exitHolds, `"commit": "`+forked.Head().SHA)
+	t.Setenv("GITHUB_HEAD_REF", "feature/cart")
+	expectPull("--commit "+own.Head().SHA, own)
 }
