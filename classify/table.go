@@ -39,12 +39,12 @@ var table = []row{
 	// Other tools and phrases. They outrank only the bare words for a test.
 	{kind: gate.Browser, words: `webdriver, webdriverio, wdio, testcafe, nightwatch, capybara, browserstack, saucelabs,
 		chromatic, percy, vrt, backstopjs, applitools, codeceptjs, protractor, laravel dusk`},
-	{kind: gate.IntegrationTest, words: `integ, itest, int test, it test, system test, test system, system spec, feature spec,
-		functional, conformance, ui test, gui test, db test, database test, instrumentation test, instrumented test, connected test, emulator test,
-		espresso, detox, behat, cucumber, testcontainers, kuttl, molecule, terratest, testacc, acc test, interop,
-		third party test, downstream test, test downstream, ecosystem test, install test, test install,
-		blackbox, bdd, scenario test, cluster test, device test, uiautomator, xcuitest,
-		appium, newman, schemathesis, robot framework, envtest`},
+	{kind: gate.IntegrationTest, words: `integ, itest, int test, it test, system test, test system, system spec,
+		feature spec, functional, conformance, ui test, gui test, db test, database test, instrumentation test,
+		instrumented test, connected test, emulator test, espresso, detox, behat, cucumber, testcontainers, kuttl,
+		molecule, terratest, testacc, acc test, interop, third party test, downstream test, test downstream,
+		ecosystem test, install test, test install, blackbox, bdd, scenario test, cluster test, device test,
+		uiautomator, xcuitest, appium, newman, schemathesis, robot framework, envtest`},
 	{kind: gate.SecurityScan, words: `security audit, security check, security analysis, security scanning, code scanning,
 		vulnerability, vulnerabilities, vuln, vulncheck, govulncheck, gosec, bandit, brakeman, grype, anchore, osv, zizmor,
 		scorecard, checkov, tfsec, kics, terrascan, devskim, checkmarx, veracode, fortify, coverity, gitguardian, ggshield,
@@ -68,13 +68,14 @@ var table = []row{
 		uncrustify, astyle, clazy, fourmolu, ormolu, csharpier, inspectcode, buildifier, kubeconform, kubeval, spectral,
 		dart analyze, flutter analyze, terraform validate, validate terraform, yaml validate, validate yaml, validate json, whitespace,
 		spellchecker, spell checking, lintcheck`},
-	{kind: gate.TypeCheck, words: `pyright, basedpyright, pyre, pyrefly, pytype, sorbet, steep, dialyzer, phpstan, psalm, tsd, tsgo, flow check,
-		svelte-check, check type, test type, type test, typing test, typings test, typescript check, check typescript, ts check, attw, stubtest,
-		are the types wrong, tstyche, typescript compiler, typescript type, test typescript type, type coverage, typing check, check typing,
+	{kind: gate.TypeCheck, words: `pyright, basedpyright, pyre, pyrefly, pytype, sorbet, steep, dialyzer, phpstan,
+		psalm, tsd, tsgo, flow check, svelte-check, check type, test type, type test, typing test, typings test,
+		typescript check, check typescript, ts check, attw, stubtest, are the types wrong, tstyche,
+		typescript compiler, typescript type, test typescript type, type coverage, typing check, check typing,
 		static typing, dts test, test dts, phan, larastan`},
 	{kind: gate.UnitTest, words: `unit, doctest, miri, R CMD check`},
-	{kind: gate.UnitTest, general: true, words: `phpunit, junit, minitest, mocha, jasmine, ctest, gtest, nextest, gotestsum, xctest, exunit, testthat,
-		pester, testng, kotest, scalatest, googletest, eunit, busted, nosetests`},
+	{kind: gate.UnitTest, general: true, words: `phpunit, junit, minitest, mocha, jasmine, ctest, gtest, nextest,
+		gotestsum, xctest, exunit, testthat, pester, testng, kotest, scalatest, googletest, eunit, busted, nosetests`},
 
 	{kind: gate.TypeCheck, vague: true, weak: true, words: `types, typing`},
 	{kind: gate.UnitTest, vague: true, general: true, words: `spec, test, testing, test suite, runtest, build test, tox,
@@ -148,12 +149,14 @@ const assists = "it only prepares, publishes or comments"
 var tests = []gate.Kind{gate.Browser, gate.IntegrationTest, gate.UnitTest}
 
 var vetoes = []veto{
-	{why: "it checks no code", inherited: true, words: `auto-merge, auto approve, labeler, labeller, pr title, pr name,
-		pull request title, pr description, pr body, pr lint, lint pr, lint pull request, commit message, commit msg, commit lint, lint commit,
-		commit format, conventional commit, semantic pr, semantic pull request, branch name, backport, stale, triage, welcome, cla, dco,
-		license, licence, licensing, fossa, commitlint, gitlint, commit linter, commit linting, commit style, commit check, check commit,
-		pr linter, pull request lint, pull request linter, pr format, pr template, pr quality, pr size, lint branch, signoff, copyright,
-		ok to test, safe to test, dependabot pr, dependabot automation, dependabot metadata, dependabot reviewer, dependabot config`},
+	{why: "it checks no code", inherited: true, words: `auto-merge, auto approve, labeler, labeller, pr title,
+		pr name, pull request title, pr description, pr body, pr lint, lint pr, lint pull request, commit message,
+		commit msg, commit lint, lint commit, commit format, conventional commit, semantic pr, semantic pull request,
+		branch name, backport, stale, triage, welcome, cla, dco, license, licence, licensing, fossa, commitlint,
+		gitlint, commit linter, commit linting, commit style, commit check, check commit, pr linter,
+		pull request lint, pull request linter, pr format, pr template, pr quality, pr size, lint branch, signoff,
+		copyright, ok to test, safe to test, dependabot pr, dependabot automation, dependabot metadata,
+		dependabot reviewer, dependabot config`},
 	{why: assists, words: `upload, publish, deploy, comment, notify, slack, label, title,
 		changelog, changeset, release note, approve, approval, authorize, authorise, prepare, prep, setup, set up, cleanup, clean up,
 		teardown, tear down, discover, matrix, check changes, check for changes, check changed, diff check, check diff,
@@ -174,9 +177,10 @@ var vetoes = []veto{
 		splitter, duration, stats, metrics, infra, infrastructure, builder, prebuild`},
 	// Test reporters call their check runs "Test Results", and those carry the counts.
 	{why: assists, where: notAfterTest, words: `report, result`},
-	{why: "it builds tests and runs none", only: tests, words: `build test image, build test app, build test binary, build test binaries,
-		build test container, build test docker, build test artifact, build tests, test build, test compile, test compilation, compile test, compilation test,
-		test release, test package, test generate, test generation`},
+	{why: "it builds tests and runs none", only: tests, words: `build test image, build test app, build test binary,
+		build test binaries, build test container, build test docker, build test artifact, build tests, test build,
+		test compile, test compilation, compile test, compilation test, test release, test package, test generate,
+		test generation`},
 	{why: "it builds tests and runs none", where: evenInMatrix, only: tests, words: `build only, compile only, no run, cross build,
 		cross compile, cross compilation`},
 	{why: "it builds tests and runs none", where: unversioned, only: tests, elsewhere: plainWord, words: `build`},
@@ -184,40 +188,43 @@ var vetoes = []veto{
 	{why: "it reads code and runs none", where: first, only: tests, elsewhere: plainWord, words: `analyze, analyse, cargo check`},
 	{why: "it builds a fuzzer and runs none", words: `build fuzz, build fuzzer, compile fuzz, compile fuzzer,
 		fuzz build, fuzzer build, check fuzz, fuzz check, fuzz target`},
-	{why: "these are not unit tests", only: []gate.Kind{gate.UnitTest}, onlyVague: true, inherited: true, words: `benchmark, bench, perf, performance,
-		load test, stress, mutation, docker, dockerfile, helm, chart, packaging, installer, deployment,
-		link, size, openapi, swagger, api spec, rpm, pypi, testpypi, docs, doc, documentation, website, example, sample, lighthouse, a11y, accessibility,
-		published, wheel, sdist, translation, locale, i18n, eval, deb, debian package, flatpak, snapcraft, appimage, homebrew, formula, nix,
-		goreleaser, devcontainer, tarball, release script, release process, docker image, container image, reproducible, reproducibility,
-		codspeed, k6, javadoc, rustdoc, go generate, readme, man page, config check, check config, semver, abi, api compatibility,
+	{why: "these are not unit tests", only: []gate.Kind{gate.UnitTest}, onlyVague: true, inherited: true, words: `benchmark,
+		bench, perf, performance, load test, stress, mutation, docker, dockerfile, helm, chart, packaging, installer,
+		deployment, link, size, openapi, swagger, api spec, rpm, pypi, testpypi, docs, doc, documentation, website,
+		example, sample, lighthouse, a11y, accessibility, published, wheel, sdist, translation, locale, i18n, eval,
+		deb, debian package, flatpak, snapcraft, appimage, homebrew, formula, nix, goreleaser, devcontainer, tarball,
+		release script, release process, docker image, container image, reproducible, reproducibility, codspeed, k6,
+		javadoc, rustdoc, go generate, readme, man page, config check, check config, semver, abi, api compatibility,
 		smoke, installation, upgrade, migration, live test, pact, phar, guide, tutorial`},
 	{why: "it may only check types", only: []gate.Kind{gate.UnitTest}, onlyVague: true, words: `typescript, ts, type`},
 	{why: "it makes types and checks none", only: []gate.Kind{gate.TypeCheck}, onlyVague: true, words: `generated, generation, codegen`},
 }
 
 // otherSenses are phrases in which a keyword or a veto means something else.
-const otherSenses = `visual studio, visual basic, visual c, test flight, file browser, file format, wire format, unit file,
-	content type, mime type, issue type, build type, integration branch, spec file, spec kit, audit log, typing extensions, build scan, port scan, security policy,
-	spring security, security group, no test, without test, skip test, test data, test util, test helper, pre-commit autoupdate,
-	browser extension, chrome extension, firefox extension, browser bundle, visual editor,
-	slack integration, jira integration, linear integration, ci integration, systemd unit,
-	validate spec, spec validation, api coverage, doc coverage, docstring coverage, documentation coverage, format string, output format`
+const otherSenses = `visual studio, visual basic, visual c, test flight, file browser, file format, wire format,
+	unit file, content type, mime type, issue type, build type, integration branch, spec file, spec kit, audit log,
+	typing extensions, build scan, port scan, security policy, spring security, security group, no test, without test,
+	skip test, test data, test util, test helper, pre-commit autoupdate, browser extension, chrome extension,
+	firefox extension, browser bundle, visual editor, slack integration, jira integration, linear integration,
+	ci integration, systemd unit, validate spec, spec validation, api coverage, doc coverage, docstring coverage,
+	documentation coverage, format string, output format`
 
 // plainWords say nothing of what a job does, so a name made of them takes its workflow's kind.
-const plainWords = `run, running, check, job, main, default, all, full, basic, quick, fast, slow, verify, validate, validation,
-	analysis, scanner, execute, on, with, for, the, in, of, against, using, version, latest, stable, beta, nightly, head,
-	oldest, lowest, highest, min, minimum, minimal, lts, current, debug, shard, group, part, suite, code, source, project, core, backend, frontend,
-	server, client, app, lib, library, workspace, pr, pull request, os, call, workflow, action, github, native, static, shared, required,
-	dev, development, legacy, supported, locked, unstable, experimental, canary, next, other, extra, chunk, partition, batch, parallel`
+const plainWords = `run, running, check, job, main, default, all, full, basic, quick, fast, slow, verify, validate,
+	validation, analysis, scanner, execute, on, with, for, the, in, of, against, using, version, latest, stable, beta,
+	nightly, head, oldest, lowest, highest, min, minimum, minimal, lts, current, debug, shard, group, part, suite,
+	code, source, project, core, backend, frontend, server, client, app, lib, library, workspace, pr, pull request,
+	os, call, workflow, action, github, native, static, shared, required, dev, development, legacy, supported, locked,
+	unstable, experimental, canary, next, other, extra, chunk, partition, batch, parallel`
 
 // ciWords mark a project's main workflow, whatever else its name holds: "Acme CI".
 const ciWords = `ci, cicd, continuous integration`
 
 // platforms start the names of matrix jobs, which take their workflow's kind whatever follows.
-const platforms = `linux, ubuntu, debian, fedora, alpine, centos, macos, mac, osx, darwin, windows, win, freebsd, openbsd, netbsd, unix, ios, android,
-	arm, amd, aarch, wasm, js, javascript, csharp, cpp, tvos, watchos, visionos,
-	rust, cargo, kotlin, scala, gradle, maven, dotnet, net, swift, xcode, dart, flutter, ghc,
-	gcc, clang, msvc, mingw, msys, cmake, meson, bazel`
+const platforms = `linux, ubuntu, debian, fedora, alpine, centos, macos, mac, osx, darwin, windows, win, freebsd,
+	openbsd, netbsd, unix, ios, android, arm, amd, aarch, wasm, js, javascript, csharp, cpp, tvos, watchos, visionos,
+	rust, cargo, kotlin, scala, gradle, maven, dotnet, net, swift, xcode, dart, flutter, ghc, gcc, clang, msvc, mingw,
+	msys, cmake, meson, bazel`
 
 // databases are platforms too. A test job named for one, "postgres (17)", runs integration tests.
 const databases = `postgres, postgresql, pg, pgsql, mysql, mariadb, sqlite, mssql, sqlserver, redis, mongodb`

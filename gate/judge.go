@@ -47,19 +47,19 @@ func (s State) precedence() int {
 
 func judgeKind(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(e *Evidence) bool { return e.Kind == r.Kind })
-	r.noteIfUnmeetable(&c.Record)
+	r.markIfUnmeetable(&c.Record)
 }
 
 func judgeNamedCheck(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(e *Evidence) bool { return Glob(r.Check).MatchCheck(e.Job, e.Label) })
-	r.noteIfUnmeetable(&c.Record)
+	r.markIfUnmeetable(&c.Record)
 }
 
 func judgeWorkflow(r *Requirement, c *Case) {
 	runs := c.Record
 	runs.Evidence = c.WholeRuns
 	r.judgeCI(&runs, func(e *Evidence) bool { return Glob(r.Check).Match(e.Job) })
-	r.noteIfUnmeetable(&runs)
+	r.markIfUnmeetable(&runs)
 }
 
 func judgeAllChecks(r *Requirement, c *Case) {
@@ -72,7 +72,7 @@ func judgeAllChecks(r *Requirement, c *Case) {
 	case c.Outlook != nil && c.Outlook.NoneDue && nothingPassed:
 		r.State, r.Note = StateSatisfied, Explanation{Because(NoCIDue)}
 	case c.Outlook != nil:
-		r.noteIfUnmeetable(&c.Record)
+		r.markIfUnmeetable(&c.Record)
 	case r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)):
 		r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}
 	}

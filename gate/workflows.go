@@ -117,8 +117,8 @@ func (r *Requirement) awaitWorkflows(record *Record) {
 	}
 }
 
-// noteIfUnmeetable marks a requirement that no check has met, and that none will.
-func (r *Requirement) noteIfUnmeetable(record *Record) {
+// markIfUnmeetable marks a requirement that no check has met, and that none will.
+func (r *Requirement) markIfUnmeetable(record *Record) {
 	unmet := r.State == StateMissing || r.State == StateProvisional
 	if !unmet || record.Outlook == nil || r.ciRan() || r.concernsAny(record.Outlook.Undefined) {
 		return

@@ -112,7 +112,7 @@ func (q *quota) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.noteServer(response.Header)
+	q.recordServer(response.Header)
 	// A token is made with the App's own allowance, not the installation's.
 	if !strings.HasSuffix(request.URL.Path, "/access_tokens") {
 		q.observe(used, response.Header)

@@ -47,8 +47,8 @@ func (s Server) stackField() string {
 
 var serverVersion = regexp.MustCompile(`(\d{1,4})\.(\d{1,4})`)
 
-// noteServer reads the header that an Enterprise Server sends with every answer.
-func (q *quota) noteServer(header http.Header) {
+// recordServer reads the header that an Enterprise Server sends with every answer.
+func (q *quota) recordServer(header http.Header) {
 	text := header.Get("X-GitHub-Enterprise-Version")
 	if text == "" {
 		return

@@ -41,7 +41,10 @@ type App struct {
 // sends. Its webhooks go to hookURL, and it has no webhook secret if that is empty.
 func (g *GitHub) Register(hookURL string, callbackURLs ...string) App {
 	defer g.act()()
-	manifest := Manifest{Name: "Madebook", Public: true, CallbackURLs: callbackURLs, Events: slices.Sorted(maps.Keys(eventPermissions)), Permissions: map[string]string{}}
+	manifest := Manifest{
+		Name: "Madebook", Public: true, CallbackURLs: callbackURLs,
+		Events: slices.Sorted(maps.Keys(eventPermissions)), Permissions: map[string]string{},
+	}
 	for _, permission := range eventPermissions {
 		manifest.Permissions[permission] = "read"
 	}
@@ -76,7 +79,8 @@ func (g *GitHub) App() App {
 // Settings are those of a server that runs as the App, with every other setting at its default.
 func (g *GitHub) Settings(publicURL string, database config.Database) config.Server {
 	return config.Server{
-		Listen: "127.0.0.1:0", PublicURL: publicURL, SweepInterval: 5 * time.Minute, CheckName: CheckName, Plan: config.Business, LogLevel: "info",
+		Listen: "127.0.0.1:0", PublicURL: publicURL, SweepInterval: 5 * time.Minute,
+		CheckName: CheckName, Plan: config.Business, LogLevel: "info",
 		Database: database, Credentials: g.App().Credentials,
 		GitHub: config.GitHub{WebURL: g.URL(), RESTURL: g.URL() + restRoot, GraphQLURL: g.URL() + graphQLPath, PolicyRepository: ".github"},
 	}
@@ -85,7 +89,8 @@ func (g *GitHub) Settings(publicURL string, database config.Database) config.Ser
 func (g *GitHub) appJSON() object {
 	app := g.app
 	return object{
-		"id": app.Credentials.AppID, "slug": app.Slug, "name": app.Manifest.Name, "owner": app.owner.rest(), "client_id": app.Credentials.ClientID,
+		"id": app.Credentials.AppID, "slug": app.Slug, "name": app.Manifest.Name,
+		"owner": app.owner.rest(), "client_id": app.Credentials.ClientID,
 		"html_url": g.URL() + "/github-apps/" + app.Slug, "permissions": app.Manifest.Permissions, "events": app.Manifest.Events,
 	}
 }
@@ -109,7 +114,10 @@ func (a *Account) Install() *Installation {
 
 func (a *Account) install() *Installation {
 	if a.installation == nil {
-		a.installation = &Installation{ID: a.github.nextID(), account: a, permissions: map[string]string{"metadata": "read"}, quotas: map[API]*quota{}}
+		a.installation = &Installation{
+			ID: a.github.nextID(), account: a,
+			permissions: map[string]string{"metadata": "read"}, quotas: map[API]*quota{},
+		}
 		a.installation.createdAt = a.github.now()
 		maps.Copy(a.installation.permissions, a.github.app.Manifest.Permissions)
 		a.installation.announce("created")
@@ -175,6 +183,7 @@ func (i *Installation) rest() object {
 	app := i.account.github.app
 	return object{
 		"id": i.ID, "app_id": app.Credentials.AppID, "app_slug": app.Slug, "account": i.account.rest(), "repository_selection": "all",
-		"created_at": i.createdAt, "suspended_at": orNull(i.suspendedAt), "permissions": i.permissions, "events": where(app.Manifest.Events, i.subscribed),
+		"created_at": i.createdAt, "suspended_at": orNull(i.suspendedAt),
+		"permissions": i.permissions, "events": where(app.Manifest.Events, i.subscribed),
 	}
 }

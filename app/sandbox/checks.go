@@ -172,7 +172,8 @@ func (s *suite) announce(action string) {
 	status, conclusion := s.conclusion.split()
 	if action == "completed" || action == "rerequested" {
 		r.emit("check_suite", object{"action": action, "check_suite": object{
-			"id": s.id, "head_sha": s.commit.SHA, "app": s.app, "status": status, "conclusion": orNull(conclusion), "latest_check_runs_count": len(r.latestRuns(s.id)),
+			"id": s.id, "head_sha": s.commit.SHA, "app": s.app, "status": status,
+			"conclusion": orNull(conclusion), "latest_check_runs_count": len(r.latestRuns(s.id)),
 		}})
 	}
 	if s.workflow != "" {
@@ -281,7 +282,10 @@ func (c *Commit) Status(by *Account, context, state string) {
 	defer r.github.act()()
 	posted := status{r.github.nextID(), c, by, context, state, r.github.now()}
 	r.statuses = append(r.statuses, posted)
-	r.emit("status", object{"id": posted.id, "sha": c.SHA, "context": context, "state": state, "created_at": posted.at, "sender": by.rest()})
+	r.emit("status", object{
+		"id": posted.id, "sha": c.SHA, "context": context,
+		"state": state, "created_at": posted.at, "sender": by.rest(),
+	})
 }
 
 // statusesOf lists a commit's statuses, newest first.

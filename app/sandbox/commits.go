@@ -33,7 +33,10 @@ func hash(text string) string {
 }
 
 func (r *Repo) commit(parent *Commit, by *Account, change Files) *Commit {
-	c := &Commit{SHA: hash(fmt.Sprint("commit ", r.github.nextID())), repo: r, parent: parent, author: by, tree: Files{}, at: r.github.now()}
+	c := &Commit{
+		SHA: hash(fmt.Sprint("commit ", r.github.nextID())), repo: r,
+		parent: parent, author: by, tree: Files{}, at: r.github.now(),
+	}
 	if parent != nil {
 		maps.Copy(c.tree, parent.tree)
 	}

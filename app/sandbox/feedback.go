@@ -84,7 +84,10 @@ func serveReviewComments(r request, p *Pull) reply {
 	comments := []object{}
 	for _, review := range p.reviews {
 		for _, comment := range review.comments {
-			comments = append(comments, object{"pull_request_review_id": review.ID, "path": comment.Path, "line": comment.Line, "body": comment.Message})
+			comments = append(comments, object{
+				"pull_request_review_id": review.ID, "path": comment.Path,
+				"line": comment.Line, "body": comment.Message,
+			})
 		}
 	}
 	if r.URL.Query().Get("direction") == "desc" {

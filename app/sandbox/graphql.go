@@ -163,7 +163,10 @@ func connection[T any](a arguments, items []T, node func(T) object) object {
 		return each(page, node)
 	}
 	end := from + len(page)
-	return object{"totalCount": len(items), "nodes": nodes, "pageInfo": object{"hasNextPage": end < len(items), "endCursor": strconv.Itoa(end)}}
+	return object{
+		"totalCount": len(items), "nodes": nodes,
+		"pageInfo": object{"hasNextPage": end < len(items), "endCursor": strconv.Itoa(end)},
+	}
 }
 
 // paged resolves a connection that takes no filter.

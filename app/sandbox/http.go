@@ -66,7 +66,10 @@ func (g *GitHub) answer(r *http.Request) (*httptest.ResponseRecorder, error) {
 		return answer, nil
 	}
 
-	call := Call{Method: r.Method, Path: strings.TrimPrefix(path, "/v3"), Header: r.Header, Body: string(body), Token: token(r), Step: g.step, At: g.options.Now()}
+	call := Call{
+		Method: r.Method, Path: strings.TrimPrefix(path, "/v3"), Header: r.Header,
+		Body: string(body), Token: token(r), Step: g.step, At: g.options.Now(),
+	}
 	call.ToOlderServer = slices.Contains(g.absentFields, "runAttempt")
 	if g.lagging && !call.IsWrite() {
 		call.Step = g.shownStep
@@ -137,7 +140,8 @@ func (g *GitHub) identify(r *http.Request) (caller, bool) {
 		return holder, !removed && unexpired
 	}
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token(r), &claims, func(*jwt.Token) (any, error) { return &appKey().PublicKey, nil }, jwt.WithValidMethods([]string{"RS256"}))
+	publicKey := func(*jwt.Token) (any, error) { return &appKey().PublicKey, nil }
+	_, err := jwt.ParseWithClaims(token(r), &claims, publicKey, jwt.WithValidMethods([]string{"RS256"}))
 	return caller{app: true}, err == nil && g.app != nil && claims.Issuer == strconv.FormatInt(g.app.Credentials.AppID, 10)
 }
 

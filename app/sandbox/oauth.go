@@ -48,7 +48,9 @@ func (g *GitHub) authorize(w http.ResponseWriter, r *http.Request) {
 	case query.Has("code_challenge") && query.Get("code_challenge_method") != "S256":
 		page{Title: "Invalid request", Text: "The code_challenge_method must be S256."}.write(w, http.StatusBadRequest)
 	case !slices.Contains(people, person):
-		page{Title: "Sign in to " + g.app.Manifest.Name, Text: "Choose who to be.", Field: "login", Choices: choicesOf(people)}.write(w, http.StatusOK)
+		choose := page{Title: "Sign in to " + g.app.Manifest.Name, Text: "Choose who to be.", Field: "login"}
+		choose.Choices = choicesOf(people)
+		choose.write(w, http.StatusOK)
 	default:
 		code := rand.Text()
 		g.grants[code] = grant{person, redirect, query.Get("code_challenge"), g.now().Add(grantLife)}
@@ -66,13 +68,17 @@ func (g *GitHub) exchange(w http.ResponseWriter, r *http.Request) {
 	switch redirect := r.FormValue("redirect_uri"); {
 	case g.app == nil || id != g.app.Credentials.ClientID || secret != g.app.Credentials.ClientSecret:
 		answer.Set("error", "incorrect_client_credentials")
-	case !g.now().Before(granted.expires), granted.challenge != "" && granted.challenge != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")):
+	case !g.now().Before(granted.expires),
+		granted.challenge != "" && granted.challenge != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")):
 		answer.Set("error", "bad_verification_code")
 	case redirect != "" && redirect != granted.redirect:
 		answer.Set("error", "redirect_uri_mismatch")
 	default:
 		delete(g.grants, r.FormValue("code"))
-		answer = url.Values{"access_token": {g.userToken(granted.person)}, "token_type": {"bearer"}, "expires_in": {strconv.Itoa(int(userTokenLife.Seconds()))}}
+		answer = url.Values{
+			"access_token": {g.userToken(granted.person)}, "token_type": {"bearer"},
+			"expires_in": {strconv.Itoa(int(userTokenLife.Seconds()))},
+		}
 	}
 	if !strings.Contains(r.Header.Get("Accept"), "json") {
 		w.Header().Set("Content-Type", "application/x-www-form-urlencoded")

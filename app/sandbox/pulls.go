@@ -66,7 +66,8 @@ func (r *Repo) Open(proposal Proposal) *Pull {
 	p := &Pull{
 		Number: number, repo: r, writing: writing{body: proposal.Body, author: proposal.Author}, state: open, createdAt: r.github.now(),
 		title: cmp.Or(proposal.Title, fmt.Sprint("Change ", number)), branch: cmp.Or(proposal.Branch, fmt.Sprint("change-", number)),
-		base: cmp.Or(proposal.Base, DefaultBranch), labels: proposal.Labels, fork: proposal.Fork, draft: proposal.Draft, head: proposal.Head,
+		base: cmp.Or(proposal.Base, DefaultBranch), labels: proposal.Labels,
+		fork: proposal.Fork, draft: proposal.Draft, head: proposal.Head,
 	}
 	if p.head == nil && !p.fork {
 		p.head = r.branches[p.branch]
@@ -245,7 +246,8 @@ func (p *Pull) rest() object {
 		headRepo = object{"id": p.author.ID<<20 + p.repo.ID, "name": p.repo.name, "owner": p.author.rest(), "fork": true}
 	}
 	pull := object{
-		"number": p.Number, "state": state, "draft": p.draft, "title": p.title, "body": orNull(p.body), "user": p.author.rest(), "html_url": p.url(),
+		"number": p.Number, "state": state, "draft": p.draft, "title": p.title,
+		"body": orNull(p.body), "user": p.author.rest(), "html_url": p.url(),
 		"labels":     each(p.labels, func(name string) object { return object{"name": name} }),
 		"head":       object{"ref": p.branch, "sha": p.head.SHA, "repo": headRepo},
 		"base":       object{"ref": p.base, "sha": p.repo.branches[p.base].SHA, "repo": p.repo.rest()},
@@ -315,7 +317,8 @@ func (r Review) url() string { return fmt.Sprintf("%s#pullrequestreview-%d", r.p
 func (r Review) announce(action string) {
 	r.pull.updatedAt = r.pull.repo.github.now()
 	r.pull.repo.emit("pull_request_review", object{"action": action, "pull_request": r.pull.rest(), "sender": r.By.rest(), "review": object{
-		"id": r.ID, "user": r.By.rest(), "state": strings.ToLower(string(r.State)), "commit_id": r.Commit.SHA, "html_url": r.url(), "submitted_at": r.At,
+		"id": r.ID, "user": r.By.rest(), "state": strings.ToLower(string(r.State)),
+		"commit_id": r.Commit.SHA, "html_url": r.url(), "submitted_at": r.At,
 		"body": orNull(r.Body),
 	}})
 }

@@ -177,5 +177,6 @@ func (i *Issue) Edit(by *Account, body string) {
 }
 
 func (i *Issue) announce(action string, by *Account) {
-	i.repo.emit("issues", object{"action": action, "sender": by.rest(), "issue": object{"number": i.Number, "node_id": i.repo.nodeID("Issue", i.Number), "body": i.body}})
+	issue := object{"number": i.Number, "node_id": i.repo.nodeID("Issue", i.Number), "body": i.body}
+	i.repo.emit("issues", object{"action": action, "sender": by.rest(), "issue": issue})
 }

@@ -28,7 +28,9 @@ func (g *GitHub) routeREST() {
 	isApp := func(c caller) bool { return c.app }
 	isPerson := func(c caller) bool { return c.person != nil }
 	g.api(get, "/app", only(isApp, func(request) reply { return ok(g.appJSON()) }))
-	g.api(get, "/app/installations", only(isApp, func(r request) reply { return ok(r.page(each(g.installations(), (*Installation).rest))) }))
+	g.api(get, "/app/installations", only(isApp, func(r request) reply {
+		return ok(r.page(each(g.installations(), (*Installation).rest)))
+	}))
 	g.api(get, "/app/hook/deliveries", only(isApp, g.serveDeliveries))
 	g.api(post, "/app/hook/deliveries/{id}/attempts", only(isApp, g.redeliver))
 	g.api(post, "/app/installations/{id}/access_tokens", only(isApp, g.mintToken))
@@ -37,7 +39,8 @@ func (g *GitHub) routeREST() {
 	}))
 	g.api(get, "/user", only(isPerson, func(r request) reply { return ok(r.person.rest()) }))
 	g.api(get, "/user/installations", only(isPerson, func(r request) reply {
-		reached := where(g.installations(), func(i *Installation) bool { return i.account == r.person || len(g.reposIn(i.ID, r.caller)) > 0 })
+		canReach := func(i *Installation) bool { return i.account == r.person || len(g.reposIn(i.ID, r.caller)) > 0 }
+		reached := where(g.installations(), canReach)
 		return r.counted("installations", each(reached, (*Installation).rest))
 	}))
 	g.api(get, "/user/installations/{id}/repositories", only(isPerson, func(r request) reply {
@@ -118,7 +121,10 @@ func (c caller) repoJSON(repo *Repo) object {
 	shown := repo.rest()
 	if c.person != nil {
 		level := repo.level(c.person)
-		shown["permissions"] = object{"admin": level >= Admin, "maintain": level >= Admin, "push": level >= Write, "triage": level >= Write, "pull": true}
+		shown["permissions"] = object{
+			"admin": level >= Admin, "maintain": level >= Admin,
+			"push": level >= Write, "triage": level >= Write, "pull": true,
+		}
 	}
 	return shown
 }

@@ -50,7 +50,8 @@ func (r *Repo) DisableWorkflow(path string) {
 
 // serveWorkflows lists only the disabled ones, which is all that Madebook looks for.
 func serveWorkflows(r request, repo *Repo) reply {
-	return r.counted("workflows", each(repo.disabled, func(path string) object { return object{"path": path, "state": "disabled_manually"} }))
+	disabled := func(path string) object { return object{"path": path, "state": "disabled_manually"} }
+	return r.counted("workflows", each(repo.disabled, disabled))
 }
 
 // Delete removes the run and its check runs. GitHub sends no webhook.

@@ -67,7 +67,10 @@ func (s schema) owner(account *Account) object {
 		return nil
 	}
 	owned := where(s.github.repos, func(r *Repo) bool { return r.owner == account && s.sees(r) })
-	return object{"__typename": string(account.kind), "id": "Owner:" + account.Login, "login": account.Login, "repositories": paged(owned, s.repository)}
+	return object{
+		"__typename": string(account.kind), "id": "Owner:" + account.Login,
+		"login": account.Login, "repositories": paged(owned, s.repository),
+	}
 }
 
 func (s schema) node(id string) any {
@@ -113,13 +116,15 @@ func team(owner *Account, slug string) object {
 		return nil
 	}
 	return object{"members": func(a arguments) any {
-		return connection(a, where(found.shown(), func(m *Account) bool { return strings.Contains(strings.ToLower(m.Login), a.text("query")) }), actor)
+		matches := func(m *Account) bool { return strings.Contains(strings.ToLower(m.Login), a.text("query")) }
+		return connection(a, where(found.shown(), matches), actor)
 	}}
 }
 
 func (s schema) repository(r *Repo) object {
 	return object{
-		"__typename": "Repository", "id": r.nodeID("Repository", ""), "databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": !r.public,
+		"__typename": "Repository", "id": r.nodeID("Repository", ""),
+		"databaseId": r.ID, "nameWithOwner": r.fullName(), "isPrivate": !r.public,
 		"name": r.name, "isArchived": false, "pushedAt": r.pushedAt(),
 		"defaultBranchRef": s.needs("contents", func(arguments) any { return s.ref(r, DefaultBranch) }),
 		"ref":              s.needs("contents", func(a arguments) any { return s.ref(r, strings.TrimPrefix(a.text("qualifiedName"), "refs/heads/")) }),
@@ -194,7 +199,8 @@ func (s schema) commit(r *Repo, c *Commit) object {
 	}
 	return object{
 		"__typename": "Commit", "id": r.nodeID("Commit", c.SHA), "oid": c.SHA, "committedDate": c.at, "messageHeadline": "Change files",
-		"parents": object{"totalCount": len(parents), "nodes": parents}, "signature": nil, "committer": identity, "authors": paged([]object{identity}, itself),
+		"parents": object{"totalCount": len(parents), "nodes": parents}, "signature": nil,
+		"committer": identity, "authors": paged([]object{identity}, itself),
 		"checkSuites": s.needs("checks", func(a arguments) any {
 			suites := where(r.suites, func(each *suite) bool { return each.commit == c })
 			if app := int64(a.nested("filterBy").number("appId")); app != 0 {
@@ -209,7 +215,10 @@ func (s schema) commit(r *Repo, c *Commit) object {
 		"status": s.needs("statuses", func(arguments) any {
 			if latest := r.latestStatuses(c); len(latest) > 0 {
 				return object{"id": r.nodeID("Status", c.SHA), "contexts": each(latest, func(posted status) object {
-					return object{"context": posted.context, "creator": actor(posted.by), "state": strings.ToUpper(posted.state), "createdAt": posted.at}
+					return object{
+						"context": posted.context, "creator": actor(posted.by),
+						"state": strings.ToUpper(posted.state), "createdAt": posted.at,
+					}
 				})}
 			}
 			return nil
@@ -245,7 +254,8 @@ func (s schema) suite(r *Repo, of *suite) object {
 		})
 	}
 	return progress(of.conclusion, object{
-		"__typename": "CheckSuite", "id": r.nodeID("CheckSuite", of.id), "databaseId": of.id, "createdAt": of.createdAt, "updatedAt": of.updatedAt,
+		"__typename": "CheckSuite", "id": r.nodeID("CheckSuite", of.id),
+		"databaseId": of.id, "createdAt": of.createdAt, "updatedAt": of.updatedAt,
 		"app": object{"databaseId": of.app.ID, "slug": of.app.Slug}, "workflowRun": workflowRun, "push": of.push.node(),
 		"checkRuns": func(a arguments) any {
 			runs := r.latestRuns(of.id)
@@ -274,9 +284,14 @@ func (s schema) rollup(r *Repo, c *Commit) object {
 		return nil
 	}
 	byState := func(counts map[string]int) []object {
-		return each(slices.Sorted(maps.Keys(counts)), func(state string) object { return object{"state": strings.ToUpper(state), "count": counts[state]} })
+		return each(slices.Sorted(maps.Keys(counts)), func(state string) object {
+			return object{"state": strings.ToUpper(state), "count": counts[state]}
+		})
 	}
-	return object{"commit": s.commit(r, c), "contexts": object{"checkRunCountsByState": byState(runs), "statusContextCountsByState": byState(statuses)}}
+	return object{
+		"commit":   s.commit(r, c),
+		"contexts": object{"checkRunCountsByState": byState(runs), "statusContextCountsByState": byState(statuses)},
+	}
 }
 
 var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)`)
@@ -285,7 +300,8 @@ func (s schema) pull(p *Pull) object {
 	r, diff := p.repo, p.diff()
 	review := func(v *Review) object {
 		return object{
-			"id": r.nodeID("PullRequestReview", v.ID), "fullDatabaseId": strconv.FormatInt(v.ID, 10), "state": v.State, "submittedAt": v.At, "url": v.url(),
+			"id": r.nodeID("PullRequestReview", v.ID), "fullDatabaseId": strconv.FormatInt(v.ID, 10),
+			"state": v.State, "submittedAt": v.At, "url": v.url(),
 			"body": v.Body, "lastEditedAt": orNull(v.editedAt),
 			"authorCanPushToRepository": r.level(v.By) >= Write && !s.github.writersHidden,
 			"commit":                    object{"oid": v.Commit.SHA}, "author": actor(v.By),
@@ -293,10 +309,13 @@ func (s schema) pull(p *Pull) object {
 	}
 	return object{
 		"__typename": "PullRequest", "id": r.nodeID("PullRequest", p.Number), "number": p.Number, "state": p.state, "url": p.url(),
-		"title": p.title, "body": p.body, "author": actor(p.author), "editor": actor(p.editor), "isDraft": p.draft, "updatedAt": p.updatedAt,
-		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork, "baseRefName": p.base, "baseRefOid": r.branches[p.base].SHA, "stack": p.stack(),
+		"title": p.title, "body": p.body, "author": actor(p.author),
+		"editor": actor(p.editor), "isDraft": p.draft, "updatedAt": p.updatedAt,
+		"headRefOid": p.head.SHA, "headRefName": p.branch, "isCrossRepository": p.fork,
+		"baseRefName": p.base, "baseRefOid": r.branches[p.base].SHA, "stack": p.stack(),
 		"headRepository": p.headRepository(),
-		"additions":      diff.lines(), "deletions": 0, "changedFiles": len(diff.files), "mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
+		"additions":      diff.lines(), "deletions": 0, "changedFiles": len(diff.files),
+		"mergedAt": orNull(p.mergedAt), "mergedBy": actor(p.mergedBy),
 		"mergeCommit":       func(arguments) any { return s.commit(r, p.mergeCommit) },
 		"repository":        func(arguments) any { return s.repository(r) },
 		"baseRef":           func(arguments) any { return s.ref(r, p.base) },
@@ -327,7 +346,10 @@ func (s schema) pull(p *Pull) object {
 				if i.hidden {
 					return nil
 				}
-				return object{"id": r.nodeID("Issue", i.Number), "number": i.Number, "body": i.body, "author": actor(i.author), "editor": actor(i.editor), "repository": s.repository(r)}
+				return object{
+					"id": r.nodeID("Issue", i.Number), "number": i.Number, "body": i.body,
+					"author": actor(i.author), "editor": actor(i.editor), "repository": s.repository(r),
+				}
 			})
 		}),
 		"timelineItems": func(a arguments) any { return connection(a, p.timeline(a), itself) },
@@ -335,7 +357,8 @@ func (s schema) pull(p *Pull) object {
 }
 
 func (p *Pull) closes(issue *Issue) bool {
-	return slices.ContainsFunc(closingWords.FindAllStringSubmatch(p.body, -1), func(match []string) bool { return match[1] == strconv.Itoa(issue.Number) })
+	namesIssue := func(match []string) bool { return match[1] == strconv.Itoa(issue.Number) }
+	return slices.ContainsFunc(closingWords.FindAllStringSubmatch(p.body, -1), namesIssue)
 }
 
 func (p *Pull) timeline(a arguments) []object {

@@ -114,7 +114,8 @@ func (g *GitHub) receiveManifest(w http.ResponseWriter, r *http.Request) {
 	code := rand.Text()
 	g.manifests[code] = pending
 	page{
-		Title: "Create GitHub App", Text: pending.manifest.Name + ": " + pending.manifest.Description, Action: "/settings/apps", Field: "code",
+		Title: "Create GitHub App", Text: pending.manifest.Name + ": " + pending.manifest.Description,
+		Action: "/settings/apps", Field: "code",
 		Choices: []choice{{Value: code, Label: "Create GitHub App for " + pending.owner.Login}},
 	}.write(w, http.StatusOK)
 }
@@ -140,7 +141,8 @@ func (g *GitHub) convertManifest(w http.ResponseWriter, r *http.Request) {
 	delete(g.manifests, r.PathValue("code"))
 	credentials := g.register(pending.manifest, pending.owner).Credentials
 	created := g.appJSON()
-	created["pem"], created["client_secret"], created["webhook_secret"] = credentials.PrivateKey, credentials.ClientSecret, orNull(credentials.WebhookSecret)
+	created["pem"], created["client_secret"] = credentials.PrivateKey, credentials.ClientSecret
+	created["webhook_secret"] = orNull(credentials.WebhookSecret)
 	reply{http.StatusCreated, created}.write(w)
 }
 
@@ -156,7 +158,9 @@ func (g *GitHub) serveInstall(w http.ResponseWriter, r *http.Request) {
 	})
 	chosen := g.account(r.PostFormValue("account"))
 	if !slices.Contains(accounts, chosen) {
-		page{Title: "Install " + g.app.Manifest.Name, Text: "On all repositories of:", Field: "account", Choices: choicesOf(accounts)}.write(w, http.StatusOK)
+		choose := page{Title: "Install " + g.app.Manifest.Name, Text: "On all repositories of:", Field: "account"}
+		choose.Choices = choicesOf(accounts)
+		choose.write(w, http.StatusOK)
 		return
 	}
 	sendBack(w, r, g.app.Manifest.SetupURL, map[string]string{

@@ -109,8 +109,8 @@ func (s *site) finish(v *request, done outcome) error {
 	return v.redirect(v.home())
 }
 
-// noteDone has the page say what the last form did: once, unless keep is set.
-func (s *site) noteDone(v *request, keep bool) {
+// showFormResult has the page say what the last form did: once, unless keep is set.
+func (s *site) showFormResult(v *request, keep bool) {
 	v.frame.Done = outcomes[outcome(s.cookies.get(v.Request, v.doneCookie()))]
 	if v.frame.Done != "" && !keep {
 		s.cookies.put(v.w, v.doneCookie(), "")

@@ -96,12 +96,8 @@ func (p *missionPage) banner() banner {
 	case p.Merge != nil && p.Unknown != "":
 		return banner{"bad", "alert", "Merged past a shut gate", "Nothing had been verified"}
 	case p.Merge != nil && p.Merge.PastShutGate && len(p.Merge.Withdrawn) > 0:
-		return banner{
-			"bad",
-			"alert",
-			"Merged on an outdated check",
-			"A signature had been taken back, and GitHub did not show that yet",
-		}
+		return banner{"bad", "alert", "Merged on an outdated check",
+			"A signature had been taken back, and GitHub did not show that yet"}
 	case p.Merge != nil && p.Merge.Group != nil && p.Merge.Group.Shut:
 		return banner{"bad", "alert", "Merged past a shut gate", "The check had not passed in the merge queue"}
 	case p.Merge != nil && p.Merge.PastShutGate:
@@ -117,21 +113,13 @@ func (p *missionPage) banner() banner {
 	case p.Summary.State == gate.Abandoned:
 		return banner{"quiet", "no", "Abandoned", "The mission ended without a merge"}
 	case p.StillOpen() && p.Check.WriteUnknown:
-		return banner{
-			"bad",
-			"alert",
-			"Gate may still be open",
-			"GitHub has not confirmed that the check is shut, so the change may still merge",
-		}
+		return banner{"bad", "alert", "Gate may still be open",
+			"GitHub has not confirmed that the check is shut, so the change may still merge"}
 	case p.StillOpen():
 		return banner{"bad", "alert", "Gate still open", "The check on GitHub still passes, so the change can merge"}
 	case p.Preview == "" && p.Check.Outcome == gate.Success && p.Check.WriteUnknown:
-		return banner{
-			"info",
-			"clock",
-			"Gate opening",
-			"Every requirement is met, but GitHub has not confirmed that the check passes",
-		}
+		return banner{"info", "clock", "Gate opening",
+			"Every requirement is met, but GitHub has not confirmed that the check passes"}
 	case p.Summary.Outcome == gate.Success && p.Verdict.Waiver != nil:
 		return banner{"warn", "alert", "Gate open · overridden", "The gate is waived for this commit"}
 	case p.Mission.Number == 0:
@@ -163,7 +151,7 @@ func (s *site) planRefresh(v *request, page *missionPage) {
 	opening := open && page.Verdict.Passes() && page.Summary.Outcome != gate.Success
 	checkBehind := opening || page.StillOpen()
 	// The check follows an action by a moment. The quick refresh ends when the action's cookie does.
-	s.noteDone(v, checkBehind)
+	s.showFormResult(v, checkBehind)
 	settled := page.Summary.Outcome == gate.Success || page.Summary.Outcome == gate.Failure
 	waiting := !settled && !page.Summary.State.Ended()
 	hasTextField := len(page.Allowed.Attest) > 0 || page.Allowed.Override
@@ -185,7 +173,7 @@ func (s *site) missionWithoutGitHub(v *request, outage error) error {
 	if err != nil {
 		return outage
 	}
-	s.noteDone(v, false)
+	s.showFormResult(v, false)
 	v.w.Header().Set("Refresh", refreshWhileWaiting)
 	return render(v.w, http.StatusOK, "signatures", v.frame, own)
 }

@@ -60,7 +60,7 @@ func (s *site) fail(v *request, err error) {
 	}
 	if apperr.CodeOf(err) == apperr.GitHubUnavailable && !posted {
 		// A withdrawal from an earlier commit is recorded without GitHub, though its page cannot then be shown.
-		s.noteDone(v, false)
+		s.showFormResult(v, false)
 	}
 	if status == http.StatusNotFound && v.session.SignIn != "" {
 		// They do not depend on the address, so they show nothing of what exists there.

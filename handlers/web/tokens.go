@@ -21,7 +21,7 @@ type tokensPage struct {
 }
 
 func (s *site) tokens(v *request) error {
-	s.noteDone(v, false)
+	s.showFormResult(v, false)
 	return s.showTokens(v, http.StatusOK, tokensPage{})
 }
 
