@@ -16,8 +16,8 @@ type Hint struct {
 	Sort gate.Kind
 	// AlsoUnit is set when unit tests run beside that sort: "unit and e2e", or the usual tests on "postgres (17)".
 	AlsoUnit bool
-	// Chore is set when it names work that only prepares or publishes, such as "Install dependencies".
-	Chore bool
+	// Housekeeping is set when it names work that only prepares or publishes, such as "Install dependencies".
+	Housekeeping bool
 	// Static is set when the name's own words say that it only reads code: a linter or a type check.
 	Static bool
 }
@@ -62,7 +62,7 @@ func ReadHint(workflow, name string) Hint {
 	if kind != gate.Build {
 		hint.Kinds = append(hint.Kinds, kind)
 	}
-	hint.Chore = len(hint.Kinds) == 0 && len(own.vetoes) > 0
+	hint.Housekeeping = len(hint.Kinds) == 0 && len(own.vetoes) > 0
 	hint.Static = own.keyword != nil && !hint.NamesTests() && slices.Contains([]gate.Kind{gate.Lint, gate.TypeCheck}, kind)
 	return hint
 }

@@ -44,8 +44,8 @@ func (r *Reader) manifest(f *frame, name string) *manifest {
 	return load(r, "manifest", f.dir, []string{name}, parseManifest)
 }
 
-// packageChores are subcommands of the package managers that run none of the project's checks.
-var packageChores = strings.Fields(`install i ci add remove rm uninstall update up upgrade link unlink pack
+// housekeepingCommands are subcommands of the package managers that run none of the project's checks.
+var housekeepingCommands = strings.Fields(`install i ci add remove rm uninstall update up upgrade link unlink pack
 	publish version config set get cache store ls list why info view outdated dedupe prune rebuild init login whoami
 	fetch env bin root prefix pkg plugin policies dist-tag import clean-install approve-builds pm global setup`)
 
@@ -78,7 +78,7 @@ func (r *Reader) packageManager(f *frame, args []string) bool {
 	name := words[0]
 	// Yarn and pnpm leave these names to the project's scripts.
 	mayBeScript := program != "npm" && slices.Contains([]string{"ci", "setup"}, name)
-	if !explicit && !mayBeScript && slices.Contains(packageChores, name) {
+	if !explicit && !mayBeScript && slices.Contains(housekeepingCommands, name) {
 		return true
 	}
 	if !explicit && r.lookUp(f, program, args) {
@@ -210,8 +210,9 @@ func (r *Reader) composer(f *frame, args []string) bool {
 	if len(words) > 0 && slices.Contains([]string{"run", "run-script"}, words[0]) {
 		words = words[1:]
 	}
-	chores := strings.Fields("require validate show dump-autoload self-update create-project check-platform-reqs audit normalize")
-	if len(words) == 0 || slices.Contains(packageChores, words[0]) || slices.Contains(chores, words[0]) {
+	composerOnly := strings.Fields(`require validate show dump-autoload self-update create-project
+		check-platform-reqs audit normalize`)
+	if len(words) == 0 || slices.Contains(housekeepingCommands, words[0]) || slices.Contains(composerOnly, words[0]) {
 		return false
 	}
 	name, found := words[0], r.manifest(f, "composer.json")

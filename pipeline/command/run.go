@@ -60,10 +60,11 @@ type Run struct {
 	Guessed bool
 	// Uncertain is set when it is under a condition that could not be decided, or picks out only some tests.
 	Uncertain bool
-	// Chore is set when a name says that it only prepares or publishes, so that an outer name prefers to speak for another.
-	Chore bool
-	Flaw  Flaw
-	Args  []string
+	// Housekeeping is set when its name says that it only prepares or publishes.
+	// A kind that an outer name gives then goes to another run, if there is one.
+	Housekeeping bool
+	Flaw         Flaw
+	Args         []string
 	// Via is the command in the outermost script that led here, if that is another one.
 	Via []string
 	// Dir is the folder that it runs in, from the top of the workspace.
@@ -125,11 +126,11 @@ func Apply(hint classify.Hint, runs []Run) {
 			missing = slices.DeleteFunc(missing, run.accountsFor)
 		}
 	}
-	hasBetter := slices.ContainsFunc(runs, func(run Run) bool { return run.Kind == "" && !run.Chore })
+	hasBetter := slices.ContainsFunc(runs, func(run Run) bool { return run.Kind == "" && !run.Housekeeping })
 	for i := range runs {
 		run := &runs[i]
-		run.Chore = run.Chore || hint.Chore
-		passedOver := run.Chore && hasBetter
+		run.Housekeeping = run.Housekeeping || hint.Housekeeping
+		passedOver := run.Housekeeping && hasBetter
 		if passedOver || len(missing) == 0 {
 			continue
 		}
