@@ -99,7 +99,7 @@ func TestAPathMayBeGivenUpAndUsedAgain(t *testing.T) {
 		"describe('tax', () => { it('is due', () => { expect(tax(5)).toBe(1) }) })",
 		`{"scripts": {"test": "jest"}}`, "test:\n\tgo test ./...\n",
 	}
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same changes on every run
+	random := rand.New(rand.NewPCG(1, 2))
 	version := func() testdiff.Version {
 		return testdiff.Version{Path: paths[random.IntN(len(paths))], Text: texts[random.IntN(len(texts))]}
 	}
