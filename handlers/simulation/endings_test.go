@@ -27,9 +27,23 @@ func (h *history) checkEndings() {
 		if len(wrong) == 0 {
 			continue
 		}
+		h.recheckWhereTold()
 		if rightSince = time.Now(); rightSince.Sub(began) > patience {
 			h.t.Error(strings.Join(wrong, "\n"))
 			return
+		}
+	}
+}
+
+// recheckWhereTold does as the check says when it has missed someone's return to a team. No read can tell that from a
+// lagging one, so the gate waits for a person.
+func (h *history) recheckWhereTold() {
+	for _, p := range h.pulls {
+		run := p.Check()
+		told := strings.Contains(run.Summary, "through a child team, press Re-check")
+		if told && h.lossy {
+			run.Rerun(h.author)
+			h.note("#%d is re-checked, as its check says", p.Number)
 		}
 	}
 }
