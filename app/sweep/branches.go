@@ -27,6 +27,11 @@ func (s *Sweeper) branches(ctx context.Context, installation store.InstallationS
 	if err != nil {
 		return known, err
 	}
+	if lastSweep.FinishedAt.IsZero() && installation.InstalledAt.IsZero() {
+		if installation.InstalledAt, err = s.installedAt(ctx, installation.ID); err != nil {
+			return known, err
+		}
+	}
 	switch now := s.Store.Now(); {
 	case !lastSweep.FinishedAt.IsZero():
 		// That sweep listed the repositories some time before it finished.
@@ -39,6 +44,17 @@ func (s *Sweeper) branches(ctx context.Context, installation store.InstallationS
 	}
 	known.stored, err = s.Store.InstallationBranches(ctx, installation.ID)
 	return known, err
+}
+
+// installedAt asks GitHub about an installation that only an ordinary webhook, which carries no date, has told of.
+func (s *Sweeper) installedAt(ctx context.Context, id fact.InstallationID) (unknown time.Time, err error) {
+	installations, err := s.Host.Installations(ctx)
+	for _, installation := range installations {
+		if installation.ID == id {
+			return installation.InstalledAt, err
+		}
+	}
+	return unknown, err
 }
 
 // others names, for each repository, the gated branches beside its default one.
