@@ -184,6 +184,26 @@ func TestTheRecordBeginsAtTheInstallationEvenIfTheServerIsDown(t *testing.T) {
 	}
 }
 
+func TestTheRecordBeginsAtTheInstallationEvenIfAPullRequestTellsOfItFirst(t *testing.T) {
+	s := start(t)
+	s.Stop()
+	other := s.GitHub.Organisation("other")
+	s.Repo = s.NewRepo(other, "tools")
+	start := s.Repo.Tip(trunk)
+	s.Clock.Advance(time.Hour)
+	other.Install()
+	s.Clock.Advance(time.Hour)
+	s.Repo.Push(trunk, s.Colleague, sandbox.Files{"after.go": "after"})
+	s.Clock.Advance(time.Hour)
+	isDiscovery := func(call sandbox.Call) bool { return strings.HasSuffix(call.Path, "/app/installations") }
+	s.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: isDiscovery, Times: 1})
+	s.Restart()
+	s.Until("discovery has failed", func() bool { return strings.Contains(s.Log(), "will try again") })
+	s.Open(nil)
+	s.Sweep()
+	wantLine(t, s, trunk, start, "direct_push rebuilt colleague")
+}
+
 func TestWithoutTheActivityLogAPushIsRecordedByNobody(t *testing.T) {
 	s := start(t)
 	start := s.Repo.Tip(trunk)
