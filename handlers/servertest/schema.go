@@ -82,11 +82,14 @@ func ValidateQueries(tb testing.TB, github *sandbox.GitHub) {
 		return
 	}
 	tb.Cleanup(func() {
+		// Only an answer says which server it is, so the first call to an older one cannot be written for it.
+		told := false
 		for _, call := range github.Calls() {
 			against := currentSchema
-			if call.ToOlderServer {
+			if call.ToOlderServer && told {
 				against = olderSchema
 			}
+			told = call.ToOlderServer
 			if query := QueryOf(call); query != "" {
 				if err := against.validate(query); err != nil {
 					tb.Error(err)
