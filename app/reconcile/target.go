@@ -64,8 +64,13 @@ func (t target) saying(outcome gate.Outcome, render func() report.Check) *target
 
 // outline is a digest of the title, each row's state, and whatever people and agents have done.
 func (t *target) outline(title string) string {
-	verdict := t.verdict
-	parts := []string{title, t.base, fmt.Sprint(t.subject, len(verdict.Blockers), len(verdict.Notes))}
+	verdict, subject := t.verdict, t.subject
+	// The address differs between replicas that have one each, and a pointer between any two runs.
+	subject.MissionURL, subject.Impact = "", nil
+	parts := []string{title, t.base, fmt.Sprint(subject, len(verdict.Blockers), len(verdict.Notes))}
+	if impact := t.subject.Impact; impact != nil {
+		parts = append(parts, fmt.Sprint(impact.At.UnixMilli()))
+	}
 	for i := range verdict.Requirements {
 		parts = append(parts, string(verdict.Requirements[i].State))
 	}
