@@ -8,7 +8,7 @@ const askingForHelp = `--help, --version, -version`
 // dryRuns keep a test runner from running tests, and nameFilters make it run only some.
 const (
 	dryRuns     = `--dry-run, --dryrun`
-	nameFilters = `--filter, --filter=*, -run, -run=*, --tests *.*, -Dtest=*, --testNamePattern*`
+	nameFilters = `--filter, --filter=*, -run ?*, -run=?*, --tests *.*, -Dtest=*, --testNamePattern*`
 )
 
 // commandTable says what a command does. For each program, the first row that fits decides.
@@ -24,7 +24,9 @@ var commandTable = []toolRow{
 	{kind: gate.Build, commands: `ginkgo build, vitest bench, vitest list, vitest --merge-reports*, vitest --mergeReports*,
 		tsc --noCheck, tsc --init, mix test.coverage, gradle assemble*, gradle compile*, gradle *Classes, gradle *nstall*,
 		gradle publish*, gradle *Jar, gradle generate*, gradle package*, gradle bundle*, gradle link*, gradle *Distribution,
-		gradle *Webpack, rails test:prepare, k6, cargo fuzz check`},
+		gradle *Webpack, rails test:prepare, k6, locust, artillery, jmeter, gradle gatlingRun*, mvn gatling:test, hyperfine,
+		cargo fuzz check`},
+	{kind: gate.TypeCheck, commands: `vitest typecheck, vitest --typecheck.only`},
 	{kind: gate.SecurityScan, commands: `go test -fuzz, go test -fuzz=*`},
 	{kind: gate.Lint, commands: `gradle check -x test, gradle lint*, gradle ktlint*Check, gradle ktlint, gradle detekt*,
 		gradle spotless*Check, gradle checkstyle*, gradle spotbugs*, gradle pmd*, gradle ktfmtCheck*, gradle checkFormat*`},
@@ -38,7 +40,7 @@ var commandTable = []toolRow{
 		molecule test, molecule verify, kitchen test, kitchen verify, inspec exec, detox test, maestro test, flutter drive,
 		patrol test, helm test, ct install, ct lint-and-install, kuttl test, kubectl-kuttl test, kubectl kuttl test,
 		chainsaw test, ansible-test integration, container-structure-test test, dgoss run, venom run, citgm, vscode-test,
-		gcloud firebase test, flank, dbt test, dbt build`},
+		gcloud firebase test, flank, dbt test, dbt build, rake pact:verify*, gradle pactVerify*, mvn pact:verify, pact-provider-verifier`},
 
 	{kind: gate.UnitTest, anySort: true, commands: `go test, gotip test, gotestsum, richgo test, tinygo test, ginkgo, gotest, go-acc`,
 		off: `-c, -list, -list=*, -run ^$, -run=^$, -run=NONE, -run=none, -run=XXX, -run=xxx, -run XXX, -run xxx, -run NONE,
@@ -73,7 +75,7 @@ var commandTable = []toolRow{
 		scala-cli test, lein test, lein midje, lein kaocha, kaocha, ant test*, ant junit*, clojure -M*:test*, clojure -X*:test*`},
 	{kind: gate.UnitTest, anySort: true, off: `--list-tests, -t`, commands: `dotnet test, dotnet vstest, dotnet xunit, vstest.console,
 		nunit3-console, xunit.console, invoke-pester`},
-	{kind: gate.UnitTest, anySort: true, commands: `rspec, parallel_rspec, parallel_test, turbo_tests, rails test*, rails spec,
+	{kind: gate.UnitTest, anySort: true, commands: `rspec, parallel_rspec, prspec, parallel_test, turbo_tests, rails test*, rails spec,
 		minitest, sus, bacon, cutest`, neverFails: `--failure-exit-code 0, --failure-exit-code=0`},
 	{kind: gate.UnitTest, anySort: true, off: `--list-*, --check-version, --migrate-configuration, --warm-coverage-cache`,
 		commands: `phpunit, simple-phpunit, paratest, pest, phpspec run, codecept run, artisan test, atoum, tester, kahlan`},
@@ -119,7 +121,8 @@ var commandTable = []toolRow{
 		markdownlint, markdownlint-cli, markdownlint-cli2, mdl, vale, codespell, cspell, typos, misspell, editorconfig-checker,
 		terraform validate, terraform fmt -check, tofu validate, tofu fmt -check, tflint, cfn-lint, ansible-lint, helm lint,
 		ct lint, kubeconform, kube-linter, buf lint, spectral lint, redocly lint, sqlfluff lint, perlcritic, statix check,
-		php-cs-fixer, rector, clang-format --Werror, clang-format -Werror, cargo spellcheck`},
+		php-cs-fixer, rector, clang-format --Werror, clang-format -Werror, cargo spellcheck, check-jsonschema,
+		openapi-spec-validator, swagger-cli validate, ajv validate, xmllint`},
 
 	// What may run anything.
 	{unknown: true, commands: `go run, go generate, go tool, cargo run, cargo xtask, cargo make, dotnet run, dotnet msbuild,
@@ -140,6 +143,7 @@ var commandTable = []toolRow{
 		mvn test-compile, mvn validate, mvn javadoc:*, mvn site, gradle jar, gradle classes, gradle javadoc,
 		gradle dokka*, sbt compile, sbt doc, sbt publish*, sbt assembly, javac, cmake, meson setup, meson compile,
 		meson install, bazel build, configure, autoreconf, autoconf, automake, gcc, g++, cc, c++, clang, clang++,
+		nvcc, cl, gfortran, swiftc, kotlinc, cargo zigbuild, cargo msrv, sass,
 		clang-format, swift build, swift package, xcodebuild build, xcodebuild archive, xcodebuild build-for-testing,
 		xcodebuild analyze, flutter build, dart compile, dart format, mix compile, mix format, mix docs, stack build,
 		cabal build, dune build, webpack, rollup, esbuild, tsup, tsdown, babel, swc, parcel, vite build, next build,
@@ -165,5 +169,7 @@ var commandTable = []toolRow{
 		go-junit-report, gotestfmt, tparse, nyc report, nyc merge, nyc check-coverage, c8 report, rimraf, shx,
 		del-cli, mkdirp, husky, wait-on, psql, createdb, mysql, pg_isready, redis-cli, xvfb, rails db:*,
 		rails assets:*, rake db:*, rake assets:*, artisan migrate*, artisan key:*, manage.py migrate,
-		manage.py collectstatic, prisma, write-host, write-output, throw, rem, setlocal`},
+		manage.py collectstatic, prisma, write-host, write-output, write-error, invoke-webrequest, throw, rem, setlocal,
+		yes, strip, nc, ping, ss, netstat, lsof, kvm-ok, envinfo, cs2pr, keytool, sqlite3, cosign, skopeo, sentry-cli,
+		kind, k3d, kubectl get, kubectl describe, kubectl logs, kubectl config, kubectl cluster-info, helm repo, helm dependency`},
 }

@@ -86,6 +86,31 @@ func TestNamesAndCommandsTogether(t *testing.T) {
 	})
 }
 
+func TestANameMakesNoTestOfWorkThatOnlyPrepares(t *testing.T) {
+	t.Parallel()
+	for step, want := range map[string]string{
+		"run: mystery":                                                    "unit",
+		"run: mystery build --release":                                    "build",
+		"run: python tool.py install":                                     "build",
+		"run: npm run build":                                              "build",
+		"run: npm run build:test":                                         "unit",
+		"run: VERSION=$(mystery)":                                         "build",
+		"run: LOG=$(./run-tests)":                                         "unit",
+		"run: . $HOME/.toolchain/env":                                     "build",
+		"run: docker build -t app:latest .":                               "build",
+		"run: docker build --target test .":                               "unit",
+		"uses: docker/build-push-action@v6":                               "build",
+		"uses: docker/build-push-action@v6\n        with: {target: test}": "unit",
+		"uses: acme/problem-matcher-wrap@v1\n        with: {run: pytest}": "unit",
+	} {
+		scripts := `{"scripts": {"build": "node make.js", "build:test": "node make.js"}}`
+		a := withJobs("  test:\n    steps:\n      - "+step, "package.json", scripts)
+		if got := a.Classify(Check{WorkflowPath: ciPath, Workflow: "CI", Name: "test"}, nil); verdict(got) != want {
+			t.Errorf("%s is %q (%s), want %q", step, verdict(got), got.Rule, want)
+		}
+	}
+}
+
 func TestThePolicyComesFirstAndNamesDecideWithoutADefinition(t *testing.T) {
 	t.Parallel()
 	a := withJobs("  test: {steps: [{run: echo}]}")

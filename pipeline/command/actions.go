@@ -31,6 +31,7 @@ var commandActions = []struct{ action, command string }{
 	{"*retry*", "{run}"},
 	{"*xvfb*", "{run}"},
 	{"*headless*", "{run}"},
+	{"*problem-matcher*", "{run}"},
 	{"vmactions/*", "{run}"},
 	{"cross-platform-actions/action", "{run}"},
 	{"uraimo/run-on-arch-action", "{run}"},
@@ -67,6 +68,9 @@ func (r *Reader) Action(uses string, inputs map[string]string, where Script) []R
 		r.shell(f, programName(image)+" "+inputs["args"])
 	default:
 		r.unknown(f, shown)
+		if name == "docker/build-push-action" && !mentionsTests(inputs["target"]+inputs["file"]) {
+			markIncidental(r.runs)
+		}
 	}
 	return r.runs
 }

@@ -31,8 +31,7 @@ func (r *Reader) buildTool(f *frame, args []string) bool {
 		}
 	}
 	if program == "mvn" {
-		always, _ := r.read(resolve(f.dir, ".mvn/maven.config"))
-		flags = append(flags, strings.Fields(always)...)
+		flags = r.mavenFlags(f, flags)
 	}
 	if len(tasks) == 0 {
 		tasks = r.defaultTasks(f, program)
@@ -73,14 +72,7 @@ func (r *Reader) defaultTasks(f *frame, program string) []string {
 	case "xcodebuild", "ninja":
 		return []string{"build"}
 	case "mvn":
-		goals := load(r, "pom", f.dir, []string{"pom.xml"}, func(text string) *[]string {
-			_, rest, _ := strings.Cut(text, "<defaultGoal>")
-			goals, _, _ := strings.Cut(rest, "<")
-			return new(strings.Fields(goals))
-		})
-		if goals != nil {
-			return *goals
-		}
+		return strings.Fields(r.pom(f).DefaultGoal)
 	}
 	return nil
 }

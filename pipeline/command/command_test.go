@@ -48,7 +48,7 @@ func expect(t *testing.T, tree files, shell string, cases map[string]string) {
 }
 
 func TestTools(t *testing.T) {
-	expect(t, files{"pom.xml": "<build><defaultGoal>clean verify checkstyle:check</defaultGoal></build>"}, "", map[string]string{
+	expect(t, files{"pom.xml": "<project><build><defaultGoal>clean verify checkstyle:check</defaultGoal></build></project>"}, "", map[string]string{
 		"echo go test && ls":                                 "",
 		"go build -tags test ./...":                          "build",
 		"go -C api test ./...":                               "unit",
@@ -97,6 +97,42 @@ func TestTools(t *testing.T) {
 		"poetry run $WHAT":                                   "?",
 		"./mystery":                                          "?",
 	})
+}
+
+func TestToolsThatOnlyLookLikeTests(t *testing.T) {
+	expect(t, nil, "", map[string]string{
+		"corepack enable && corepack prepare pnpm@9 --activate": "",
+		"corepack pnpm exec jest":                               "unit",
+		"locust -f tests/load.py":                               "build",
+		"nvcc test.cu":                                          "build",
+		"vitest run --typecheck.only":                           "type_check",
+		"tox exec -e py313 -- mypy src":                         "type_check",
+		"dotenv -c test -- jest":                                "unit",
+		"go test -run '' ./...":                                 "unit",
+		"bundle exec rake pact:verify":                          "integration",
+	})
+}
+
+func TestMavenProfilesThatSkipTests(t *testing.T) {
+	expect(t, files{"pom.xml": `<?xml version="1.0" encoding="ISO-8859-1"?><project><profiles>
+		<profile><id>fast</id><properties><maven.test.skip>true</maven.test.skip></properties></profile>
+		<profile><id>ship</id><properties><skipTests> true </skipTests></properties></profile>
+		<profile><id>full</id><properties><skipTests>false</skipTests></properties></profile>
+	</profiles></project>`}, "", map[string]string{
+		"mvn package":                          "unit",
+		"mvn -Pfull package":                   "unit",
+		"mvn -Pdocs,fast package":              "unit:switched_off",
+		"mvn -P ship verify":                   "unit:switched_off",
+		"mvn -P '!ship' verify":                "unit",
+		"mvn -Pship -DskipTests=false install": "unit",
+	})
+}
+
+func TestTasksThatOnlySetVariablesOrCallOthers(t *testing.T) {
+	expect(t, files{
+		"Makefile": "test-account:\n\t$(eval RUNNER=pytest)\nall: test-account\n\t$(RUNNER)\n",
+		"justfile": "self := quote(just_executable())\na:\n  {{self}} b\nb:\n  {{ just_executable() }} c\nc:\n  mypy\n",
+	}, "", map[string]string{"make test-account": "", "make all": "unit", "just a": "type_check"})
 }
 
 func TestWhetherAFailureFailsTheStep(t *testing.T) {

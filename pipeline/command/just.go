@@ -69,6 +69,8 @@ func justValue(code string) string {
 		return texts[0]
 	case len(texts) == 2 && strings.HasPrefix(code, "env"):
 		return texts[1]
+	case strings.Contains(code, "just_executable()"):
+		return "just"
 	default:
 		return expr.Hole
 	}
@@ -124,6 +126,7 @@ func (r *Reader) justRecipe(f *frame, parsed *justfile, words []string) []string
 		return nil
 	}
 	inner, vars := f.process(), maps.Clone(parsed.vars)
+	vars["just_executable()"] = "just"
 	inner.args, words = words, words[1:]
 	for _, parameter := range recipe.parameters {
 		variable, fallback, _ := strings.Cut(strings.TrimLeft(parameter, "$*+"), "=")

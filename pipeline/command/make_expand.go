@@ -99,6 +99,12 @@ func (m *makefile) function(name string, args []string, depth int) string {
 	switch name {
 	case "info", "warning", "error":
 		return ""
+	case "eval":
+		// An assignment leaves no text to run.
+		if line := strings.Join(args, ","); indexOutsideReferences(line, "=") > 0 {
+			m.assign(m.vars, strings.TrimPrefix(strings.TrimSpace(line), "export "))
+			return ""
+		}
 	case "strip", "abspath", "realpath":
 		return strings.TrimSpace(arg(0))
 	case "shell":

@@ -119,7 +119,11 @@ func (r *Reader) packageScript(f *frame, found *manifest, name string, args []st
 		if strings.HasPrefix(name, "pretest") || strings.HasPrefix(name, "posttest") {
 			label = ""
 		}
+		first := len(r.runs)
 		r.task(f, "package "+name, label, func() { r.shell(f.process(), lines[0]+quote(args)) })
+		if namesPreparation(name) {
+			markIncidental(r.runs[first:])
+		}
 	}
 }
 

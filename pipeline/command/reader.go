@@ -160,6 +160,9 @@ func (r *Reader) unknown(f *frame, args []string, names ...string) {
 	}
 	r.Work++
 	r.add(f, args, Run{})
+	if onlyPrepares(args) && !slices.ContainsFunc(names, mentionsTests) {
+		markIncidental(r.runs[len(r.runs)-1:])
+	}
 	for _, name := range names {
 		r.ApplyName(name, r.runs[len(r.runs)-1:])
 	}

@@ -63,8 +63,10 @@ type Run struct {
 	// Housekeeping is set when its name says that it only prepares or publishes.
 	// A kind that an outer name gives then goes to another run, if there is one.
 	Housekeeping bool
-	Flaw         Flaw
-	Args         []string
+	// Incidental is set when it plainly serves other work, as by computing a value. No outer name makes it a test.
+	Incidental bool
+	Flaw       Flaw
+	Args       []string
 	// Via is the command in the outermost script that led here, if that is another one.
 	Via []string
 	// Dir is the folder that it runs in, from the top of the workspace.
@@ -132,6 +134,9 @@ func Apply(hint classify.Hint, runs []Run) {
 		run.Housekeeping = run.Housekeeping || hint.Housekeeping
 		passedOver := run.Housekeeping && hasBetter
 		if passedOver || len(missing) == 0 {
+			continue
+		}
+		if run.Incidental && missing[0].IsTest() {
 			continue
 		}
 		// A linter can be made of anything, even grep. Tests cannot.

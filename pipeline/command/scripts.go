@@ -92,6 +92,7 @@ func (r *Reader) source(f *frame, args []string) {
 		f.returned = false
 	} else if strings.HasPrefix(resolve(f.dir, args[1]), Workspace) {
 		r.unknown(f, args)
+		markIncidental(r.runs[len(r.runs)-1:])
 		// Scripts commonly leave these options to a file that they share.
 		f.errexit, f.pipefail = true, true
 	}

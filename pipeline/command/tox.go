@@ -86,8 +86,12 @@ func (r *Reader) toxConfig(dir string) *toxConfig {
 }
 
 func (r *Reader) tox(f *frame, args []string) bool {
-	flags, _, passed := options(args[1:], "-e -f -m -c --conf --installpkg --workdir -x --override")
+	flags, operands, passed := options(args[1:], "-e -f -m -c --conf --installpkg --workdir -x --override")
 	if _, set := flag(flags, "--notest", "-n", "-l", "-a", "--version", "--showconfig"); set {
+		return true
+	}
+	if len(operands) > 0 && operands[0] == "exec" {
+		r.exec(f, passed)
 		return true
 	}
 	chosen, _ := flag(flags, "-e", "-f", "-m")

@@ -198,6 +198,9 @@ func (r *Reader) substitute(f *frame, substitution *syntax.CmdSubst) string {
 		if run := &r.runs[i]; run.Guessed {
 			run.Forget()
 		}
+		if !slices.ContainsFunc(r.runs[i].Args, mentionsTests) {
+			markIncidental(r.runs[i : i+1])
+		}
 	}
 	if chain, isChain := last.Cmd.(*syntax.BinaryCmd); isChain {
 		last = chain.Y

@@ -12,7 +12,7 @@ import (
 // wrapperTable lists the commands that run the rest of their line. Each "_" is an operand that comes first.
 const wrapperTable = `sudo, env, time, nice, nohup, exec, command, stdbuf, xargs, timeout _, gtimeout _,
 	retry _, taskset _, setarch _, arch, xvfb-run, xvfb-maybe, dbus-run-session, dbus-launch, catchsegv, valgrind,
-	wine, unbuffer, chronic, bear, scan-build, emcmake, emmake, xcrun, qemu-arm, qemu-aarch64, cmake -E chdir _,
+	aa-exec, wine, unbuffer, chronic, bear, scan-build, emcmake, emmake, xcrun, qemu-arm, qemu-aarch64, cmake -E chdir _,
 	cmake -E env, su _, runuser, ssh _, npx, npm exec, npm x, pnpm exec, pnpm dlx, yarn dlx, yarn exec, bun x,
 	cross-env, cross-env-shell, env-cmd, dotenv, dotenvx run, nyc, c8, istanbul cover, corepack, volta run,
 	lerna exec, firebase emulators:exec, uv run, uv tool run, uvx, poetry run, pipenv run, pipx run, rye run,
@@ -48,6 +48,10 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 			continue
 		}
 		if program == "command" && slices.Contains(rest, "-v") {
+			return true
+		}
+		if program == "corepack" && len(rest) > 0 && follower(programName(rest[0])) == nil {
+			// Its own subcommands, such as enable, only install a package manager.
 			return true
 		}
 		inner, assignments := wrapped(rest, operands)
@@ -120,6 +124,9 @@ func wrapped(args []string, operands int) (command, assignments []string) {
 		switch {
 		case arg == "--" && afterFlag < 0:
 			return wrapped(args[i+1:], 0)
+		case arg == "-c" && i+2 < len(args) && args[i+2] == "--":
+			// It names settings, as in "dotenv -c test -- jest".
+			return wrapped(args[i+3:], 0)
 		case arg == "-c", arg == "--command", arg == "--run":
 			if afterFlag < 0 && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") && !strings.Contains(args[i+1], ".") {
 				return args[i+1:], assignments
