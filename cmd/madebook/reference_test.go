@@ -52,20 +52,31 @@ func serverSettings(t *testing.T) map[string]*kong.Flag {
 	return settings
 }
 
+func TestEveryFlagIsNamedAfterItsVariable(t *testing.T) {
+	for variable, setting := range serverSettings(t) {
+		want := strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(variable, "MADEBOOK_")), "_", "-")
+		if setting.Name != want {
+			t.Errorf("the flag of %s is --%s, and the manual's rule gives --%s", variable, setting.Name, want)
+		}
+	}
+}
+
 func TestOperationsListsEverySetting(t *testing.T) {
 	settings := serverSettings(t)
-	row := regexp.MustCompile("(?m)^\\| `([A-Z0-9_]+)` \\| `--([a-z0-9-]+)` \\|([^|]*)\\|")
+	// A row marked as a secret also stands for the variable that names its file.
+	row := regexp.MustCompile("(?m)^\\| `([A-Z0-9_]+)` \\|([^|]*)\\|( Secret\\.)?")
 	for _, cells := range row.FindAllStringSubmatch(projectFile(t, "docs/operations.md"), -1) {
-		variable, name, stated := cells[1], cells[2], strings.TrimSpace(cells[3])
+		variable, stated, secret := cells[1], strings.TrimSpace(cells[2]), cells[3] != ""
 		switch setting := settings[variable]; {
 		case setting == nil:
 			t.Errorf("%s is listed twice, or is no setting", variable)
-		case setting.Name != name:
-			t.Errorf("the flag of %s is --%s, not --%s", variable, setting.Name, name)
+		case secret != (settings[variable+"_FILE"] != nil):
+			t.Errorf("%s must be marked as a secret exactly if %[1]s_FILE exists", variable)
 		case setting.HasDefault && stated != "`"+setting.Default+"`":
 			t.Errorf("the default of %s is %s, not %s", variable, setting.Default, stated)
 		}
 		delete(settings, variable)
+		delete(settings, variable+"_FILE")
 	}
 	if len(settings) > 0 {
 		t.Errorf("docs/operations.md lacks %v", slices.Sorted(maps.Keys(settings)))
