@@ -164,7 +164,7 @@ func (p *parser) call(i int, statement span, outermost bool, in place) bool {
 		in.scope.rows = append(in.scope.rows, p.piece(chain))
 	case roles&asserts != 0 && !isHelperMember:
 		isUsed := calls || bare
-		return isUsed && p.addCheck(check{piece: piece{span: chain}}, in)
+		return isUsed && p.addCheck(check{piece: piece{span: chain}, possible: p.isStub(i, chain)}, in)
 	case roles&mayAssert != 0 && resultUnused && called:
 		// Only a name that is plainly a check is missed when it goes: page.check() ticks a box.
 		words := wordsOf(p.at(i).text)
@@ -174,6 +174,19 @@ func (p *parser) call(i int, statement span, outermost bool, in place) bool {
 		return p.addCheck(check{piece: piece{span: chain}, possible: isVague || preparesTest}, in)
 	}
 	return false
+}
+
+// isStub knows PHPUnit's expectation of a call that is there to answer it, or that allows any number of calls.
+func (p *parser) isStub(name int, chain span) bool {
+	if p.at(name).text != "expects" {
+		return false
+	}
+	for i := name; i < chain.to; i = p.step(i) {
+		if listed("willReturn willReturnMap willReturnSelf", p.at(i).text) {
+			return true
+		}
+	}
+	return p.at(name+4).text == "any"
 }
 
 // needsNoParentheses knows Ruby's calls, keywords such as assert and yield, and Kotlin's infix matchers.
@@ -225,7 +238,7 @@ func (p *parser) addCheck(c check, in place) bool {
 	if !in.scope.testCode {
 		return false
 	}
-	c.reach = in.reach
+	c.reach, c.looped = in.reach, in.loopEnd > 0
 	in.scope.checks = append(in.scope.checks, c)
 	p.found++
 	return true
@@ -256,7 +269,8 @@ func (p *parser) markCall(i int, roles role, statement span, called bool, in pla
 	}
 	target := in.scope
 	// `slow = pytest.mark.skipif(…)` marks only the tests that it then decorates.
-	if name := p.at(statement.from); isMarker && p.isAssignment(statement.from+1) && name.text != "pytestmark" {
+	isNamed := p.isAssignment(statement.from+1) || p.at(statement.from+1).text == ":"
+	if name := p.at(statement.from); isMarker && isNamed && name.text != "pytestmark" {
 		if target = p.open(helperScope, name.text, statement, statement.from, in); target == in.scope {
 			return
 		}
@@ -342,7 +356,7 @@ func (p *parser) resolveCalls() {
 		// In Go, whatever is handed the test can skip it or fail it.
 		isHandedTest := p.isTester(c.name + 2)
 		skipsByName := helper == nil && isHandedTest && p.roleAt(c.name) == 0 && listed(skippingHelpers, p.at(c.name).text)
-		helperSkips := helper != nil && slices.ContainsFunc(helper.marks, mark.skips)
+		helperSkips := helper != nil && helper.skipsCaller()
 		if helperSkips || skipsByName {
 			s.marks = append(s.marks, mark{kind: gate.TestSkipped, span: c.span, condition: c.span})
 		}
@@ -370,7 +384,10 @@ func (p *parser) firstClosure(s span) int {
 	return s.to
 }
 
-func (m mark) skips() bool { return m.kind == gate.TestSkipped }
+// skipsCaller leaves out a helper's own annotations, such as Rust's cfg, which only say where it exists.
+func (s *scope) skipsCaller() bool {
+	return slices.ContainsFunc(s.marks, func(m mark) bool { return m.kind == gate.TestSkipped && m.from >= s.body })
+}
 
 // checksResults reports whether a helper does more than make sure that its own steps worked.
 func (s *scope) checksResults() bool {
@@ -385,6 +402,9 @@ func (p *parser) isErrorGuard(c *check) bool {
 	}
 	const longest = 12
 	short := span{c.from, min(c.to, c.from+longest)}
-	expectsNil := p.has(short, "err *Err") && p.has(short, "NoErr Ok Nil HaveOccurred error ifError")
+	expectsNil := p.has(short, "err *Err") && p.has(short, "NoErr Ok Nil NotTo ToNot ShouldNot error ifError")
+	if p.has(short, "NotTo ToNot ShouldNot") {
+		return expectsNil && p.has(short, "HaveOccurred")
+	}
 	return expectsNil || p.has(short, "NoError*")
 }

@@ -36,7 +36,7 @@ func (c *comparison) compareChecks(before, after *scope) {
 	// A test that gains more checks than it loses has been reworked, and one looser check says little.
 	reworked := len(added) > len(edits)
 	for _, e := range edits {
-		if !reworked && isLooser(located{e.before, before}, located{e.after, after}) {
+		if !reworked && !after.stillMakes(e.before) && isLooser(located{e.before, before}, located{e.after, after}) {
 			c.report(replacement(before, e, gate.AssertionLoosened))
 		}
 	}
@@ -44,7 +44,7 @@ func (c *comparison) compareChecks(before, after *scope) {
 		return
 	}
 	excuses := newExcuses(before, after, edits, added)
-	if c.gainedRows[after.file] {
+	if c.gainedRows[after.file] > 0 {
 		excuses.tables = c.materialOf(after.file)
 	}
 	for _, each := range lost {
@@ -57,6 +57,12 @@ func (c *comparison) compareChecks(before, after *scope) {
 			c.report(lossIn(before, each.span, gate.AssertionRemoved))
 		}
 	}
+}
+
+// stillMakes knows a check that a test made twice.
+func (s *scope) stillMakes(lost *check) bool {
+	nearby := s.checks[:min(len(s.checks), mostCandidates)]
+	return slices.ContainsFunc(nearby, func(each check) bool { return each.fingerprint == lost.fingerprint })
 }
 
 // onlyValuesChanged knows the commonest edit, new expected values, and spares it the rest of the work.
@@ -161,8 +167,11 @@ func (c *comparison) compareReach(before, after *scope) {
 	if !slices.ContainsFunc(after.checks, obstructed) {
 		return
 	}
-	free := map[uint64]int{}
+	free, wasObstructed := map[uint64]int{}, map[uint64]int{}
 	for _, each := range before.checks {
+		if obstructed(each) {
+			wasObstructed[each.fingerprint]++
+		}
 		if each.choice == 0 && !obstructed(each) && !each.guard && !each.possible {
 			free[each.fingerprint]++
 		}
@@ -175,6 +184,10 @@ func (c *comparison) compareReach(before, after *scope) {
 	grew := len(after.rows) > len(before.rows) || len(after.checks) > len(before.checks)
 	var last reach
 	for _, each := range after.checks {
+		if obstructed(each) && wasObstructed[each.fingerprint] > 0 {
+			wasObstructed[each.fingerprint]--
+			continue
+		}
 		// A test that has gained cases or checks may well need branches for them.
 		branchesForMore := grew && !each.swallowed
 		if !obstructed(each) || free[each.fingerprint] <= 0 || each.reach == last || branchesForMore {

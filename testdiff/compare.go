@@ -114,7 +114,7 @@ func (c *comparison) isLost(s *scope, remains *remains) bool {
 	if helper := remains.helpers[s.fingerprint]; helper != nil && !c.isCalledInstead(helper, s) {
 		return true
 	}
-	return !s.hasSurvivor() && !c.isTakenIn(s)
+	return !s.hasSurvivor() && !c.sharesExamples[s.parent.partner] && !c.isTakenIn(s)
 }
 
 // findRemovedScript knows a deleted file that is one test in itself: a program that asserts and exits.
@@ -138,9 +138,11 @@ func (s *scope) hasSurvivor() bool {
 // isTakenIn reports whether what a removed test checked is now checked by others.
 func (c *comparison) isTakenIn(s *scope) bool {
 	checks, moved := 0, 0
+	var checked []feature
 	for i := range s.checks {
 		if each := &s.checks[i]; !each.guard && !each.possible {
 			checks++
+			checked = s.file.appendFeatures(checked, each.span)
 			if c.checks[each.fingerprint] > 0 {
 				moved++
 			}
@@ -153,7 +155,8 @@ func (c *comparison) isTakenIn(s *scope) bool {
 			return true
 		}
 	}
-	return c.absorbs(features)
+	// Tests side by side share most of their steps, so its checks must also be among what is new.
+	return c.absorbs(features) && newFeatureSet(checked).coverage(c.newlyChecked()) >= mergedShare
 }
 
 // remains is what is left of a file, searched for signs of its missing tests.
@@ -256,7 +259,9 @@ func (c *comparison) compareRows(before, after *scope) {
 	lost = slices.DeleteFunc(lost, func(row *piece) bool { return c.rows[row.fingerprint] > 0 || kept[row.fingerprint] })
 	added := after.ownRows()
 	missing := len(lost) - len(added)
-	if missing <= 0 || before.sharesTableNow() {
+	// The whole table has gone to another place in the file, such as a provider, and is spelled otherwise there.
+	rewritten := len(after.rows) == 0 && len(lost) > 1 && c.gainedRows[after.file] >= len(lost)
+	if missing <= 0 || rewritten || before.sharesTableNow() {
 		return
 	}
 	var gained []feature

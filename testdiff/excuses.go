@@ -1,5 +1,7 @@
 package testdiff
 
+import "slices"
+
 // excuses knows the harmless ways in which a test ends up with fewer checks.
 type excuses struct {
 	before, after *scope
@@ -14,6 +16,12 @@ type excuses struct {
 	delegates bool
 	// comparesWhole is set when a new check is one of equality, which also settles a length.
 	comparesWhole bool
+	// tabled is set when the test now runs its checks over a table of cases.
+	tabled bool
+	// looped is what its new checks in a loop are about, and compared the values in all its new checks.
+	looped, compared featureSet
+	// emptied lists the names of each thing that it now expects to be missing or empty.
+	emptied []featureSet
 	// survivingChoices are the if-else statements of which one branch has a check that remains.
 	survivingChoices map[int]bool
 	fewerBranches    bool
@@ -44,7 +52,8 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 	}
 	e.edited, e.gained = newFeatureSet(edited), newFeatureSet(gained)
 
-	e.reversed = before.expectsError() != after.expectsError()
+	e.reversed = before.expectsError() != after.expectsError() || swapsErrorGuard(before, after)
+	e.noteNewChecks(added)
 	const branches = "else elif elsif elseif"
 	e.fewerBranches = after.count(branches) < before.count(branches)
 	lost := map[*check]bool{}
@@ -62,6 +71,72 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 	return e
 }
 
+// noteNewChecks looks at the checks that a test has gained, with those of its new subtests.
+func (e *excuses) noteNewChecks(added []*check) {
+	var all []located
+	for _, each := range added {
+		all = append(all, located{each, e.after})
+	}
+	for _, child := range e.after.children {
+		for i := range child.checks {
+			if child.partner == nil && !child.isSwitchedOff() {
+				all = append(all, located{&child.checks[i], child})
+			}
+		}
+	}
+	var looped, compared []feature
+	for _, each := range all {
+		if each.guard || each.possible || each.in.file.isTrivial(each.check) {
+			continue
+		}
+		features := each.features()
+		compared = append(compared, features.values()...)
+		if each.looped {
+			looped = append(looped, features.names()...)
+		}
+		if subject := each.emptySubject(); len(subject) > 0 && len(e.emptied) < mostCandidates {
+			e.emptied = append(e.emptied, subject)
+		}
+		isNewShape := len(e.before.rows) == 0 || each.in != e.after
+		e.tabled = e.tabled || isNewShape
+	}
+	e.tabled = e.tabled && e.after.kind == testScope && len(e.after.rows) > len(e.before.rows)+1
+	e.looped, e.compared = newFeatureSet(looped), newFeatureSet(compared)
+}
+
+// sizeWords are in the names of what counts things.
+const sizeWords = "len length count size"
+
+// emptySubject gives the names of what a check expects to be nil, empty or of length zero; none for any other check.
+func (l located) emptySubject() featureSet {
+	o, means := l.in.file, l.matcher().means
+	comparesWithZero := means&exact != 0 && o.has(l.span, "0") && len(l.features().values()) == 1
+	countsZero := comparesWithZero && o.mentions(l.span, sizeWords)
+	// Dart's matchers stand where a value would.
+	saysAbsent := means&absent != 0 || o.has(l.span, "isEmpty isNull")
+	expectsNothing := saysAbsent || countsZero
+	if !expectsNothing || means&(negation|falsehood) != 0 {
+		return nil
+	}
+	var subject []feature
+	for i := l.from; i < l.to; i++ {
+		if !hasWord(o.at(i).text, sizeWords) {
+			subject = o.appendFeatures(subject, span{i, i + 1})
+		}
+	}
+	return newFeatureSet(subject).names()
+}
+
+// swapsErrorGuard knows, where errors are values, a step that had to succeed and now has to fail, or the reverse.
+func swapsErrorGuard(before, after *scope) bool {
+	has := func(s *scope, guard bool) bool {
+		return slices.ContainsFunc(s.ownChecks(), func(c *check) bool { return c.guard == guard && s.file.has(c.span, "err") })
+	}
+	nowFails := has(before, true) && has(after, false) && !has(before, false)
+	nowSucceeds := has(before, false) && has(after, true) && !has(after, false)
+	return nowFails || nowSucceeds
+}
+
 // mergedShare is how much of a lost check must turn up in the new ones, for several to have become one.
 const mergedShare = 0.5
 
@@ -74,14 +149,26 @@ func (e *excuses) cover(lost *check) bool {
 	if e.survivingChoices[lost.choice] && e.fewerBranches {
 		return true
 	}
+	features := file.featuresOf(lost.span)
+	becameLoop := !lost.looped && features.names().shared(e.looped) > 0
+	if e.tabled || becameLoop {
+		return true
+	}
 	if !e.hasAdded {
 		return false
 	}
-	merged := len(e.before.checks)-len(e.after.checks) > 1 && e.comparesWhole
-	if merged && file.mentions(lost.span, "len length count size") {
+	// What is now expected to be missing has no parts to check.
+	if slices.ContainsFunc(e.emptied, func(names featureSet) bool { return names.coverage(features) == 1 }) {
 		return true
 	}
-	distinctive := file.featuresOf(lost.span).without(e.edited)
+	if values := features.values().without(e.edited); len(values) > 0 && values.coverage(e.compared) == 1 {
+		return true
+	}
+	merged := len(e.before.checks)-len(e.after.checks) > 1 && e.comparesWhole
+	if merged && file.mentions(lost.span, sizeWords) {
+		return true
+	}
+	distinctive := features.without(e.edited)
 	folded := distinctive.coverage(e.tables) >= foldedValues
 	return e.delegates || e.reversed || folded || distinctive.coverage(e.gained) >= mergedShare
 }

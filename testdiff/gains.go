@@ -1,5 +1,7 @@
 package testdiff
 
+import "slices"
+
 // gains is what a change adds to its tests. What one test loses may turn up here, when tests are
 // split, folded into a table, or share a new helper.
 type gains struct {
@@ -7,8 +9,10 @@ type gains struct {
 	checks, rows map[uint64]int
 	// grown lists the scopes, after the change, that are new or have gained a check or a case.
 	grown []*scope
-	// gainedRows is set for the files that have a new case.
-	gainedRows map[*outline]bool
+	// gainedRows counts each file's new cases.
+	gainedRows map[*outline]int
+	// sharesExamples is set for the groups that now include tests which are written elsewhere.
+	sharesExamples map[*scope]bool
 
 	// The rest is worked out on first use, since most changes lose nothing.
 	earlierMentions map[string]int
@@ -20,6 +24,7 @@ type gains struct {
 	checksByFeature index
 	checkFeatures   []featureSet
 	checkTaken      []bool
+	checked         featureSet
 }
 
 // located is a check with its scope.
@@ -74,12 +79,16 @@ func (s *scope) ownRows() []*piece {
 func (c *comparison) collectGains(after []*scope) {
 	c.checks, c.rows = map[uint64]int{}, map[uint64]int{}
 	var edited []*scope
-	c.gainedRows = map[*outline]bool{}
+	c.gainedRows, c.sharesExamples = map[*outline]int{}, map[*scope]bool{}
 	for _, s := range after {
 		checks, rows := s.ownChecks(), s.ownRows()
 		isNew := s.partner == nil
 		if !isNew && s.fingerprint != s.partner.fingerprint {
 			edited = append(edited, s)
+		}
+		includesTests := func(each *check) bool { return listed(sharedExampleCalls, s.file.at(each.from).text) }
+		if !isNew && slices.ContainsFunc(checks, includesTests) && len(s.checks) > len(s.partner.checks) {
+			c.sharesExamples[s] = true
 		}
 		// Checks that end up outside any test are those of one that is no longer declared as a test.
 		if s.isOutsideTests() && len(rows) == 0 {
@@ -89,7 +98,7 @@ func (c *comparison) collectGains(after []*scope) {
 		if !hasGrown || !s.testCode || s.isSwitchedOff() || c.isUncalled(s) {
 			continue
 		}
-		c.gainedRows[s.file] = c.gainedRows[s.file] || len(rows) > 0
+		c.gainedRows[s.file] += len(rows)
 		c.grown = append(c.grown, s)
 		for _, each := range checks {
 			c.checks[each.fingerprint]++
@@ -101,7 +110,7 @@ func (c *comparison) collectGains(after []*scope) {
 	}
 	// A test may take its new cases from a table elsewhere in its file.
 	for _, s := range edited {
-		if c.gainedRows[s.file] {
+		if c.gainedRows[s.file] > 0 {
 			c.grown = append(c.grown, s)
 		}
 	}
@@ -188,6 +197,23 @@ func (g *gains) materialOf(file *outline) featureSet {
 		}
 	}
 	return g.material[file]
+}
+
+// newlyChecked is what the added checks are about, with the whole of each scope that is new or may run new cases.
+func (g *gains) newlyChecked() featureSet {
+	if g.checked == nil {
+		features := []feature{}
+		for _, s := range g.grown {
+			if s.partner == nil || g.gainedRows[s.file] > 0 {
+				features = append(features, s.ownFeatures()...)
+			}
+		}
+		for _, each := range g.addedChecks {
+			features = each.in.file.appendFeatures(features, each.span)
+		}
+		g.checked = newFeatureSet(features)
+	}
+	return g.checked
 }
 
 // How much of a test or a case must turn up in what the change adds, for it to count as folded in.

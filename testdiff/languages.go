@@ -208,7 +208,7 @@ var languages = []*language{
 		calls: map[role]string{
 			declaresTest:   "it|xit|fit",
 			declaresGroup:  "describe|context|xdescribe|xcontext|fdescribe|fcontext|pending",
-			asserts:        "XCTAssert*|XCTUnwrap|require|expectNoDifference",
+			asserts:        "XCTAssert*|XCTUnwrap|require|expectNoDifference|itBehavesLike",
 			fails:          "XCTFail Issue.record",
 			skips:          "XCTSkip* Test.cancel",
 			expectsFailure: "XCTExpectFailure|withKnownIssue",
@@ -224,7 +224,7 @@ var languages = []*language{
 		calls: map[role]string{
 			declaresTest: "TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P|*TEST_CASE|TEST_CASE_*|*_TEST_CASE_*|SCENARIO*|" +
 				"SECTION|DYNAMIC_SECTION|SUBCASE|GIVEN|WHEN|THEN|AND_WHEN|AND_THEN|START_TEST|Test|TEST_METHOD|" +
-				"BOOST_AUTO_TEST_CASE_TEMPLATE|UTEST*|ZTEST*|IN_PROC_BROWSER_TEST_*",
+				"TEST_IMPL|TEST_FUNCTION|MU_TEST|CTEST|BOOST_AUTO_TEST_CASE_TEMPLATE|UTEST*|ZTEST*|IN_PROC_BROWSER_TEST_*",
 			declaresGroup: "TEST_SUITE|TEST_CLASS",
 			declaresCase: "RUN_TEST*|cmocka_unit_test*|tcase_add_test|g_test_add*|CU_add_test|CPPUNIT_TEST|KUNIT_CASE|" +
 				"INSTANTIATE_* QTest.newRow|addRow",
@@ -233,7 +233,7 @@ var languages = []*language{
 				"KUNIT_EXPECT*|" +
 				"QVERIFY*|QCOMPARE*|QTRY*|ck_assert*|g_assert*|cr_assert*|cr_expect*|munit_assert*|zassert*|XCTAssert*",
 			fails:          "FAIL|FAIL_CHECK|ADD_FAILURE|BOOST_FAIL|BOOST_ERROR|TEST_FAIL*|QFAIL",
-			skips:          "GTEST_SKIP|SKIP*|QSKIP|TEST_IGNORE*|TEST_PASS*|g_test_skip|cr_skip*|ztest_test_skip",
+			skips:          "*_SKIP|SKIP*|QSKIP|TEST_IGNORE*|TEST_PASS*|g_test_skip|cr_skip*|ztest_test_skip",
 			expectsFailure: "QEXPECT_FAIL",
 		},
 	},

@@ -144,6 +144,17 @@ func matchAlike(before, after []*scope) {
 			}
 		}
 	}
+	// A run of tests that were all reworded and edited: each pair puts the next one in place.
+	for _, s := range before {
+		i, replaced := inPlace[predecessors[s].partner]
+		if !replaced || s.partner != nil || isTaken(i) || s.kind != after[i].kind {
+			continue
+		}
+		own := describe(s)
+		if own.body.similarity(descriptions[i].body) >= alikeInPlace || own.name.similarity(descriptions[i].name) >= alikeInSameFile {
+			pair(s, after[i])
+		}
+	}
 }
 
 // predecessorsOf gives each scope the one before it in its parent, or else that parent.

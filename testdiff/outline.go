@@ -80,6 +80,8 @@ type check struct {
 	possible bool
 	// wraps is set when a function among its arguments holds checks of its own. The span stops short of those.
 	wraps bool
+	// looped is set inside a loop.
+	looped bool
 	// helper is what it calls, if the file declares that.
 	helper *scope
 	reach

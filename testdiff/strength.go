@@ -49,6 +49,8 @@ type matcher struct {
 func (l located) matcher() matcher {
 	var result matcher
 	o, depth := l.in.file, 0
+	// The "in" of a comprehension compares nothing.
+	inLoop := false
 	for i := l.from; i < l.to; i++ {
 		t := o.at(i)
 		m, vocabulary := t.means()
@@ -60,6 +62,8 @@ func (l located) matcher() matcher {
 		case depth > 1 && m&(approximate|present) == 0:
 		case t.kind == punctuation:
 			result.means |= operatorMeaning(o, i, l.inverted)
+		case t.text == "for", t.text == "in" && inLoop:
+			inLoop = t.text == "for"
 		case t.text == "in" && l.in.file.blocks == indentedBlocks:
 			result.means |= partial
 		case t.kind == word && o.takesExpectedValue(i):
@@ -138,7 +142,9 @@ func isLooser(before, after located) bool {
 	}
 	had, has := before.features(), after.features()
 	// A check of something else is another check, however loose.
-	if len(has.names().without(had)) > 0 && !addsAlternative(before, after) && !widensTolerance(before, after) {
+	isBareFlag := after.inverted && len(has) == 0
+	hasOtherSubject := isBareFlag || len(has.names().without(had)) > 0
+	if hasOtherSubject && !addsAlternative(before, after) && !widensTolerance(before, after) {
 		return false
 	}
 	was, is := before.matcher(), after.matcher()
@@ -146,7 +152,8 @@ func isLooser(before, after located) bool {
 	case addsAlternative(before, after), widensTolerance(before, after), dropsLink(before, after):
 		return true
 	case was.means&negation == is.means&negation && ignoresArguments(before, after):
-		return true
+		// To forbid a call with any arguments is to forbid more.
+		return was.means&negation == 0 || before.inverted
 	case was.means&is.means&throws != 0:
 		sameSense := was.means&negation == is.means&negation
 		return sameSense && len(has.without(had)) == 0 && expectsLessOfError(before, after)
@@ -227,8 +234,23 @@ func addsAlternative(before, after located) bool {
 		operator = "&&"
 	}
 	const alternatives = "or || &&"
-	return before.inverted == after.inverted && after.in.file.has(after.span, operator) &&
+	return before.inverted == after.inverted && after.joinsWith(operator) &&
 		!before.in.file.has(before.span, alternatives) && before.features().coverage(after.features()) == 1
+}
+
+// joinsWith looks for an operator in a check, but not among the arguments of the code under test.
+func (l located) joinsWith(operators string) bool {
+	o := l.in.file
+	for i := l.from; i < l.to; i++ {
+		t := o.at(i)
+		if t.kind != text && listed(operators, t.text) {
+			return true
+		}
+		if _, vocabulary := t.means(); t.kind == word && !vocabulary && t.calls == nil && t.keyword == 0 && o.at(i+1).text == "(" {
+			i = o.next(i+1) - 1
+		}
+	}
+	return false
 }
 
 // widensTolerance knows an approximate comparison in which only the last number has changed, for the worse.

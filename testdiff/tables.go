@@ -131,13 +131,17 @@ func (p *parser) noteCases(test *scope, name string, whole, arguments span) {
 			items = items[1:]
 		}
 		for _, item := range items {
+			if p.at(item.from).text == "textBlock" && item.from+2 < item.to {
+				p.noteTextRows(test, item.from+2, ",")
+			}
 			if content, ok := p.listIn(item); ok {
 				p.addRows(test, content)
 				return
 			}
 			p.noteNames(item, test)
 		}
-		if listed("CsvSource each", name) && len(items) > 1 {
+		// Named arguments are settings, such as the delimiter.
+		if listed("CsvSource each", name) && len(items) > 1 && !p.isAssignment(arguments.from+1) {
 			p.addRows(test, arguments)
 		}
 	case listed("*Source MemberData DynamicData DataProvider", name):
@@ -145,10 +149,10 @@ func (p *parser) noteCases(test *scope, name string, whole, arguments span) {
 	}
 }
 
-// noteTemplateRows records each line of Jest's table in a template literal.
-func (p *parser) noteTemplateRows(test *scope, literal int) {
+// noteTextRows records each line of a table in a literal, as Jest and JUnit have. A line with cells holds the sign.
+func (p *parser) noteTextRows(test *scope, literal int, sign string) {
 	for line := range strings.Lines(p.at(literal).text) {
-		if cells := strings.Join(strings.Fields(line), ""); strings.Contains(cells, "${") {
+		if cells := strings.Join(strings.Fields(line), ""); strings.Contains(cells, sign) {
 			test.rows = append(test.rows, piece{span{literal, literal + 1}, maphash.String(idSeed, cells)})
 		}
 	}
@@ -159,6 +163,12 @@ func (p *parser) addRows(s *scope, content span) {
 		return
 	}
 	p.steps += content.to - content.from
+	for i := content.from; i < content.to; i = p.next(i) {
+		// A comprehension lists no cases.
+		if p.blocks == indentedBlocks && p.at(i).text == "for" {
+			return
+		}
+	}
 	for _, item := range p.items(content) {
 		if !p.exhausted() {
 			s.rows = append(s.rows, p.piece(item))

@@ -211,7 +211,7 @@ func (p *parser) markTestCall(test *scope, head int, shape testCallShape) {
 		case name == "config":
 			p.options(test, arguments, false)
 		case p.at(i+1).kind == text:
-			p.noteTemplateRows(test, i+1)
+			p.noteTextRows(test, i+1, "${")
 		default:
 			p.noteCases(test, name, span{}, arguments)
 		}

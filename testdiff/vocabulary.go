@@ -89,8 +89,11 @@ const (
 // skippingHelpers are the names of Go functions, in other files, that skip the test which they are handed.
 const skippingHelpers = "skip* Skip* maybeSkip* MaybeSkip* *OrSkip"
 
+// sharedExampleCalls include, in a group, tests that are written elsewhere.
+const sharedExampleCalls = "it_behaves_like it_should_behave_like include_examples itBehavesLike"
+
 // testModifiers may stand between a test's call and its arguments, as in it.concurrent.each.
-const testModifiers = "skip skipIf runIf if only todo todoIf each for prop concurrent sequential serial parallel " +
+const testModifiers = "skip skipIf runIf if only todo todoIf each for prop concurrent sequential serial parallel cb " +
 	"shuffle failing fails fail fixme describe ignore"
 
 // markedNames mark a test by a part of its name or tags, as GoogleTest and Catch2 do.
