@@ -133,6 +133,9 @@ type Counts struct {
 	Total  int `json:"total"`
 }
 
+// AllPassed reports whether some tests ran, and none failed.
+func (c Counts) AllPassed() bool { return c.Passed > 0 && c.Failed == 0 }
+
 // Provenance ties a piece of evidence to where it came from.
 type Provenance struct {
 	Repository  string `json:"repository"`
@@ -166,6 +169,8 @@ type Evidence struct {
 	CommitStatus bool `json:"commit_status,omitempty"`
 	// Hosted is set for a scanner's or another hosted app's result, which does not show that CI has started.
 	Hosted bool `json:"hosted,omitempty"`
+	// UnknownApp is set for a hosted app's result if it is no known scanner either.
+	UnknownApp bool `json:"-"`
 	// Rule is the classification rule that gave a check its kind.
 	Rule string `json:"rule,omitempty"`
 	// NotCounted, when set, says why the record counts for nothing.

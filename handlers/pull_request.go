@@ -41,7 +41,7 @@ func (e *pullRequestEvent) handle(ctx context.Context, madebook *app.App) error 
 	if e.Action == "synchronize" {
 		pull.Pushes = []fact.Push{{Before: e.Before, After: cmp.Or(e.After, pull.Head), By: e.Sender.Fact()}}
 	}
-	pull.Edited = e.Action != "opened"
+	pull.Edited, pull.Reopened = e.Action != "opened", e.Action == "reopened"
 	err := madebook.Events.RecordPull(ctx, store.PullEvent{Repo: e.repo(), Pull: pull, Before: e.Before, Delivery: e.delivery})
 	restacked := e.Action == "stacked" || e.Action == "unstacked"
 	if err == nil && restacked {

@@ -133,7 +133,16 @@ func (r Run) MovedAt() Second { return max(r.StartedAt, r.CompletedAt) }
 // Version implements Item.
 func (r Run) Version() Version {
 	rank := int64(r.MovedAt())<<progressBits | r.Conclusion.progress()
-	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion), Adverse: r.Conclusion.wentWrong()}
+	return Version{Type: RunType, ID: r.ID, Rank: rank, State: string(r.Conclusion), Adverse: r.adverse()}
+}
+
+// adverse takes in whatever fails a requirement: also an app's call for action, and counts that belie a pass.
+func (r Run) adverse() bool {
+	if counts := classify.Counts(r.Title); counts != nil && !counts.AllPassed() {
+		return true
+	}
+	callsForAction := r.Conclusion == ActionRequired && r.App != ActionsApp
+	return r.Conclusion.wentWrong() || callsForAction
 }
 
 // Workflow is one run of an Actions workflow, in its latest attempt.

@@ -104,7 +104,8 @@ func (s StoredPull) MergeEvent(pull Pull, before gate.SHA, delivery string, now 
 		// Two edits of one second may have crossed, but an edit after anything else is the later.
 		ruling.SettledAt = BelievedFrom(Missing, now)
 	}
-	announcesEdit := sameSecond && !ruling.Tie && pull.Edited && !s.Edited
+	firstEdit := pull.Edited && !s.Edited
+	announcesEdit := sameSecond && !ruling.Tie && (firstEdit || pull.Reopened)
 	wins := pull.UpdatedAt > s.UpdatedAt || winsTie || announcesEdit || pull.State == Merged
 	ruling.Replace = wins && s.State != Merged
 	return ruling
@@ -160,7 +161,8 @@ func (p Pull) After(old Pull) Pull {
 	}
 	p.Tenure = old.Tenure
 	reopened := old.State == Closed && p.State != Closed
-	moved := old.Head != p.Head || old.BaseRef != p.BaseRef || reopened
+	moved := old.Head != p.Head || old.BaseRef != p.BaseRef || reopened || p.Reopened
+	p.Reopened = false
 	if moved && old.Head != "" {
 		p.Tenure++
 	}

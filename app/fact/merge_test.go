@@ -32,6 +32,8 @@ func TestWhichAccountOfAnItemWins(t *testing.T) {
 		"a failure, read as earlier pass": {run(fact.Failure, 5), run(fact.Success, 4), [3]fact.Ruling{dispute, dispute, keep}},
 		"a failure that its app rewrote":  {run(fact.Failure, 5), run(fact.Success, 5), [3]fact.Ruling{dispute, dispute, replace}},
 		"a failed re-run, not yet shown":  {attempt(2, fact.Failure), attempt(1, fact.Success), [3]fact.Ruling{dispute, dispute, keep}},
+		"failed counts that are gone":     {fact.Run{Conclusion: fact.Success, Title: "1 fail, 9 pass in 4s"}, nil, [3]fact.Ruling{dispute, dispute, keep}},
+		"an app's call for action, gone":  {run(fact.ActionRequired, 5), nil, [3]fact.Ruling{dispute, dispute, keep}},
 		"a failed status that is gone":    {fact.Status{ID: 1, State: "error"}, nil, [3]fact.Ruling{dispute, dispute, keep}},
 		"an approval that is gone":        {review(fact.Approved), nil, [3]fact.Ruling{dispute, dispute, drop}},
 		"a request for changes, gone":     {review(fact.ChangesRequested), nil, [3]fact.Ruling{dispute, dispute, keep}},
@@ -55,5 +57,18 @@ func TestAnOlderReadOfAPullRequestIsNeverBelieved(t *testing.T) {
 		if got := stored.MergeRead(fact.Pull{State: fact.Open, UpdatedAt: updatedAt}, heard.Add(time.Hour)); got != want {
 			t.Errorf("a read from second %d: ruling %d, want %d", updatedAt, got, want)
 		}
+	}
+}
+
+func TestAReopeningEndsATenureThoughTheClosingWasNotHeard(t *testing.T) {
+	t.Parallel()
+	open := fact.Pull{State: fact.Open, Head: "head", Edited: true}
+	announced := open
+	announced.Reopened = true
+	if !(fact.StoredPull{Pull: open}).MergeEvent(announced, "", "delivery", time.Time{}).Replace {
+		t.Error("it is lost in the second of another edit")
+	}
+	if stored := announced.After(open); stored.Tenure != 1 || stored.After(stored).Tenure != 1 {
+		t.Errorf("it is stored as %+v", stored)
 	}
 }

@@ -40,7 +40,7 @@ func TestEveryFieldOfAPullRequestIsCompared(t *testing.T) {
 		"Number", "Author", "Fork", // They never change.
 		"Body.Text", "Body.Closes", "Body.By", // They change with Body.Digest.
 		"MergedAt", "MergedBy", "MergeCommit", // They change with State.
-		"UpdatedAt", "Edited", "HeadSince", "Tenure", "Pushes", // They say when and how the rest changed.
+		"UpdatedAt", "Edited", "Reopened", "HeadSince", "Tenure", "Pushes", // They say when and how the rest changed.
 	)
 }
 

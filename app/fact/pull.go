@@ -37,6 +37,8 @@ type Pull struct {
 	UpdatedAt Second `json:"updated_at"`
 	// Edited is set when the webhook of an edit announced this version.
 	Edited bool `json:"edited,omitempty"`
+	// Reopened is set on the version that the webhook of a reopening announces, in case that of the closing was lost.
+	Reopened bool `json:"-"`
 	// HeadSince is UpdatedAt as it stood when this head was first seen.
 	HeadSince Second `json:"head_since,omitempty"`
 	// Tenure counts the changes of head, base and state, so that a head which comes back is known to have been away.
