@@ -111,11 +111,13 @@ func (r *Requirement) waitDeadline(record *Record) (time.Time, Stall) {
 		return record.PushedAt.Add(StartWithin), NeverStarted
 	case !ci.until.IsZero():
 		return ci.until, ""
+	case r.State == StatePending && r.Need == NeedNoFailures:
+		return record.UnforeseenUntil, ""
 	case r.State == StatePending:
 		return record.PushedAt.Add(BuildAloneAfter), ""
 	case ci.stall != "", r.Unmeetable, r.ciRan():
 		return time.Time{}, ci.stall
-	case slices.ContainsFunc(record.Evidence, func(e Evidence) bool { return e.Counted() && e.Source == Observed && !e.Hosted }):
+	case record.CIStarted():
 		// CI has started, and proved something else.
 		return record.PushedAt.Add(StartWithin), ""
 	default:

@@ -27,9 +27,23 @@ type Record struct {
 	// ForOrganisation and ForRepository are the same under the rules of those names, where those are set.
 	ForOrganisation, ForRepository *Record
 	// Outlook is nil where the repository's CI is not understood.
-	Outlook  *Outlook
+	Outlook *Outlook
+	// UnforeseenUntil is how long such CI gets to start, where a requirement does not insist that any runs.
+	UnforeseenUntil time.Time
+	// HasJob, if set, reports whether a glob of check names matches a job in the CI definitions.
+	HasJob   func(Glob) bool
 	PushedAt time.Time
 	Now      time.Time
+}
+
+// CIStarted reports whether CI proper, and not just a hosted app, has posted anything.
+func (r *Record) CIStarted() bool {
+	return slices.ContainsFunc(r.Evidence, func(e Evidence) bool { return e.Counted() && e.Source == Observed && !e.Hosted })
+}
+
+// showsCI reports whether CI proper has passed something that is more than a build.
+func (r *Record) showsCI() bool {
+	return slices.ContainsFunc(r.Evidence, func(e Evidence) bool { return e.Counted() && e.showsCI() && e.Status == Passed })
 }
 
 // Case is everything that a verdict on one change rests on.
@@ -101,7 +115,7 @@ type Member struct {
 func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verdict {
 	verdict := Verdict{Evidence: record.Evidence}
 	var required requirementSet
-	undecided := len(members) == 0
+	undecided, insisted := len(members) == 0, map[requirementKey]bool{}
 	for _, member := range members {
 		switch member.Verdict.Outcome {
 		case Success:
@@ -123,6 +137,7 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 			for _, again := range append(rules.requireOfGroup(&own, member.Verdict.Evidence), rules.mustNotFail(&own)...) {
 				again.PullRequest, again.OfOrganisation, again.OfRepository = member.Number, own.OfOrganisation, own.OfRepository
 				required.add(again, own.Origins...)
+				insisted[again.key()] = insisted[again.key()] || !member.Verdict.liftsFromGroup(&again)
 			}
 		}
 	}
@@ -132,6 +147,7 @@ func EvaluateGroup(rules MergeQueueRules, members []Member, record *Record) Verd
 		verdict.Requirements[i].judge(onGroup)
 	}
 	verdict.dropUnlessFailed()
+	verdict.allowGroupRepair(onGroup, insisted)
 	verdict.conclude(record)
 	if undecided && verdict.Outcome != Failure {
 		verdict.Outcome = InProgress
@@ -148,9 +164,6 @@ func (m MergeQueueRules) requireOfGroup(own *Requirement, evidence []Evidence) [
 	if !m.Narrowed {
 		return same
 	}
-	if own.Need == NeedNoFailures {
-		return nil
-	}
 	// A check required by name, by its workflow or as one of all, is of the kinds that it had on the pull request.
 	checks := own.Evidence
 	if own.Need == NeedWorkflow {
@@ -160,8 +173,13 @@ func (m MergeQueueRules) requireOfGroup(own *Requirement, evidence []Evidence) [
 	for _, kind := range m.Require {
 		proved := func(e Evidence) bool { return e.Kind == kind && e.impliedState() == StateSatisfied }
 		asked := own.Need == NeedKind && own.Kind == kind
-		if asked || slices.ContainsFunc(checks, proved) {
+		coversAll := own.Need == NeedAllChecks || own.Need == NeedNoFailures
+		switch {
+		case asked, own.Need != NeedNoFailures && slices.ContainsFunc(checks, proved):
 			listed = append(listed, Requirement{Need: NeedKind, Kind: kind})
+		case coversAll && kind != Build:
+			// Some tests run only in the queue.
+			listed = append(listed, Requirement{Need: NeedNoFailures, Kind: kind})
 		}
 	}
 	byName := own.Need == NeedCheck || own.Need == NeedWorkflow

@@ -50,8 +50,20 @@ func judgeKind(r *Requirement, c *Case) {
 	r.markIfUnmeetable(&c.Record)
 }
 
+// judgeNamedCheck lets any app meet a check of its own, such as DCO, and none stand in for a job of CI.
 func judgeNamedCheck(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(e *Evidence) bool { return Glob(r.Check).MatchCheck(e.Job, e.Label) })
+	if r.passedOnlyBy(func(e *Evidence) bool { return e.UnknownApp }) {
+		pass := &r.Evidence[0]
+		defined := c.HasJob != nil && c.HasJob(Glob(r.Check))
+		namedLikeCI := pass.Detail.Is(CouldBeListed)
+		switch {
+		case defined, r.ciRan():
+			r.State, r.Note = StateMissing, Explanation{{Code: AppIsNotTheJob, Name: pass.Issuer}}
+		case namedLikeCI && !c.showsCI() && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)):
+			r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}
+		}
+	}
 	r.markIfUnmeetable(&c.Record)
 }
 
@@ -64,18 +76,25 @@ func judgeWorkflow(r *Requirement, c *Case) {
 
 func judgeAllChecks(r *Requirement, c *Case) {
 	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
-	recognised := slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
-		return e.showsCI() && e.impliedState() == StateSatisfied
-	})
 	nothingPassed := r.State == StateMissing || r.State == StateProvisional
 	switch {
 	case c.Outlook != nil && c.Outlook.NoneDue && nothingPassed:
 		r.State, r.Note = StateSatisfied, Explanation{Because(NoCIDue)}
 	case c.Outlook != nil:
+		if !c.Outlook.NoneDue && r.passedOnlyBy(func(e *Evidence) bool { return e.Hosted }) {
+			r.State, r.Note = StateMissing, Explanation{{Code: AppIsNotTheJob, Name: r.Evidence[0].Issuer}}
+		}
 		r.markIfUnmeetable(&c.Record)
-	case r.State == StateSatisfied && !recognised && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)):
+	case r.State == StateSatisfied && !c.showsCI() && c.Now.Before(c.PushedAt.Add(BuildAloneAfter)):
 		r.State, r.Note = StatePending, Explanation{Because(OnlyBuildsPassed)}
 	}
+}
+
+// passedOnlyBy reports whether the requirement is met, and every pass that meets it is of one sort.
+func (r *Requirement) passedOnlyBy(sort func(*Evidence) bool) bool {
+	return r.State == StateSatisfied && !slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
+		return e.impliedState() == StateSatisfied && !sort(&e)
+	})
 }
 
 // judgeCI takes its state from the worst of the checks and reports that concern the requirement.

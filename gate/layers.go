@@ -53,10 +53,24 @@ func (s State) worseThan(other State) bool {
 
 // judgeNoFailures waits for the CI that runs and fails with it, but does not insist that any runs.
 func judgeNoFailures(r *Requirement, c *Case) {
-	r.judgeCI(&c.Record, func(*Evidence) bool { return true })
-	if r.State == StateMissing || r.State == StateProvisional {
+	r.judgeCI(&c.Record, func(e *Evidence) bool { return r.forbidsFailureOf(e.Kind) })
+	switch {
+	case r.State == StateFailed, r.State == StatePending:
+	case c.Now.Before(c.UnforeseenUntil) && !c.showsCI():
+		r.State, r.Note = StatePending, Explanation{Because(CIMayYetStart)}
+	default:
 		r.State = StateSatisfied
 	}
+}
+
+// forbidsFailureOf is for NeedNoFailures, which covers all of CI unless it has a kind other than Build.
+func (r *Requirement) forbidsFailureOf(kind Kind) bool { return r.Kind == Build || r.Kind == kind }
+
+func noFailuresPhrase(r *Requirement) string {
+	if r.Kind == Build {
+		return "CI without failures"
+	}
+	return r.Kind.Phrase() + " without failures"
 }
 
 // seenBy is the change as one layer's conditions see it. To a repository's, an agent that only the organisation

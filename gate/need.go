@@ -60,7 +60,7 @@ func (r *Requirement) rule() needRule {
 	case NeedWorkflow:
 		return needRule{ByCI, func(r *Requirement) string { return "the workflow " + r.Check }, judgeWorkflow}
 	case NeedNoFailures:
-		return needRule{ByCI, func(*Requirement) string { return "CI without failures" }, judgeNoFailures}
+		return needRule{ByCI, noFailuresPhrase, judgeNoFailures}
 	case NeedCodeOwners:
 		return needRule{ByReviewers, reviewPhrase, judgeReview}
 	case NeedMission:

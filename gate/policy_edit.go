@@ -18,6 +18,8 @@ const (
 type PolicyEdit struct {
 	// After is the verdict that the change would get under the policy as it leaves it; nil if it edits none.
 	After *Verdict
+	// QueueAfter is what that policy asks of a merge group.
+	QueueAfter MergeQueueRules
 	// CodeOwners is set when it edits that file.
 	CodeOwners bool
 	// Alone is set when it changes no other file.
@@ -39,8 +41,7 @@ func (v *Verdict) allowRepair(c *Case) {
 		lifted := !r.Preview && r.State != StateSatisfied && edit.lifts(&r)
 		impossible := lifted && r.cannotBeMet(c)
 		if impossible && edit.Alone {
-			repairs = append(repairs, Exemption{Policy: r.Origins[0].Name,
-				Reason: &Reason{Code: RepairedRequirement, Name: r.Phrase()}})
+			repairs = append(repairs, repaired(&r))
 			continue
 		}
 		awaitsCI := lifted && r.IsCI() && r.State == StateMissing
@@ -60,13 +61,43 @@ func (v *Verdict) allowRepair(c *Case) {
 		}
 		return lifted
 	})
-	if len(repairs) == 0 {
+	mayRepairQueue := edit.Alone && edit.After != nil
+	if len(repairs) == 0 && !mayRepairQueue {
 		return
 	}
 	review := Requirement{Need: NeedKind, Kind: HumanReview, Count: 1, Permission: Admin,
 		Origins: []*Reason{Because(RequiredForRepair)}}
 	review.judge(c)
-	v.Requirements, v.Exemptions = append(v.Requirements, review), append(v.Exemptions, repairs...)
+	if mayRepairQueue && review.State == StateSatisfied {
+		v.repair = edit
+	}
+	if len(repairs) > 0 {
+		v.Requirements, v.Exemptions = append(v.Requirements, review), append(v.Exemptions, repairs...)
+	}
+}
+
+// liftsFromGroup reports whether the change is a repair after which a merge group is no longer asked for something.
+func (v *Verdict) liftsFromGroup(r *Requirement) bool {
+	return v.repair != nil && !slices.ContainsFunc(v.repair.After.Requirements, func(after Requirement) bool {
+		asked := v.repair.QueueAfter.requireOfGroup(&after, v.repair.After.Evidence)
+		return slices.ContainsFunc(asked, func(again Requirement) bool { return again.key() == r.key() })
+	})
+}
+
+// allowGroupRepair lets a merge group off what it cannot meet and no member insists on, such as a check that
+// never runs in the queue. Otherwise the change that stops asking for it could not get through.
+func (v *Verdict) allowGroupRepair(c *Case, insisted map[requirementKey]bool) {
+	v.Requirements = slices.DeleteFunc(v.Requirements, func(r Requirement) bool {
+		lifted := !insisted[r.key()] && r.State != StateSatisfied && r.cannotBeMet(c)
+		if lifted {
+			v.Exemptions = append(v.Exemptions, repaired(&r))
+		}
+		return lifted
+	})
+}
+
+func repaired(r *Requirement) Exemption {
+	return Exemption{Policy: r.Origins[0].Name, Reason: &Reason{Code: RepairedRequirement, Name: r.Phrase()}}
 }
 
 // lifts reports whether the change does away with a requirement, or has it met.

@@ -43,16 +43,19 @@ const (
 	CancelledForTwin  ReasonCode = "cancelled_for_twin"
 	RunNotAboutChange ReasonCode = "run_not_about_change"
 	RunCannotProve    ReasonCode = "run_cannot_prove"
+	ReportOfRunAside  ReasonCode = "report_of_run_aside"
 	PassDeleted       ReasonCode = "pass_deleted"
 	WorkflowRefused   ReasonCode = "workflow_refused"
 	ReviewReported    ReasonCode = "review_reported"
 	CommitNotPushed   ReasonCode = "commit_not_pushed"
 )
 
-// Why a CI requirement is still pending.
+// Why a CI requirement is not met yet.
 const (
 	WorkflowUnfinished ReasonCode = "workflow_unfinished"
 	OnlyBuildsPassed   ReasonCode = "only_builds_passed"
+	CIMayYetStart      ReasonCode = "ci_may_yet_start"
+	AppIsNotTheJob     ReasonCode = "app_is_not_the_job"
 )
 
 // Why a completion event blocks.

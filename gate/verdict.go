@@ -140,6 +140,9 @@ type Verdict struct {
 	Notes []*Reason `json:"notes,omitempty"`
 	// RecheckAt is when time alone will change the verdict; zero if it will not.
 	RecheckAt time.Time `json:"-"`
+
+	// repair is set for a change that only edits the policy, and that an admin has approved.
+	repair *PolicyEdit
 }
 
 // Passes reports whether the change may merge.

@@ -67,6 +67,8 @@ func (j *ExpectedJob) BearsOn(r *Requirement) bool {
 		return j.Name == "" || Glob(r.Check).MatchCheck(j.Name, j.Label)
 	case NeedWorkflow:
 		return false
+	case NeedNoFailures:
+		return r.Kind == Build || slices.Contains(j.Kinds, r.Kind)
 	default:
 		return true
 	}

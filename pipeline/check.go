@@ -90,6 +90,26 @@ func (a *Analysis) Workflow(path string) *Workflow {
 	return nil
 }
 
+// Lacks reports whether a check's workflow has been read, and has no job that it could be.
+func (a *Analysis) Lacks(check Check) bool {
+	workflow := a.Workflow(check.WorkflowPath)
+	return workflow != nil && workflow.Problem == "" && len(workflow.jobsOn(check.Event).find(check.Name, true)) == 0
+}
+
+// MayBe reports whether a check could be a job of this analysis, on whichever event.
+func (a *Analysis) MayBe(check Check, job *Job) bool {
+	return slices.ContainsFunc(a.find(check), func(found *Job) bool { return found.ID == job.ID })
+}
+
+// Defines reports whether a glob of check names matches a job, of those whose names are known in full.
+func (a *Analysis) Defines(glob gate.Glob) bool {
+	return a != nil && slices.ContainsFunc(a.Workflows, func(workflow *Workflow) bool {
+		return slices.ContainsFunc(workflow.Jobs(), func(job *Job) bool {
+			return job.Name.IsExact() && glob.MatchCheck(string(job.Name), classify.Label(workflow.Name, string(job.Name)))
+		})
+	})
+}
+
 // find lists the jobs that a check may be. There are several when they share a name.
 func (a *Analysis) find(check Check) []*Job {
 	if a == nil {

@@ -220,7 +220,8 @@ func (r *recorder) addStatuses(statuses []fact.Status) {
 func (r *recorder) add(result result) {
 	record, trust := result.Evidence, result.issuer.Trust
 	record.Label, record.Source = classify.Label(result.workflow, record.Job), trust.Source()
-	record.Hosted = trust == classify.HostedApp || classify.IsScanner(record.Issuer)
+	record.UnknownApp = trust == classify.HostedApp
+	record.Hosted = record.UnknownApp || classify.IsScanner(record.Issuer)
 	if record.Source == gate.Observed || trust == classify.Agent {
 		record.Poster = ""
 	}

@@ -25,6 +25,11 @@ func definitionsOf(commit *Commit) Definitions {
 
 func (d Definitions) loaded() bool { return d.Head != nil && d.Base != nil && d.Merged != nil }
 
+// hasJob reports whether a glob of check names matches a job, before the change or after it.
+func (d Definitions) hasJob(glob gate.Glob) bool {
+	return d.Base.Defines(glob) || d.Merged.Defines(glob)
+}
+
 // ranBy is where GitHub takes a workflow from, by what starts it.
 // https://docs.github.com/actions/reference/workflows-and-actions/events-that-trigger-workflows
 func (d Definitions) ranBy(trigger string) *pipeline.Analysis {
@@ -60,17 +65,21 @@ type unreadJob struct {
 	kinds  []gate.Kind
 }
 
+// check is how the definitions know a workflow's job.
+func (j *job) check() pipeline.Check {
+	return pipeline.Check{WorkflowPath: j.run.Path, Workflow: j.run.Name, Name: j.Name, Event: j.run.Trigger}
+}
+
 // analyse says what a workflow's job does by its definition. With steps, it says what it did this time.
 func (r *recorder) analyse(job *job, steps []fact.Step) pipeline.Result {
-	run := job.run
-	check := pipeline.Check{WorkflowPath: run.Path, Workflow: run.Name, Name: job.Name, Event: run.Trigger}
+	check := job.check()
 	if steps != nil {
 		check.Steps = make([]pipeline.StepResult, len(steps))
 		for i, step := range steps {
 			check.Steps[i] = pipeline.StepResult(step)
 		}
 	}
-	return r.definitions.ranBy(run.Trigger).Classify(check, r.rules.Checks.Kinds)
+	return r.definitions.ranBy(check.Event).Classify(check, r.rules.Checks.Kinds)
 }
 
 // skippedItsChecks reports whether a job's steps have been read, and show that it passed without proving all it can.

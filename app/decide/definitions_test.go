@@ -173,6 +173,20 @@ func TestWhatIsDue(t *testing.T) {
 	})
 }
 
+func TestWhatADraftSkippedIsOwedOnceItIsReady(t *testing.T) {
+	t.Parallel()
+	p := newPull(t, wantsAllChecks)
+	p.define(workflowText("CI", "pull_request", runs("lint", "ruff check"),
+		"test: if: '!github.event.pull_request.draft', strategy: {matrix: {os: [a, b]}}, steps: [{run: pytest}]"))
+	p.Pull.Draft = true
+	p.run("CI", onPull, fact.Success, "lint=success", "test=skipped")
+	p.expect(t, gate.Success)
+	p.Pull.Draft = false
+	p.expect(t, gate.InProgress, "CI once ready for review")
+	p.run("CI", onPull, fact.Success, "lint=success", "test (a)=success", "test (b)=success")
+	p.expect(t, gate.Success)
+}
+
 func TestAllChecksWhereNoneIsDue(t *testing.T) {
 	t.Parallel()
 	recently := func(checks ...fact.PostedCheck) func(*pull) {

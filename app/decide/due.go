@@ -29,7 +29,7 @@ type expectations struct {
 
 func (c ciResults) expect(commit *Commit, change pipeline.Change, pushedAt fact.Second) *expectations {
 	e := &expectations{ciResults: c, change: change, pushedAt: pushedAt.Time(), now: commit.Now}
-	e.record = gate.Record{Evidence: c.evidence, PushedAt: e.pushedAt, Now: e.now}
+	e.record = gate.Record{Evidence: c.evidence, HasJob: c.definitions.hasJob, PushedAt: e.pushedAt, Now: e.now}
 	if c.actionsIsCI {
 		e.record.Workflows = c.unfinishedWorkflows()
 		if commit.Policy.enforced().requiresWorkflow {
@@ -45,11 +45,24 @@ func (c ciResults) expect(commit *Commit, change pipeline.Change, pushedAt fact.
 		e.record.Workflows, e.record.Outlook = append(e.record.Workflows, e.unstarted(due)...), e.outlook(due, others)
 	}
 	e.record.Workflows, e.noTestsDue = append(e.record.Workflows, others.waits...), e.baseRunsNoTests(others)
+	if e.record.Outlook == nil {
+		e.record.UnforeseenUntil = e.pushedAt.Add(e.unforeseenWithin(others))
+	}
 	if change.MergeGroup && len(e.record.Workflows) > 0 {
 		// Giving up throws a group out of its queue, so it waits for any report that a workflow may yet post.
 		e.record.Outlook = nil
 	}
 	return e
+}
+
+// unforeseenWithin is how long CI that is not understood gets to start. The longer wait is for a repository that has
+// CI, of which nothing has been heard on this commit.
+func (e *expectations) unforeseenWithin(others otherCI) time.Duration {
+	hasCI := others.unexplained || others.active || len(e.definitions.Merged.Workflows) > 0
+	if hasCI && !e.record.CIStarted() {
+		return gate.BuildAloneAfter
+	}
+	return registersWithin
 }
 
 // pipelineChange is what decides which workflows a pull request starts.
@@ -148,16 +161,41 @@ func (e *expectations) unstarted(due []pipeline.DueWorkflow) []gate.Workflow {
 	for _, each := range due {
 		workflow := gate.Workflow{Name: each.Name, Path: each.Path, Jobs: e.expected(each.Jobs, each.Name)}
 		started := e.hasRun(each, func(*workflowRun) bool { return true })
-		if len(workflow.Jobs) == 0 || started {
-			continue
-		}
-		if slices.ContainsFunc(e.checks.runs, func(run *workflowRun) bool { return run.isOf(each) }) {
-			// The check shows that other run's jobs, so the name alone would seem to contradict it.
+		// The check shows any other run's jobs, so the name alone would seem to contradict it.
+		switch {
+		case started:
+			workflow.Name, workflow.Jobs = workflow.Name+" once ready for review", e.expected(e.skippedAsDraft(each), each.Name)
+		case slices.ContainsFunc(e.checks.runs, func(run *workflowRun) bool { return run.isOf(each) }):
 			workflow.Name += " on " + each.Event
+		}
+		if len(workflow.Jobs) == 0 {
+			continue
 		}
 		workflows = e.awaitStart(workflows, workflow, each.Certain)
 	}
 	return workflows
+}
+
+// skippedAsDraft lists the jobs of a workflow that has ended which are still owed: a draft skips them, and none has
+// run since the pull request stopped being one.
+func (e *expectations) skippedAsDraft(due pipeline.DueWorkflow) []pipeline.DueJob {
+	skippedAny := e.hasRun(due, func(run *workflowRun) bool { return run.hasJob((*job).skipped) })
+	if e.change.Draft || !skippedAny || e.hasRun(due, func(run *workflowRun) bool { return run.awaited }) {
+		return nil
+	}
+	draft := e.change
+	draft.Draft = true
+	dueForDraft := map[*pipeline.Job]bool{}
+	for _, workflow := range e.dueIn(e.definitions.ranBy(due.Event), draft) {
+		for _, each := range workflow.Jobs {
+			dueForDraft[each.Job] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(due.Jobs), func(owed pipeline.DueJob) bool {
+		return !owed.Certain || dueForDraft[owed.Job] || slices.ContainsFunc(e.checks.jobs, func(j *job) bool {
+			return j.run != nil && j.run.isOf(due) && j.run.role.CanProve && j.ran() && e.definitions.ranBy(due.Event).MayBe(j.check(), owed.Job)
+		})
+	})
 }
 
 // awaitStart adds a wait, which for CI that may not start at all lasts only a short while.
@@ -269,7 +307,9 @@ func (e *expectations) askAboutWaits(decision *Decision) {
 	}
 	understood := e.definitions.Merged.Understood() || e.definitions.Base.Understood()
 	hasServices := len(e.definitions.Merged.Services) > 0
-	canTell := understood || hasServices
+	// Where no CI need run, it also matters whether the repository has any.
+	mayHaveNone := slices.ContainsFunc(verdict.Enforced(gate.StatePending), func(r gate.Requirement) bool { return r.Need == gate.NeedNoFailures })
+	canTell := understood || hasServices || mayHaveNone
 	questions := fact.Questions{RecentCI: guessing && canTell && e.known.Recent == nil}
 	if lateFrom := e.pushedAt.Add(registersWithin); late && e.known.Disabled == nil {
 		if questions.DisabledWorkflows = !e.now.Before(lateFrom); !questions.DisabledWorkflows {

@@ -17,7 +17,9 @@ type job struct {
 	run *workflowRun
 	// filedUnder is set for a report: a check run that a workflow posted with its token. See reporters.go.
 	filedUnder *workflowRun
-	replaced   bool
+	// postedAside is set for a report that may come from a run which cannot prove, to what started that run.
+	postedAside classify.RunOrigin
+	replaced    bool
 	// reruns is how often it has been run again since, within its workflow run.
 	reruns int
 	// hidesFailure is set for a cancelled re-run of a job whose last result was a failure.
@@ -91,7 +93,7 @@ func sortJobs(ci fact.CI, now fact.Second, records *recorder) *checkRuns {
 	}
 	slices.SortFunc(all.jobs, func(a, b *job) int { return cmp.Compare(b.ID, a.ID) })
 
-	all.detachReports()
+	all.detachReports(records.definitions)
 	for _, job := range all.jobs {
 		if job.run != nil {
 			job.ignored, job.skippedChecks = ignores(job.Name, job.run.Name), records.skippedItsChecks(job)
@@ -110,7 +112,7 @@ func sortJobs(ci fact.CI, now fact.Second, records *recorder) *checkRuns {
 		}
 	}
 	all.replaceOlderRuns()
-	all.giveWayToTwins()
+	all.giveWayToTwins(records)
 	return all
 }
 
@@ -139,13 +141,15 @@ func replaceReruns(jobs []*job) {
 	type slot struct {
 		app, name string
 		suite     int64
+		// aside keeps a report from a run that cannot prove from replacing one that can.
+		aside bool
 	}
 	lastStart := make(map[slot]fact.Second, len(jobs))
 	reruns := map[slot]int{}
 	// cancelled holds the standing jobs that were cancelled, until an earlier attempt with a result is met.
 	cancelled := map[slot]*job{}
 	for _, job := range jobs {
-		key := slot{app: job.App, name: job.Name}
+		key := slot{app: job.App, name: job.Name, aside: job.postedAside != ""}
 		if job.App == fact.ActionsApp && job.filedUnder == nil {
 			key.suite = job.Suite
 		}

@@ -137,7 +137,7 @@ func (e *policyEdit) forGate(r *reviewers) *gate.PolicyEdit {
 		after := r.under(e.after)
 		after.hypothetical = true
 		if decision := Pull(after); decision.Rules != nil {
-			edit.After = &decision.Verdict
+			edit.After, edit.QueueAfter = &decision.Verdict, decision.Rules.MergeQueue
 		}
 	}
 	return edit

@@ -133,3 +133,27 @@ func TestPreviewCannotStartUnderARequiredCheck(t *testing.T) {
 	p.requireCheck(false)
 	p.expect(t, gate.Success)
 }
+
+func TestARepairGetsThroughAQueueThatLacksTheCheck(t *testing.T) {
+	t.Parallel()
+	from := everyChange("require_checks: [DCO, test]")
+	outcome := func(job string, approvers ...gate.Account) gate.Outcome {
+		var members []decide.Member
+		for _, by := range approvers {
+			p := editing(t, from, from+"merge_queue: {require: [unit_test]}")
+			p.CI.Runs = append(p.CI.Runs, fact.Run{ID: p.id(), App: "dco", Name: "DCO", Conclusion: fact.Success})
+			p.review(by, fact.Approved)
+			members = append(members, decide.Member{Pull: p.Pull, Decision: decide.Pull(p.Facts)})
+		}
+		queued := newPull(t, from)
+		queued.workflow("CI", "merge_group", fact.Success, job)
+		return decide.Group(queued.Commit, fact.Group{CreatedAt: pushed}, members).Verdict.Outcome
+	}
+	got := []gate.Outcome{
+		outcome("test=success", admin), outcome("test=failure", admin), outcome("lint=success", admin),
+		outcome("test=success", reviewer), outcome("test=success", admin, reviewer),
+	}
+	if want := []gate.Outcome{gate.Success, gate.Failure, gate.InProgress, gate.InProgress, gate.InProgress}; !slices.Equal(got, want) {
+		t.Errorf("the groups are %v, want %v", got, want)
+	}
+}

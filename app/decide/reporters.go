@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"math"
 	"slices"
 
 	"github.com/madebook/madebook/app/fact"
@@ -15,14 +16,18 @@ import (
 // that run's fate. Only its lack of steps tells it from a job, and steps are read only where the difference matters.
 
 // detachReports takes the reports out of the workflow runs that they are filed under.
-func (c *checkRuns) detachReports() {
+func (c *checkRuns) detachReports(definitions Definitions) {
 	type posting struct {
 		suite int64
 		name  string
 	}
 	failedWithSteps := map[*workflowRun]bool{}
 	firstPosted := map[posting]int64{}
+	firstAside := int64(math.MaxInt64)
 	for _, job := range c.jobs {
+		if job.run != nil && job.run.aside() {
+			firstAside = job.ID
+		}
 		if job.Steps == fact.NoSteps {
 			firstPosted[posting{job.Suite, job.Name}] = job.ID
 		}
@@ -34,7 +39,7 @@ func (c *checkRuns) detachReports() {
 	for _, job := range c.jobs {
 		first, posted := firstPosted[posting{job.Suite, job.Name}]
 		followsReport := posted && job.ID >= first && job.run != nil && job.ran()
-		if !followsReport && !c.mayBeReport(job) {
+		if !followsReport && !c.mayBeReport(job, job.ID > firstAside, definitions) {
 			continue
 		}
 		c.mayBeReports = append(c.mayBeReports, job)
@@ -51,6 +56,42 @@ func (c *checkRuns) detachReports() {
 	for _, report := range reports {
 		report.run, report.filedUnder = nil, report.run
 	}
+	for _, report := range reports {
+		if report.ID > firstAside {
+			report.postedAside = c.posterAside(report)
+		}
+	}
+}
+
+// aside reports whether the run cannot prove, and yet runs the repository's own workflows, which may post reports.
+func (r *workflowRun) aside() bool {
+	return r.role.Origin == classify.StartedByHand || r.role.Origin == classify.StartedBySchedule
+}
+
+// posterAside says what started a run aside that may have posted a report; it is empty if none did. GitHub does not
+// say who posted one, so that is any such run with a job going on at the time. Or it is the last to have run to its end,
+// since a reporter may be a workflow of its own, which that end starts.
+func (c *checkRuns) posterAside(report *job) classify.RunOrigin {
+	posted, lastEnd := report.MovedAt(), fact.Second(-1)
+	var origin classify.RunOrigin
+	for _, j := range c.jobs {
+		if j.run == nil || j.ID > report.ID || j.skipped() {
+			continue
+		}
+		ended, goingOn := j.CompletedAt, j.unfinished() || j.CompletedAt > posted
+		if goingOn {
+			ended = posted
+		}
+		couldPost := j.run.aside() || j.run.role.CanProve
+		cancelled := j.run.Conclusion == fact.Cancelled
+		switch {
+		case goingOn && j.run.aside():
+			return j.run.role.Origin
+		case couldPost && !cancelled && ended > lastEnd:
+			origin, lastEnd = j.run.role.Origin, ended
+		}
+	}
+	return origin
 }
 
 // discounted reports whether the run's jobs may count for less than the commit's reports do.
@@ -59,14 +100,22 @@ func (r *workflowRun) discounted() bool {
 }
 
 // mayBeReport reports whether a check run could be a report, and the verdict could depend on that.
-func (c *checkRuns) mayBeReport(j *job) bool {
+// afterAside is set if a run aside had a job before it.
+func (c *checkRuns) mayBeReport(j *job, afterAside bool, definitions Definitions) bool {
 	switch {
 	case j.run == nil, j.skipped(), j.cancelled():
 		return false
 	case j.Title != "":
 		return true
+	case j.unfinished(), c.hasRerunIn(j.run, j):
+		return false
+	case j.run.discounted(), afterAside:
+		return true
+	case j.failed():
+		// Taken for a job, it would get that job's kind, or its leave to fail.
+		return !slices.ContainsFunc(c.jobs, func(later *job) bool { return later.run == j.run && later.Name == j.Name && later.ID > j.ID })
 	default:
-		return !j.unfinished() && j.run.discounted() && !c.hasRerunIn(j.run, j)
+		return definitions.ranBy(j.run.Trigger).Lacks(j.check())
 	}
 }
 
@@ -74,6 +123,13 @@ func (c *checkRuns) mayBeReport(j *job) bool {
 func (c *checkRuns) hasRerunIn(run *workflowRun, old *job) bool {
 	return len(run.newer) > 0 && slices.ContainsFunc(c.jobs, func(j *job) bool {
 		return j.Name == old.Name && j.ran() && slices.Contains(run.newer, j.run)
+	})
+}
+
+// outranked reports whether a report from a run aside has been followed by one that can prove.
+func (c *checkRuns) outranked(report *job) bool {
+	return report.postedAside != "" && slices.ContainsFunc(c.jobs, func(later *job) bool {
+		return later.filedUnder != nil && later.postedAside == "" && later.Name == report.Name && later.ID > report.ID
 	})
 }
 
@@ -97,9 +153,12 @@ func (c *checkRuns) reportRole() classify.RunRole {
 	return role
 }
 
-// doubtReport says why a report of tests proves nothing, or is nil. That is so where the definitions show that no job
-// which can prove has run tests on the change: the report is then of a run started by hand, or of other code.
+// doubtReport says why a report proves nothing, or is nil. A run aside may have posted it. Or it is of tests, and the
+// definitions show that no job which can prove has run any on the change.
 func (r *recorder) doubtReport(report *job, checks *checkRuns) *gate.Reason {
+	if report.postedAside != "" {
+		return &gate.Reason{Code: gate.ReportOfRunAside, Name: string(report.postedAside)}
+	}
 	if !slices.ContainsFunc(classify.Name("", report.Name, r.rules.Checks.Kinds).Kinds, gate.Kind.IsTest) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -90,6 +91,28 @@ func TestAFloorKeepsFailingCIBlocking(t *testing.T) {
 	p.expect(t, gate.InProgress)
 	p.workflow("Other", onPull, fact.Failure, "test=failure")
 	p.expect(t, gate.Failure)
+}
+
+func TestAFloorGivesCIThatIsNotUnderstoodTimeToStart(t *testing.T) {
+	t.Parallel()
+	p := newPull(t, "")
+	p.layer(t, everyChange("require_human_review: true"), "")
+	p.review(reviewer, fact.Approved)
+	p.at(10 * time.Second)
+	if decision := decide.Pull(p.Facts); decision.Verdict.Passes() || !decision.Questions.RecentCI {
+		t.Errorf("it is %s without asking whether the repository has CI", decision.Verdict.Outcome)
+	}
+	p.Reading.Pipeline.Recent = &fact.RecentCI{}
+	p.expect(t, gate.Success)
+
+	p.Reading.Pipeline.Recent.Checks = []fact.PostedCheck{jenkins}
+	p.expect(t, gate.InProgress, "CI may yet start")
+	if at := p.verdict().RecheckAt; !at.Equal(pushed.Time().Add(time.Minute)) {
+		t.Errorf("it is decided again at %s", at)
+	}
+	passingTests(p)
+	p.at(time.Second)
+	p.expect(t, gate.Success)
 }
 
 func TestAnOrganisationsPolicyThatAsksNothingHereLeavesTheBuiltInOne(t *testing.T) {

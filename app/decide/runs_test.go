@@ -125,7 +125,19 @@ func TestCancelledTwins(t *testing.T) {
 			p.workflow("CI", onPull, fact.Success, "test=skipped", "all green=success")
 			cancelled(p, onPull)
 		}},
-		{name: "nor is one started by hand", want: gate.Failure, tell: func(p *pull) {
+		{name: "even if it passed another", want: gate.Failure, tell: func(p *pull) {
+			p.workflow("CI", onPull, fact.Cancelled, "lint=cancelled", "test=cancelled")
+			p.workflow("CI", onPull, fact.Success, "lint=success", "test=skipped")
+		}},
+		{name: "unless the job checks nothing", want: gate.Success, tell: func(p *pull) {
+			p.workflow("CI", onPull, fact.Cancelled, "test=cancelled", "deploy=cancelled", "all green=failure")
+			p.workflow("CI", onPull, fact.Success, "test=success", "deploy=skipped", "all green=skipped")
+		}},
+		{name: "and the twin did some of the cancelled work", want: gate.Failure, tell: func(p *pull) {
+			p.workflow("CI", onPull, fact.Cancelled, "lint=success", "build=cancelled")
+			p.workflow("CI", onPull, fact.Success, "lint=success", "build=skipped")
+		}},
+		{name: "a twin started by hand is no pass", want: gate.Failure, tell: func(p *pull) {
 			cancelled(p, onPull)
 			passing(p, "workflow_dispatch")
 		}},
@@ -178,8 +190,8 @@ func TestAReportBelongsToTheCommit(t *testing.T) {
 		}
 		stories = append(stories, story{name: "a green one under a run " + name, want: gate.Success, tell: func(p *pull) {
 			host(p)
-			p.report(0, fact.Success, green)
 			p.workflow("Build", onPull, fact.Success, "build=success")
+			p.report(0, fact.Success, green)
 		}})
 	}
 	tell(t, ignoringSoak, append(stories, []story{
@@ -199,6 +211,109 @@ func TestAReportBelongsToTheCommit(t *testing.T) {
 			passingTests(p)
 		}},
 	}...))
+}
+
+func TestAReportThatARunByHandMayHavePosted(t *testing.T) {
+	t.Parallel()
+	const red, green = "9 passed, 1 failed and 0 skipped", "10 passed, 0 failed and 0 skipped"
+	posts := func(p *pull, trigger string, conclusion fact.Conclusion, title string) {
+		p.workflow("Build", trigger, fact.Success, "build=success")
+		p.report(0, conclusion, title)
+	}
+	var stories []story
+	for _, trigger := range []string{"workflow_dispatch", "schedule"} {
+		for _, title := range []string{green, ""} {
+			stories = append(stories, story{name: "proves nothing after " + trigger, want: gate.InProgress, tell: func(p *pull) {
+				p.workflow("Title", onPull, fact.Success, "title=success")
+				posts(p, trigger, fact.Success, title)
+			}})
+		}
+	}
+	tell(t, testsOnly, append(stories, []story{
+		{name: "nor while that run is going on", want: gate.InProgress, tell: func(p *pull) {
+			p.workflow("Manual", "workflow_dispatch", fact.Success, "go=success")
+			p.CI.Runs[0].CompletedAt = pushed + 50
+			posts(p, onPull, fact.Success, green)
+		}},
+		{name: "does not replace a red one", want: gate.Failure, tell: func(p *pull) {
+			passingTests(p)
+			posts(p, onPull, fact.Failure, red)
+			posts(p, "workflow_dispatch", fact.Success, green)
+		}},
+		{name: "nor a green one", want: gate.Success, tell: func(p *pull) {
+			posts(p, onPull, fact.Success, green)
+			posts(p, "workflow_dispatch", fact.Success, green)
+		}},
+		{name: "is replaced by one from CI", want: gate.Success, tell: func(p *pull) {
+			posts(p, "workflow_dispatch", fact.Failure, red)
+			posts(p, onPull, fact.Success, green)
+		}},
+	}...))
+}
+
+func TestAnUntitledReportIsNotTakenForAJob(t *testing.T) {
+	t.Parallel()
+	tell(t, testsOnly, []story{
+		{name: "that is allowed to fail", policy: allChecks, want: gate.Failure, tell: func(p *pull) {
+			p.define(workflowText("CI", onPull, runs("test", "pytest"),
+				"tip: name: '${{ vars.TIP }}', continue-on-error: true, steps: [{run: pytest}]"))
+			p.run("CI", onPull, fact.Success, "test=success", "nightly=success")
+			p.report(0, fact.Failure, "")
+		}},
+		{name: "of another sort of test", want: gate.Failure, tell: func(p *pull) {
+			p.workflow("E2E", onPull, fact.Success, "prepare=success")
+			passingTests(p)
+			p.report(0, fact.Failure, "")
+		}},
+		{name: "that its workflow does not have", want: gate.ActionRequired, tell: func(p *pull) {
+			p.define(workflowText("CI", onPull, runs("greet", "echo hello")))
+			p.run("CI", onPull, fact.Success, "greet=success")
+			p.report(0, fact.Success, "")
+		}},
+	})
+}
+
+func TestARequiredWorkflowStaysFailedWhileItsJobDoes(t *testing.T) {
+	t.Parallel()
+	after := func(job string) func(*pull) {
+		return func(p *pull) {
+			p.run("CI", onPull, fact.Failure, "changes=success", "test=failure")
+			p.run("CI", onPull, fact.Success, "changes=success", job)
+		}
+	}
+	tell(t, everyChange("require_checks: "+workflowPath("CI")), []story{
+		{name: "a newer run skips it", want: gate.Failure, tell: after("test=skipped")},
+		{name: "a newer run passes it", want: gate.Success, tell: after("test=success")},
+	})
+}
+
+func TestAnAppDoesNotStandInForAJobOfCI(t *testing.T) {
+	t.Parallel()
+	posts := func(name string, before func(*pull)) func(*pull) {
+		return func(p *pull) {
+			before(p)
+			p.CI.Runs = append(p.CI.Runs, fact.Run{ID: p.id(), App: "tidy-bot", Name: name, Conclusion: fact.Success})
+		}
+	}
+	justPushed := func(p *pull) { p.at(time.Second) }
+	skipped := func(p *pull) { p.workflow("CI", onPull, fact.Skipped, "test=skipped") }
+	named := everyChange("require_checks: 'test*'")
+	tell(t, named, []story{
+		{name: "that was skipped", want: gate.ActionRequired, tell: posts("test plan", skipped)},
+		{name: "unless it is listed", policy: named + "checks: {issuers: tidy-bot}", want: gate.Success, tell: posts("test", skipped)},
+		{name: "that is not due", policy: everyChange("require_checks: site"), want: gate.InProgress, tell: posts("site", func(p *pull) {
+			p.define(docsCI)
+		})},
+		{name: "that may yet start", want: gate.InProgress, tell: posts("test", justPushed)},
+		{name: "that the change takes away", policy: allChecks, want: gate.InProgress, tell: posts("DCO", func(p *pull) {
+			p.define(goCI)
+			p.redefine()
+		})},
+		{name: "but it meets a check of its own", policy: everyChange("require_checks: DCO"), want: gate.Success, tell: posts("DCO", func(p *pull) {
+			p.define(goCI)
+			justPushed(p)
+		})},
+	})
 }
 
 func TestAGateOpensOnlyOnceStepsHaveToldAJobFromAReport(t *testing.T) {
@@ -309,6 +424,23 @@ func TestANarrowedQueueKeepsTheChecksOfItsKinds(t *testing.T) {
 			if got := decide.Group(queued.Commit, fact.Group{CreatedAt: pushed}, members).Verdict.Outcome; got != want {
 				t.Errorf("under %s, a group whose test ends in %s is %s", actions, conclusion, got)
 			}
+		}
+	}
+}
+
+func TestANarrowedQueueFailsWithTestsThatRunOnlyThere(t *testing.T) {
+	t.Parallel()
+	policy := allChecks + "merge_queue: {require: [unit_test]}"
+	member := newPull(t, policy)
+	member.workflow("CI", onPull, fact.Success, "lint=success", "test=skipped")
+	members := []decide.Member{{Pull: member.Pull, Decision: decide.Pull(member.Facts)}}
+	for job, want := range map[string]gate.Outcome{
+		"test=failure": gate.Failure, "test=": gate.InProgress, "test=success": gate.Success, "lint=failure": gate.Success,
+	} {
+		queued := newPull(t, policy)
+		queued.workflow("CI", "merge_group", fact.Success, job)
+		if got := decide.Group(queued.Commit, fact.Group{CreatedAt: pushed}, members).Verdict.Outcome; got != want {
+			t.Errorf("a group with %s is %s", job, got)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (c *checkRuns) replaceOlderRuns() {
 		case old.run != nil:
 			old.replaced = slices.ContainsFunc(old.run.newer, func(run *workflowRun) bool { return run.replaces(old) })
 		case old.filedUnder != nil:
-			old.replaced = c.hasRerunOf(old)
+			old.replaced = c.hasRerunOf(old) || c.outranked(old)
 		}
 	}
 }
@@ -100,14 +100,17 @@ func (j *job) cutShort() bool {
 	})
 }
 
-func (c *checkRuns) giveWayToTwins() {
+func (c *checkRuns) giveWayToTwins(records *recorder) {
 	for _, cancelled := range c.jobs {
 		if cancelled.replaced || cancelled.run == nil || !cancelled.cutShort() {
 			continue
 		}
 		for _, other := range c.runs {
 			isTwin := other != cancelled.run && other.Definition == cancelled.run.Definition
-			if isTwin && other.role.CanProve && other.makesUpFor(cancelled) {
+			if !isTwin || !other.role.CanProve {
+				continue
+			}
+			if other.makesUpFor(cancelled) || other.hadNoUseFor(cancelled, records) {
 				cancelled.gaveWayTo = other
 				break
 			}
@@ -128,6 +131,17 @@ func (r *workflowRun) makesUpFor(cancelled *job) bool {
 		covered := r.Conclusion == fact.Success && expandsTo(cancelled.Name, j.Name)
 		return j.Name == cancelled.Name || covered
 	})
+}
+
+// hadNoUseFor reports whether this run passed in place of its cancelled twin, and chose to skip a job that checks
+// nothing: a deployment, or a summary that runs only when something has gone wrong.
+func (r *workflowRun) hadNoUseFor(cancelled *job, records *recorder) bool {
+	namesake := r.jobNamed(cancelled.Name)
+	if r.Conclusion != fact.Success || namesake == nil || !namesake.skipped() {
+		return false
+	}
+	tookOver := cancelled.run.hasJob(func(j *job) bool { return j.cancelled() && r.makesUpFor(j) })
+	return tookOver && slices.Equal(records.analyse(cancelled, nil).Kinds, []gate.Kind{gate.Build})
 }
 
 // expandsTo reports whether a job could have become the named leg of a matrix.

@@ -37,8 +37,11 @@ func (c *checkRuns) wholeRuns(provenance gate.Provenance) []gate.Evidence {
 }
 
 // isReplaced applies the rules for twins to whole runs: a later result replaces an earlier one,
-// while a cancelled or wholly skipped run is no result.
+// while a cancelled or wholly skipped run is no result. A run stands for as long as a job that failed it does.
 func (c *checkRuns) isReplaced(run *workflowRun) bool {
+	if run.failedByItself() && run.hasJob(func(j *job) bool { return j.failed() && !j.replaced && !j.ignored }) {
+		return false
+	}
 	hasResult := func(other *workflowRun) bool { return !other.wasCancelled() && !other.skippedEverything() }
 	if slices.ContainsFunc(run.newer, hasResult) {
 		return true

@@ -38,7 +38,11 @@ var ciWordings = wordings{
 	gate.CancelledForTwin:  {text: "Its run was cancelled, and the same workflow also ran on <name>."},
 	gate.RunNotAboutChange: {text: "Its run was started by <name>, and is not about this change."},
 	gate.RunCannotProve:    {text: "A run started by <name> can fail a requirement, and cannot meet one."},
-	gate.PassDeleted:       {text: "Its run was deleted on GitHub."},
+	gate.ReportOfRunAside: {
+		text: "A run started by <name> may have posted this report, and cannot meet a requirement. " +
+			"If the change's own CI did, run that again.",
+	},
+	gate.PassDeleted: {text: "Its run was deleted on GitHub."},
 	gate.WorkflowRefused: {
 		text: "GitHub refused to start it. It comes from the default branch, so no pull request's author can mend it.",
 	},
@@ -49,6 +53,10 @@ var ciWordings = wordings{
 	gate.OnlyBuildsPassed: {
 		text: "Only builds and hosted apps' checks have passed. " +
 			"They count a minute after the push, so that slower CI can start.",
+	},
+	gate.CIMayYetStart: {text: "CI may yet start. It gets up to a minute after the push."},
+	gate.AppIsNotTheJob: {
+		text: "A pass by <name> does not stand in for CI's own job. If that app is your CI, list it in checks.issuers.",
 	},
 
 	gate.StageFailed:   {text: "The <name> stage failed. <cause>", remedy: runStageAgain, actor: Author},
