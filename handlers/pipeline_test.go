@@ -82,7 +82,7 @@ func TestAWorkflowThatTheBaseHasGainedIsDue(t *testing.T) {
 	s.Repo.Commit(sandbox.Files{webFile: workflowFile("Web", "pull_request", "web", "{run: npx vitest run}")})
 	pull := s.Repo.Open(sandbox.Proposal{Author: s.Author, Branch: "old"})
 	pull.Head().Run("CI", sandbox.Jobs{"verify": sandbox.Success})
-	s.Await(pull, sandbox.InProgress, "not started yet: Web")
+	s.AwaitProgress(pull, "not started yet: Web")
 
 	s.Clock.Advance(11 * time.Minute)
 	s.Await(pull, sandbox.ActionRequired, "Start “Web”")
@@ -152,7 +152,7 @@ func TestPullRequestTargetComesFromTheDefaultBranch(t *testing.T) {
 	s.Repo.Commit(sandbox.Files{webFile: workflowFile("Web", "pull_request_target", "label", "{run: echo}")})
 	pull := s.Repo.Open(sandbox.Proposal{Author: s.Author, Base: "release", Head: release.Child(s.Author, refund)})
 	pull.Head().Run("CI", sandbox.Jobs{"verify": sandbox.Success})
-	s.Await(pull, sandbox.InProgress, "not started yet: Web")
+	s.AwaitProgress(pull, "not started yet: Web")
 	pull.Head().RunOn(sandbox.Trigger{Event: "pull_request_target"}, "Web", sandbox.Jobs{"label": sandbox.Success})
 	s.Await(pull, sandbox.Success)
 }

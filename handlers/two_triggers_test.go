@@ -15,7 +15,7 @@ func TestAWorkflowThatRunsOnTwoTriggersReadsPlainly(t *testing.T) {
 	passed := sandbox.Jobs{"verify": sandbox.Success}
 
 	pull.Head().RunOn(sandbox.Trigger{Event: "push"}, "CI", passed)
-	s.Await(pull, sandbox.InProgress, "not started yet: CI on ")
+	s.AwaitProgress(pull, "not started yet: CI on ")
 
 	pull.Head().Run("CI", passed)
 	summary := s.Await(pull, sandbox.Success).Summary

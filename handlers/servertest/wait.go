@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/app/timing"
 )
 
 const (
@@ -53,6 +54,14 @@ func (s *Server) Await(on Checked, want sandbox.Conclusion, phrases ...string) s
 		s.tb.Fatalf("gave up waiting for %s %q; the check is %q: %s\n%s", want, phrases, run.Conclusion, run.Title, run.Summary)
 	}
 	return run
+}
+
+// AwaitProgress is Await for a running check's words that change no row's state, and so may be held back.
+func (s *Server) AwaitProgress(on Checked, phrases ...string) sandbox.CheckRun {
+	s.tb.Helper()
+	s.Settle()
+	s.Clock.Advance(timing.Progress)
+	return s.Await(on, sandbox.InProgress, phrases...)
 }
 
 // Settle waits until no work that has been asked for is left. A change to a check's words alone may still be due.
