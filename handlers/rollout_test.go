@@ -175,3 +175,19 @@ func TestAReviewOverridesTheWholeGateOnlyWhileItIsShut(t *testing.T) {
 	pull.Comment(s.Colleague, "/madebook override The runner is broken")
 	s.Await(pull, sandbox.Success, "Gate waived by @colleague: The runner is broken")
 }
+
+func TestAnOverrideOfAnOpenGateIsRefusedHoweverLateItIsHeardOf(t *testing.T) {
+	s := start(t, servertest.WithPolicy(testsOnly+"override: {by: colleague}"))
+	pull := s.Open(nil)
+	pull.Head().Run("CI", passing)
+	s.Await(pull, sandbox.Success)
+	s.Clock.Advance(2 * time.Second)
+	s.GitHub.RouteAll(sandbox.Drop)
+	pull.Comment(s.Colleague, "/madebook override Just in case")
+	s.GitHub.Route(nil)
+	s.Clock.Advance(2 * time.Second)
+	pull.Head().Run("CI", failing)
+	s.Await(pull, sandbox.Failure)
+	s.Sweep()
+	s.Await(pull, sandbox.Failure, "was holding the gate")
+}

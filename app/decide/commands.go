@@ -16,8 +16,9 @@ const refusalsShown = 3
 
 // Ruling is the answer to a review that asks for an override. It has yet to be recorded.
 type Ruling struct {
-	Review int64
-	By     gate.Account
+	Review      int64
+	By          gate.Account
+	SubmittedAt fact.Second
 	// Granted is nil where Refusal says why not.
 	Granted *fact.Override
 	Refusal *gate.Reason
@@ -90,7 +91,7 @@ func (r *reviewers) tenureBegan() fact.Second {
 func (r *reviewers) rule(decision *Decision) {
 	for _, given := range r.openCommands() {
 		decision.Questions.Add(fact.Questions{People: []string{strings.ToLower(given.by.Login)}})
-		ruling := Ruling{Review: given.Review, By: given.by}
+		ruling := Ruling{Review: given.Review, By: given.by, SubmittedAt: given.SubmittedAt}
 		policies, refusal, certain := r.overrideScope(given.by, &decision.Verdict)
 		switch {
 		case refusal != nil && !certain:

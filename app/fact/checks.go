@@ -22,10 +22,17 @@ type Published struct {
 	// Since is when it turned green, or stopped being green; WrittenAt is its last write.
 	Since     time.Time `json:"since,omitzero"`
 	WrittenAt time.Time `json:"written_at,omitzero"`
+	// HasPassed is set once the commit's check has been green before its last write.
+	HasPassed bool `json:"has_passed,omitempty"`
 	// TextDue is when a change to its words alone will go out.
 	TextDue time.Time `json:"text_due,omitzero"`
 	// WriteUnknown is set while a write may have happened that this does not show.
 	WriteUnknown bool `json:"unsure,omitempty"`
+}
+
+// PassedAfter reports whether the check, which is now shut, was still green after a second had ended.
+func (p Published) PassedAfter(at Second) bool {
+	return p.HasPassed && p.Outcome != gate.Success && At(p.Since) > at
 }
 
 // Checks are what has been published on a commit.

@@ -10,6 +10,7 @@ import (
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
+	"github.com/madebook/madebook/gate"
 )
 
 // endLapsedOverrides records the end of each override that no longer holds, so that it does not come back when its
@@ -29,6 +30,10 @@ func (c *run) endLapsedOverrides(ctx context.Context) {
 func (c *run) recordRulings(ctx context.Context) error {
 	for _, open := range c.view.Open {
 		for _, ruling := range open.Decision.Rulings {
+			// One that is heard of late must not waive what shut the gate after it was given.
+			if ruling.Granted != nil && c.checks.Enforced.PassedAfter(ruling.SubmittedAt) {
+				ruling.Granted, ruling.Refusal = nil, gate.Because(gate.NothingToOverride)
+			}
 			entry := fact.Entry{Commit: c.sha, By: ruling.By, Override: ruling.Granted}
 			if ruling.Granted == nil {
 				entry.Command = &fact.Command{Review: ruling.Review, Refused: report.Say(ruling.Refusal)}

@@ -67,7 +67,8 @@ func afterWrite(was fact.Published, t *target, written githost.Written, decidedA
 	return fact.Published{
 		RunID: written.ID, Outcome: t.outcome, Number: t.subject.Number, WrittenAt: now,
 		Text: t.words().digest, Outline: t.words().outline, Progressed: sameRun && progressed, Annotations: t.words().annotations(),
-		Since: sinceAfter(was, t.passes(), cmp.Or(written.CompletedAt, written.StartedAt, decidedAt)),
+		HasPassed: was.HasPassed || was.Outcome == gate.Success,
+		Since:     sinceAfter(was, t.passes(), cmp.Or(written.CompletedAt, written.StartedAt, decidedAt)),
 	}
 }
 
@@ -110,7 +111,8 @@ func afterRead(was fact.Published, check slot, own fact.OwnRun, readAt time.Time
 	stamp, _ := fact.ParseStamp(own.Stamp)
 	return fact.Published{
 		RunID: own.ID, Outcome: outcomeOf(check, own), Number: stamp.Number, Text: stamp.Text, WrittenAt: readAt,
-		Since: sinceAfter(was, own.Conclusion == fact.Success, cmp.Or(own.CompletedAt.Time(), readAt)),
+		HasPassed: was.HasPassed || was.Outcome == gate.Success,
+		Since:     sinceAfter(was, own.Conclusion == fact.Success, cmp.Or(own.CompletedAt.Time(), readAt)),
 	}
 }
 
