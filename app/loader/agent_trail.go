@@ -54,10 +54,10 @@ func (l *Loader) otherCommit(ctx context.Context, facts *decide.Facts, sha gate.
 	if err != nil {
 		return nil, nil, err
 	}
-	commit, group, err := l.commit(ctx, repo, sha)
+	commit, stored, err := l.commit(ctx, repo, sha)
 	if err != nil {
 		return nil, nil, err
 	}
 	commit.Policy = facts.Policy
-	return commit, group, nil
+	return commit, stored.Group, nil
 }

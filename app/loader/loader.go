@@ -110,17 +110,14 @@ func (l *Loader) Commit(ctx context.Context, repo store.RepoState, sha gate.SHA)
 	return commit, err
 }
 
-func (l *Loader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, *fact.Group, error) {
+func (l *Loader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA) (*decide.Commit, *store.CommitFacts, error) {
 	commit := &decide.Commit{Repo: repo.Repo, SHA: sha, Now: l.store.Now()}
 	facts, err := l.store.CommitFacts(ctx, repo.ID, sha)
 	if err != nil {
 		return nil, nil, err
 	}
-	commit.CI = facts.CI
+	commit.CI, commit.Reading = facts.CI, facts.Reading
 	if commit.Revocations, err = l.store.Revocations(ctx, repo); err != nil {
-		return nil, nil, err
-	}
-	if commit.Reading, err = l.store.Reading(ctx, repo.ID, sha); err != nil {
 		return nil, nil, err
 	}
 	if commit.Reading != nil {
@@ -129,7 +126,7 @@ func (l *Loader) commit(ctx context.Context, repo store.RepoState, sha gate.SHA)
 		}
 	}
 	commit.Policy, err = l.Policy(ctx, repo)
-	return commit, facts.Group, err
+	return commit, &facts, err
 }
 
 // PullAt decides a pull request on a commit that is already loaded.

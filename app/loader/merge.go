@@ -79,8 +79,8 @@ func (l *Loader) groupRecord(ctx context.Context, repo store.RepoState, member d
 	if pull.MergeCommit == "" {
 		return nil, nil
 	}
-	commit, group, err := l.commit(ctx, repo, pull.MergeCommit)
-	if err != nil || group == nil || commit.Policy == nil {
+	commit, stored, err := l.commit(ctx, repo, pull.MergeCommit)
+	if err != nil || stored.Group == nil || commit.Policy == nil {
 		return nil, err
 	}
 	progress, err := l.store.Progress(ctx, store.CommitKey(repo.ID, pull.MergeCommit))
@@ -88,7 +88,7 @@ func (l *Loader) groupRecord(ctx context.Context, repo store.RepoState, member d
 	// The same commit is now the branch's tip, where CI may have begun again.
 	late := func(each gate.Evidence) bool { return !each.At.Before(record.Deadline(pull.MergedAt.Time())) }
 	// The queue merges the moment that the check passes, which can be before that write is stored.
-	check, decision := progress.Checks.Enforced.Outcome, decide.Group(commit, *group, []decide.Member{member})
+	check, decision := progress.Checks.Enforced.Outcome, decide.Group(commit, *stored.Group, []decide.Member{member})
 	passed := check == gate.Success || decision.Verdict.Passes()
 	return &fact.GroupRecord{
 		Commit: pull.MergeCommit, Check: check, Shut: !passed, Evidence: slices.DeleteFunc(seen, late),

@@ -10,28 +10,25 @@ import (
 	"github.com/madebook/madebook/gate"
 )
 
-// source fills one field of decide.Facts from the store. It never calls GitHub: where a file's content has not been
+// source fills some fields of decide.Facts from the store. It never calls GitHub: where a file's content has not been
 // fetched it returns errNoBlob, and the commit then counts as unread until a read has fetched it.
 type source struct {
-	field string
-	load  func(*Loader, context.Context, *decide.Facts) error
+	fields []string
+	load   func(*Loader, context.Context, *decide.Facts) error
 }
 
 // sources run in this order, so each may use the fields above it. A test fails for a field that has no row.
 var sources = []source{
-	{"Mission", (*Loader).loadMission},
-	{"Reviews", (*Loader).loadReviews},
-	{"Diff", (*Loader).loadDiff},
-	{"CodeOwners", (*Loader).loadCodeOwners},
-	{"Definitions", (*Loader).loadDefinitions},
-	{"Drafts", (*Loader).loadDrafts},
-	{"Clauses", (*Loader).loadClauses},
-	{"Entries", (*Loader).loadEntries},
-	{"Past", (*Loader).loadPast},
-	{"Queued", (*Loader).loadQueued},
-	{"Impact", (*Loader).loadImpact},
-	{"EarlierReports", (*Loader).loadEarlierReports},
-	{"Seen", (*Loader).loadSeenDiffs},
+	{[]string{"Mission"}, (*Loader).loadMission},
+	{[]string{"Reviews", "Clauses", "Entries", "Diff"}, (*Loader).loadChange},
+	{[]string{"CodeOwners"}, (*Loader).loadCodeOwners},
+	{[]string{"Definitions"}, (*Loader).loadDefinitions},
+	{[]string{"Drafts"}, (*Loader).loadDrafts},
+	{[]string{"Past"}, (*Loader).loadPast},
+	{[]string{"Queued"}, (*Loader).loadQueued},
+	{[]string{"Impact"}, (*Loader).loadImpact},
+	{[]string{"EarlierReports"}, (*Loader).loadEarlierReports},
+	{[]string{"Seen"}, (*Loader).loadSeenDiffs},
 }
 
 // decide loads the rest of the facts, and decides on them.
@@ -63,14 +60,15 @@ func (l *Loader) loadMission(ctx context.Context, facts *decide.Facts) (err erro
 	return err
 }
 
-func (l *Loader) loadReviews(ctx context.Context, facts *decide.Facts) (err error) {
-	facts.Reviews, err = l.store.Reviews(ctx, facts.Repo.ID, facts.Pull.Number)
-	return err
-}
-
-func (l *Loader) loadDiff(ctx context.Context, facts *decide.Facts) (err error) {
+func (l *Loader) loadChange(ctx context.Context, facts *decide.Facts) error {
 	pull := facts.Pull
-	facts.Diff, err = l.diff(ctx, facts.Repo.ID, fact.DiffKey{Number: pull.Number, Head: pull.Head, BaseRef: pull.BaseRef})
+	key := fact.DiffKey{Number: pull.Number, Head: pull.Head, BaseRef: pull.BaseRef}
+	stored, err := l.store.ChangeFacts(ctx, facts.Repo.ID, facts.Mission.ID, key)
+	if err != nil {
+		return err
+	}
+	facts.Reviews, facts.Clauses, facts.Entries = stored.Reviews, stored.Clauses, stored.Entries
+	facts.Diff, err = l.diffWithDigest(ctx, facts.Repo.ID, key, stored.DiffDigest)
 	if unpushed := pull.Number == 0 && facts.Diff == nil; unpushed {
 		facts.Diff = &decide.Diff{}
 	}
@@ -94,16 +92,6 @@ func (l *Loader) loadDrafts(ctx context.Context, facts *decide.Facts) (err error
 	return err
 }
 
-func (l *Loader) loadClauses(ctx context.Context, facts *decide.Facts) (err error) {
-	facts.Clauses, err = l.store.Clauses(ctx, facts.Mission.ID)
-	return err
-}
-
-func (l *Loader) loadEntries(ctx context.Context, facts *decide.Facts) (err error) {
-	facts.Entries, err = l.store.Entries(ctx, facts.Mission.ID, facts.SHA)
-	return err
-}
-
 func (l *Loader) loadSeenDiffs(ctx context.Context, facts *decide.Facts) (err error) {
 	facts.Seen = map[fact.DiffKey]*decide.Diff{}
 	for _, key := range facts.SeenDiffs() {
@@ -117,10 +105,15 @@ func (l *Loader) loadSeenDiffs(ctx context.Context, facts *decide.Facts) (err er
 // diff is nil where none is stored.
 func (l *Loader) diff(ctx context.Context, repo fact.RepoID, key fact.DiffKey) (*decide.Diff, error) {
 	digest, err := l.store.DiffDigest(ctx, repo, key)
-	if diff, found := l.diffs.Get(digest); found || errors.Is(err, store.ErrNotFound) {
-		return diff, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	}
+	return l.diffWithDigest(ctx, repo, key, digest)
+}
+
+func (l *Loader) diffWithDigest(ctx context.Context, repo fact.RepoID, key fact.DiffKey, digest string) (*decide.Diff, error) {
+	if diff, found := l.diffs.Get(digest); found || digest == "" {
+		return diff, nil
 	}
 	stored, digest, err := l.store.Diff(ctx, repo, key)
 	if err != nil {

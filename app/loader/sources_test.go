@@ -12,7 +12,7 @@ func TestEveryFactHasASource(t *testing.T) {
 	t.Parallel()
 	loaded := []string{"Commit", "Pull"} // The caller has these two.
 	for _, source := range sources {
-		loaded = append(loaded, source.field)
+		loaded = append(loaded, source.fields...)
 	}
 	for field := range reflect.TypeFor[decide.Facts]().Fields() {
 		if field.IsExported() && !slices.Contains(loaded, field.Name) {

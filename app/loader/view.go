@@ -41,16 +41,13 @@ type Member struct {
 
 // View loads and decides everything that stands behind a commit.
 func (l *Loader) View(ctx context.Context, repo store.RepoState, sha gate.SHA) (*View, error) {
-	commit, group, err := l.commit(ctx, repo, sha)
+	commit, stored, err := l.commit(ctx, repo, sha)
 	if err != nil {
 		return nil, err
 	}
-	pulls, err := l.store.PullsAt(ctx, repo.ID, sha)
-	if err != nil {
-		return nil, err
-	}
+	group := stored.Group
 	v := &View{Repo: repo, Commit: commit, groupMerged: group != nil && group.State == fact.Merged}
-	for _, pull := range pulls {
+	for _, pull := range stored.Pulls {
 		if pull.State != fact.Open {
 			v.Ended = append(v.Ended, pull)
 			continue

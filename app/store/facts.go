@@ -104,42 +104,6 @@ func (s *Store) SaveGroup(ctx context.Context, repo fact.Repo, sha gate.SHA, gro
 	})
 }
 
-// CommitFacts are the stored facts about one commit.
-type CommitFacts struct {
-	CI    fact.CI
-	Group *fact.Group
-}
-
-// CommitFacts loads what webhooks and reads have said about a commit.
-func (s *Store) CommitFacts(ctx context.Context, repo fact.RepoID, sha gate.SHA) (CommitFacts, error) {
-	var rows []struct {
-		Type fact.Type `db:"type"`
-		Data string    `db:"data"`
-	}
-	var facts CommitFacts
-	err := s.read(ctx).list(&rows, `SELECT type, data FROM facts WHERE repo_id = ? AND subject = ? ORDER BY type, id`, repo, sha)
-	for i := 0; i < len(rows) && err == nil; i++ {
-		switch row := rows[i]; row.Type {
-		case fact.RunType:
-			err = decodeOnto(row.Data, &facts.CI.Runs)
-		case fact.WorkflowType:
-			err = decodeOnto(row.Data, &facts.CI.Workflows)
-		case fact.StatusType:
-			err = decodeOnto(row.Data, &facts.CI.Statuses)
-		case fact.GroupType:
-			err = decode(row.Data, &facts.Group)
-		default:
-		}
-	}
-	return facts, err
-}
-
-func decodeOnto[T any](text string, list *[]T) error {
-	var zero T
-	*list = append(*list, zero)
-	return decode(text, &(*list)[len(*list)-1])
-}
-
 // Reviews loads a pull request's approvals and requests for changes.
 func (s *Store) Reviews(ctx context.Context, repo fact.RepoID, number int) ([]fact.Review, error) {
 	return listJSON[fact.Review](s.read(ctx), `SELECT data FROM facts

@@ -99,7 +99,7 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 	wholeIn(t, rows, ci.Statuses...)
 	wholeIn(t, rows, must(s.Reviews(ctx, repo.ID, 2))...)
 	wholeIn(t, rows, must(s.Reading(ctx, repo.ID, open.Commit)))
-	wholeIn(t, rows, must(s.Clauses(ctx, open.ID))...)
+	wholeIn(t, rows, must(s.ChangeFacts(ctx, repo.ID, open.ID, fact.DiffKey{})).Clauses...)
 	wholeIn(t, rows, must(s.Entries(ctx, open.ID, open.Commit))...)
 	wholeIn(t, rows, must(s.Progress(ctx, store.MissionKey(open))).Checks)
 	merge := must(s.MergeRecord(ctx, shipped.ID))

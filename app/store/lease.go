@@ -179,9 +179,8 @@ func (s *Store) Finish(ctx context.Context, job queue.Job, result queue.Result, 
 				return err
 			}
 		}
-		if err := t.do(`UPDATE work SET failures = ?, finished_at = CASE WHEN ? = 0 THEN ? ELSE finished_at END
-			WHERE repo_id = ? AND name = ?`, result.Failures, result.Failures, t.millis(), job.Repo, job.Name); err != nil {
-			return err
+		if row.Failures = result.Failures; row.Failures == 0 {
+			row.FinishedAt = t.millis()
 		}
 		return t.saveWork(&row, true)
 	})

@@ -198,11 +198,6 @@ func (t *tx) addClauses(mission fact.MissionID, clauses []gate.Clause) (added bo
 	return added, nil
 }
 
-// Clauses loads a mission's contract. A demand made in two places is there twice.
-func (s *Store) Clauses(ctx context.Context, mission fact.MissionID) ([]gate.Clause, error) {
-	return listJSON[gate.Clause](s.read(ctx), `SELECT data FROM clauses WHERE mission_id = ? ORDER BY digest`, mission)
-}
-
 // Entries loads what was done on one commit of a mission, oldest first.
 func (s *Store) Entries(ctx context.Context, mission fact.MissionID, sha gate.SHA) ([]fact.Entry, error) {
 	return listJSON[fact.Entry](s.read(ctx), `SELECT data FROM entries WHERE mission_id = ? AND sha = ? ORDER BY id`, mission, sha)

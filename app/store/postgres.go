@@ -18,7 +18,7 @@ import (
 const (
 	postgresConnections = 24
 	// postgresReaders keeps the rest of the connections for transactions, so that a webhook never queues behind reads.
-	postgresReaders = 8
+	postgresReaders = 4
 	// postgresSilence is how long a server may say nothing: less than the ten seconds that GitHub waits for a webhook.
 	postgresSilence = 7 * time.Second
 )

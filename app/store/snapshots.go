@@ -161,11 +161,11 @@ func (t *tx) saveDiff(repo fact.RepoID, diff *fact.Diff) error {
 
 const whereDiff = ` FROM diffs WHERE repo_id = ? AND number = ? AND head = ? AND base_ref = ?`
 
-// DiffDigest identifies a stored diff's content, so that a large one need be loaded only once.
+// DiffDigest identifies a stored diff's content, so that a large one need be loaded only once. It is empty if none is stored.
 func (s *Store) DiffDigest(ctx context.Context, repo fact.RepoID, key fact.DiffKey) (string, error) {
 	var digest string
 	err := s.read(ctx).get(&digest, `SELECT digest`+whereDiff, repo, key.Number, key.Head, key.BaseRef)
-	return digest, err
+	return digest, ignoreNotFound(err)
 }
 
 // Diff loads a stored diff, with its digest.

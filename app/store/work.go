@@ -75,10 +75,13 @@ type workRow struct {
 	Live      int64         `db:"live"`
 	Shown     gate.Outcome  `db:"shown"`
 	Unwatched fact.JobNames `db:"unwatched"`
+	// Failures counts the runs in a row that have failed, and FinishedAt is the end of the last that did not.
+	Failures   int   `db:"failures"`
+	FinishedAt int64 `db:"finished_at"`
 }
 
 const workColumns = `installation_id, live, wanted, reread, audit, republish, unsure,
-	priority, due, marked_at, lease, ready_at, shown, unwatched`
+	priority, due, marked_at, lease, ready_at, shown, unwatched, failures, finished_at`
 
 func (t *tx) lockWork(key queue.Key) (workRow, error) {
 	const query = `SELECT ` + workColumns + ` FROM work WHERE repo_id = ? AND name = ?`
@@ -102,9 +105,9 @@ func (t *tx) saveWork(row *workRow, mayLease bool) error {
 		t.wakeBy(row.Due)
 	}
 	if err := t.do(`UPDATE work SET wanted = ?, reread = ?, audit = ?, republish = ?, unsure = ?,
-		priority = ?, due = ?, marked_at = ?, lease = ?, ready_at = ? WHERE repo_id = ? AND name = ?`,
+		priority = ?, due = ?, marked_at = ?, lease = ?, ready_at = ?, failures = ?, finished_at = ? WHERE repo_id = ? AND name = ?`,
 		row.Requests, row.Refresh, row.Resync, row.Republish, row.WriteUnknown,
-		row.Priority, row.Due, row.MarkedAt, row.Lease, row.ReadyAt, row.Repo, row.Name); err != nil {
+		row.Priority, row.Due, row.MarkedAt, row.Lease, row.ReadyAt, row.Failures, row.FinishedAt, row.Repo, row.Name); err != nil {
 		return fmt.Errorf("scheduling %s: %w", row.Name, err)
 	}
 	return nil
