@@ -48,7 +48,8 @@ var actionTable = []toolRow{
 
 	{kind: gate.Build, commands: `github/codeql-action/autobuild, goreleaser/goreleaser-action, pyo3/maturin-action,
 		grafana/*k6*, codspeedhq/action, benchmark-action/*,
-		julia-actions/julia-buildpkg, actions/jekyll-build-pages, hynek/build-and-inspect-python-package`},
+		julia-actions/julia-buildpkg, actions/jekyll-build-pages, hynek/build-and-inspect-python-package,
+		*/lychee-action, */*link-check*, */latex-action`},
 
 	// What may run anything, whatever else its name holds.
 	{unknown: true, commands: `actions/github-script script=*exec.*, */*run-test*, */*test-and-*, */*/test, */*/tests`},
@@ -60,7 +61,8 @@ var actionTable = []toolRow{
 		*/*auto-approve*, */*auto-commit*, */create-pull-request, */ssh-agent, */*tmate*, */*coverage*, */*junit*, */*test-result*,
 		codecov/*, coverallsapp/*, codacy/*, docker/metadata-action, ilammy/msvc-dev-cmd, subosito/flutter-action, jdx/mise-action,
 		gradle/*, lukka/get-cmake, lukka/run-vcpkg, */*-setup/*, helm/kind-action, cachix/*, mozilla-actions/*, test-summary/*,
-		*/*postgres*, */*mysql*, */*redis*, */*mongodb*, */*elasticsearch*, trunk-io/analytics-uploader, */*status-check*`},
+		*/*postgres*, */*mysql*, */*redis*, */*mongodb*, */*elasticsearch*, trunk-io/analytics-uploader, */*status-check*,
+		*/actions-hugo, */actions-mdbook, */*gh-pages*`},
 }
 
 // reporterActions post the results of tests as a check run of their own.

@@ -5,10 +5,12 @@ import "github.com/madebook/madebook/gate"
 // askingForHelp keeps any program from doing its work.
 const askingForHelp = `--help, --version, -version`
 
-// dryRuns keep a test runner from running tests, and nameFilters make it run only some.
+// dryRuns keep a test runner from running tests, and nameFilters make it run only some. Of those, wideFilters
+// take all, or all but some.
 const (
 	dryRuns     = `--dry-run, --dryrun`
 	nameFilters = `--filter, --filter=*, -run ?*, -run=?*, --tests *.*, -Dtest=*, --testNamePattern*`
+	wideFilters = `--filter *!*, --filter=*!*, -Dtest=!*, -run ., -run=., -run Test, -run=Test, -run ^Test, -run=^Test`
 )
 
 // commandTable says what a command does. For each program, the first row that fits decides.
@@ -63,7 +65,8 @@ var commandTable = []toolRow{
 		mvn surefire:test`,
 		off: `-DskipTests, -DskipTests=true, -Dmaven.test.skip, -Dmaven.test.skip=true, -Dmaven.test.skip.exec*, -Dquickly,
 			-D skipTests*, -DskipUTs, -DskipUTs=true, -DskipUnitTests, -DskipUnitTests=true, -Dskip.tests, -Dskip.tests=true,
-			--define skipTests, --define skipTests=true, -D maven.test.skip, -D maven.test.skip=true`,
+			--define skipTests, --define skipTests=true, -D maven.test.skip, -D maven.test.skip=true,
+			-Dsurefire.skip, -Dsurefire.skip=true`,
 		neverFails: `-Dmaven.test.failure.ignore, -Dmaven.test.failure.ignore=true, -DtestFailureIgnore, -DtestFailureIgnore=true,
 			-fn, --fail-never`},
 	{kind: gate.UnitTest, anySort: true, commands: `gradle build, gradle check, gradle buildNeeded, gradle buildDependents`,
@@ -84,7 +87,8 @@ var commandTable = []toolRow{
 		cmake --target RUN_TESTS, cmake --workflow, bazel test, bazel coverage, buck test, buck2 test, pants test, please test,
 		xmake test, colcon test, pio test, platformio test, ceedling test*, zig test, zig build test*`},
 	{kind: gate.UnitTest, anySort: true, off: `--list-tests, list`, commands: `swift test, xcodebuild test,
-		xcodebuild test-without-building, fastlane scan, fastlane run_tests, tuist test, flutter test, dart test, very_good test`},
+		xcodebuild test-without-building, fastlane scan, fastlane run_tests, tuist test, flutter test, dart test, very_good test,
+		test_with_coverage`},
 	{kind: gate.UnitTest, anySort: true, off: `--no-run-tests, --no-tests`, commands: `mix test*, mix coveralls*, rebar3 eunit, rebar3 ct,
 		gleam test, stack test, stack --test, cabal test, cabal v2-test, cabal new-test, dune test, dune runtest, dune build @runtest,
 		crystal spec, nimble test, dub test, v test, busted, prove, dzil test, bats, shellspec, shunit2, forge test, r cmd check,
@@ -134,7 +138,8 @@ var commandTable = []toolRow{
 	{commands: `go version, go env, go mod download, go install, go get, go clean, go list, cargo install, cargo binstall, cargo fetch,
 		cargo update, cargo clean, dotnet restore, dotnet tool, dotnet nuget, dotnet workload, dotnet --info, flutter pub, dart pub,
 		flutter doctor, flutter config, mix deps.get, mix local.*, gradle clean, gradle --stop, gradle dependencies, mvn clean,
-		mvn dependency:*, mvn versions:*, mvn help:*, sbt clean, sbt update, sbt coverage*, xcodebuild clean, terraform init`},
+		mvn dependency:*, mvn versions:*, mvn help:*, sbt clean, sbt update, sbt coverage*, xcodebuild clean, terraform init,
+		tofu init, ansible-galaxy`},
 
 	{kind: gate.Build, commands: `go build, go mod, go work, go fmt, go fix, gofmt, gofumpt, goimports, goreleaser,
 		cargo build, cargo b, cargo check, cargo doc, cargo fmt, cargo bench, cargo package, cargo publish,
@@ -150,7 +155,10 @@ var commandTable = []toolRow{
 		nuxt build, astro build, ng build, react-scripts build, docusaurus build, vitepress build, storybook build,
 		typedoc, prettier, biome, ruff, black, isort, pint, shfmt, ninja build, ninja all, ninja install, twine,
 		sphinx-build, mkdocs, hugo, jekyll, mdbook, doxygen, protoc, buf, terraform plan, terraform fmt,
-		helm template, helm package, git diff, git status, git grep, diff, cmp, grep, egrep, rg, curl, wget`},
+		helm template, helm package, kustomize, kubectl kustomize, packer validate, packer fmt, packer init,
+		ansible-playbook --syntax-check, tofu plan, cdk synth, cdk diff, pulumi preview, latexmk, pdflatex, xelatex, pandoc,
+		asciidoctor, zola, eleventy, gatsby build, lychee, htmlproofer, markdown-link-check, linkinator,
+		git diff, git status, git grep, diff, cmp, grep, egrep, rg, curl, wget`},
 
 	{commands: `echo, printf, true, false, :, test, [, exit, return, break, continue, sleep, wait, cat, ls, ll, dir,
 		tree, pwd, cp, mv, rm, rmdir, mkdir, touch, ln, chmod, chown, chgrp, install, tar, gtar, zip, unzip, gzip,

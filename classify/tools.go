@@ -73,7 +73,8 @@ func Command(program string, args []string) (Tool, bool) {
 		tool := pattern.row.tool(args)
 		tool.Off = tool.Off || hasAny(args, askingForHelp)
 		if tool.Kind.IsTest() {
-			tool.Off, tool.Filtered = tool.Off || hasAny(args, dryRuns), hasAny(args, nameFilters)
+			tool.Off = tool.Off || hasAny(args, dryRuns)
+			tool.Filtered = hasAny(args, nameFilters) && !hasAny(args, wideFilters)
 		}
 		return tool, !pattern.row.unknown
 	}

@@ -31,6 +31,8 @@ type DueWorkflow struct {
 	Path, Name, Event string
 	// Certain is false if the run may not start, for a reason that cannot be seen from here.
 	Certain bool
+	// StartsWhenReady is set when marking a draft as ready for review starts it too.
+	StartsWhenReady bool
 	// Jobs leaves out those that are sure to be skipped, and so may be empty.
 	Jobs []DueJob
 }
@@ -42,8 +44,10 @@ type DueJob struct {
 	Certain bool
 	// Kinds are those that it could give.
 	Kinds []gate.Kind
-	// Unfollowed is set when it runs something that could not be followed, and so may run tests that Kinds lacks.
+	// Unfollowed is set when it runs something that could not be followed, and so may give kinds that Kinds lacks.
 	Unfollowed bool
+	// MayHideTests is set when that does more than prepare, as "docker build" does, and so could be tests.
+	MayHideTests bool
 }
 
 // Due lists the runs that a change starts. Workflows with a Problem are left out, so see Understood too.
@@ -61,6 +65,7 @@ func (a *Analysis) Due(change Change, own []gate.KindRule) []DueWorkflow {
 			}
 			if starts := workflow.triggers[event].starts(event, change); starts != expr.No {
 				run := DueWorkflow{Path: workflow.Path, Name: workflow.Name, Event: event, Certain: starts == expr.Yes}
+				run.StartsWhenReady = slices.Contains(workflow.triggers[event].types, "ready_for_review")
 				run.Jobs = dueJobs(workflow, list, changePlan(event, change), own)
 				due = append(due, run)
 			}
@@ -107,15 +112,20 @@ func dueJob(workflow *Workflow, job *Job, own []gate.KindRule) DueJob {
 			kinds = result.Kinds
 		}
 	}
-	return DueJob{Job: job, Kinds: kinds, Unfollowed: job.unfollowed()}
+	return DueJob{Job: job, Kinds: kinds, Unfollowed: job.unfollowed(), MayHideTests: job.mayHideTests()}
 }
 
-func (j *Job) unfollowed() bool {
+func (j *Job) unfollowed() bool { return j.unread || slices.ContainsFunc(j.runs, inDoubt) }
+
+func (j *Job) mayHideTests() bool {
 	return j.unread || slices.ContainsFunc(j.runs, func(run command.Run) bool {
-		inDoubt := run.Uncertain && run.Proves()
-		return run.Kind == "" || inDoubt
+		knownOtherwise := run.Proves() && !run.Kind.IsTest() && !run.Guessed
+		onlyPrepares := run.Kind == "" && run.Incidental
+		return inDoubt(run) && !knownOtherwise && !onlyPrepares
 	})
 }
+
+func inDoubt(run command.Run) bool { return run.Kind == "" || run.Uncertain && run.Proves() }
 
 // jobPlan works out which jobs of one run start.
 type jobPlan struct {

@@ -187,6 +187,21 @@ func TestWhatADraftSkippedIsOwedOnceItIsReady(t *testing.T) {
 	p.expect(t, gate.Success)
 }
 
+func TestAPreviewThatADraftSkippedIsAwaitedOnlyIfItWillStart(t *testing.T) {
+	t.Parallel()
+	on := func(trigger string) func(*pull) {
+		return func(p *pull) {
+			p.define(workflowText("CI", trigger, runs("test", "pytest"),
+				"preview: if: '!github.event.pull_request.draft', steps: [{uses: acme/host@v1}]"))
+			p.run("CI", onPull, fact.Success, "test=success", "preview=skipped")
+		}
+	}
+	tell(t, wantsAllChecks, []story{
+		{"nothing starts it", "", on("pull_request"), gate.Success},
+		{"being ready does", "", on("{pull_request: {types: [opened, synchronize, ready_for_review]}}"), gate.InProgress},
+	})
+}
+
 func TestAllChecksWhereNoneIsDue(t *testing.T) {
 	t.Parallel()
 	recently := func(checks ...fact.PostedCheck) func(*pull) {
@@ -276,6 +291,9 @@ func TestTheBuiltInPolicyAsksForTestsWhereTheBaseRunsThem(t *testing.T) {
 		{"the change deletes them", "", after([]string{goCI}, func(p *pull) { p.redefine(planCI) }), gate.ActionRequired},
 		{"it swallows their failure", "", after(ci(runs("build", "pytest || true")), passed), gate.ActionRequired},
 		{"a job cannot be followed", "", after(ci("build: steps: [{uses: acme/everything@v1}]"), passed), gate.ActionRequired},
+		{"it only builds an image", "", after(ci(runs("build", "docker build .")), passed), gate.Success},
+		{"the image is for tests", "", after(ci(runs("build", "docker build --target selftest .")), passed), gate.ActionRequired},
+		{"it builds a site", "", after(ci("build: steps: [{uses: acme/actions-hugo@v1}, {run: hugo && lychee .}]"), passed), gate.Success},
 		{"a draft skips them", "", after(ci("build: if: '!github.event.pull_request.draft', steps: [{run: pytest}]"),
 			func(p *pull) { p.Pull.Draft = true }), gate.ActionRequired},
 		{"CI without a file has run lately", "", after(nil, func(p *pull) { p.Reading.Pipeline.Recent.Checks = []fact.PostedCheck{jenkins} }), gate.ActionRequired},

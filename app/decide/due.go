@@ -177,7 +177,7 @@ func (e *expectations) unstarted(due []pipeline.DueWorkflow) []gate.Workflow {
 }
 
 // skippedAsDraft lists the jobs of a workflow that has ended which are still owed: a draft skips them, and none has
-// run since the pull request stopped being one.
+// run since the pull request stopped being one. One that checks nothing, such as a preview, is not worth a push.
 func (e *expectations) skippedAsDraft(due pipeline.DueWorkflow) []pipeline.DueJob {
 	skippedAny := e.hasRun(due, func(run *workflowRun) bool { return run.hasJob((*job).skipped) })
 	if e.change.Draft || !skippedAny || e.hasRun(due, func(run *workflowRun) bool { return run.awaited }) {
@@ -192,7 +192,8 @@ func (e *expectations) skippedAsDraft(due pipeline.DueWorkflow) []pipeline.DueJo
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(due.Jobs), func(owed pipeline.DueJob) bool {
-		return !owed.Certain || dueForDraft[owed.Job] || slices.ContainsFunc(e.checks.jobs, func(j *job) bool {
+		dispensable := !due.StartsWhenReady && slices.Equal(owed.Kinds, []gate.Kind{gate.Build})
+		return !owed.Certain || dispensable || dueForDraft[owed.Job] || slices.ContainsFunc(e.checks.jobs, func(j *job) bool {
 			return j.run != nil && j.run.isOf(due) && j.run.role.CanProve && j.ran() && e.definitions.ranBy(due.Event).MayBe(j.check(), owed.Job)
 		})
 	})
@@ -265,7 +266,7 @@ func (e *expectations) baseRunsNoTests(others otherCI) bool {
 	for _, workflow := range e.dueIn(base, ready) {
 		for _, job := range workflow.Jobs {
 			check := pipeline.Check{WorkflowPath: workflow.Path, Workflow: workflow.Name, Name: job.Name.String(), Event: workflow.Event}
-			if job.Unfollowed || runsTests(job) || base.Classify(check, e.rules.Checks.Kinds).RunsInVain(gate.UnitTest) {
+			if job.MayHideTests || runsTests(job) || base.Classify(check, e.rules.Checks.Kinds).RunsInVain(gate.UnitTest) {
 				return false
 			}
 		}

@@ -50,6 +50,9 @@ func (r *Reader) Action(uses string, inputs map[string]string, where Script) []R
 		if command := fillInputs(row.command, inputs, where.Env); command != "" {
 			f = f.in(inputs["working-directory"])
 			f.errexit = true
+			if inputs["continue_on_error"] == "true" {
+				f = f.flawed(Swallowed)
+			}
 			r.shell(f, command)
 			return r.runs
 		}

@@ -51,6 +51,8 @@ func TestTools(t *testing.T) {
 	expect(t, files{"pom.xml": "<project><build><defaultGoal>clean verify checkstyle:check</defaultGoal></build></project>"}, "", map[string]string{
 		"echo go test && ls":                                 "",
 		"go build -tags test ./...":                          "build",
+		"dart run test":                                      "unit",
+		"dart run coverage:test_with_coverage":               "unit",
 		"go -C api test ./...":                               "unit",
 		"go test -c ./...":                                   "unit:switched_off",
 		"go test -run='^$' ./...":                            "unit:switched_off",
@@ -265,7 +267,7 @@ func TestPackageScripts(t *testing.T) {
 		"package.json": "\uFEFF" + `{"scripts": {"pretest": "eslint .", "test": "jest", "check:types": "tsc", "check:e2e": "vitest",
 			"all": "run-s check:*", "both": "concurrently npm:check:types 'npx mocha'", "ci": "turbo run build test", "noop": "echo ok"}}`,
 		"web/package.json": `{"scripts": {"test": "node test/run.js"}}`,
-		"composer.json":    `{"scripts": {"qa": ["@putenv A=1", "@cs", "@php vendor/bin/phpunit"], "cs": "phpcs"}}`,
+		"composer.json":    `{"scripts": {"qa": ["@putenv A=1", "@cs", "@php vendor/bin/phpunit"], "cs": "phpcs", "ci": "@qa"}}`,
 	}, "", map[string]string{
 		"npm ci":                        "",
 		"npm t":                         "lint unit",
@@ -279,8 +281,22 @@ func TestPackageScripts(t *testing.T) {
 		"npm --prefix web test":         "unit~",
 		"pnpm -r --filter api run lint": "lint~",
 		"composer install":              "",
+		"composer ci":                   "lint unit",
 		"composer qa":                   "lint unit",
 	})
+}
+
+func TestARunnerThatIsToldToCarryOn(t *testing.T) {
+	t.Parallel()
+	lenient := files{"Rakefile": "RSpec::Core::RakeTask.new do |task|\n  task.fail_on_error = false\nend\n"}.reader()
+	for name, runs := range map[string][]Run{
+		"Rake":  lenient.Follow(Script{Text: "rake spec"}),
+		"retry": lenient.Action("acme/retry@v1", map[string]string{"command": "pytest", "continue_on_error": "true"}, Script{}),
+	} {
+		if got := outcome(runs); got != "unit:swallowed" {
+			t.Errorf("%s gives %q", name, got)
+		}
+	}
 }
 
 func TestOtherTaskRunners(t *testing.T) {

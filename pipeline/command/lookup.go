@@ -24,7 +24,7 @@ func (r *Reader) lookUpAs(f *frame, program string, args, shown []string) bool {
 	r.Work += len(args) / 8
 	tool, known := classify.Command(program, args)
 	if known {
-		r.addTool(f, tool, shown, args)
+		r.addTool(f, tool, shown, withoutLeftOut(program, args))
 	}
 	return known
 }
@@ -58,8 +58,8 @@ func (r *Reader) addTool(f *frame, tool classify.Tool, shown, args []string) {
 	}
 }
 
-// addingFlags switch on more tests, beside those that run anyway.
-var addingFlags = []string{"-tags", "--tags", "--features", "-F", "-P"}
+// addingFlags switch on more tests, or say where they run, and leave none out.
+var addingFlags = []string{"-tags", "--tags", "--features", "-F", "-P", "--browsers"}
 
 // sortsNamed lists the sorts of test that a runner's arguments name, as in "pytest tests/unit tests/e2e",
 // and says whether other tests run as well.
@@ -97,15 +97,4 @@ func (r *Reader) sortsNamed(args []string) (sorts []gate.Kind, others bool) {
 		others = true
 	}
 	return slices.Compact(sorts), others
-}
-
-// excludes reports whether an argument names tests to leave out, or a place for results, rather than tests to run.
-func excludes(arg string) bool {
-	arg = strings.ToLower(arg)
-	return slices.ContainsFunc(exclusionSigns, func(sign string) bool { return strings.Contains(arg, sign) })
-}
-
-var exclusionSigns = []string{
-	"ignore", "exclude", "skip", "deselect", "disable", "not ", "!", "~", "no-", "=false", "=-",
-	"cov", "junit", "report", "log", "output", "result",
 }

@@ -43,7 +43,7 @@ var programSyntax = sync.OnceValue(func() (patterns struct {
 	patterns.keyword = regexp.MustCompile(`,\s*\w+=`)
 	patterns.forgiving = regexp.MustCompile(`success_codes\s*=\s*[\[(][^\])]*\b1\b`)
 	patterns.rakeTask = regexp.MustCompile(`^(?:multi)?task[ (]+:?["']?([\w:-]*\w)["']?:?(.*)`)
-	patterns.rakeLibrary = regexp.MustCompile(`^(?:::)?([\w:]+Task)\.(?:new|create)(?:[ (]+:?["']?(\w+))?`)
+	patterns.rakeLibrary = regexp.MustCompile(`^(?:::)?([\w:]+Task)\.(?:new|create)(?: do\b|[ (]+:?["']?(\w+))?`)
 	patterns.rakeName = regexp.MustCompile(`\w[\w:-]*`)
 	// A line that does nothing, or only prints.
 	patterns.rakeIdle = regexp.MustCompile(`^(?:end|\}|true|nil|(?:puts|print|warn)[ (]*(?:"[^"#]*"|'[^']*')?\)?)?$`)
@@ -145,11 +145,12 @@ func parseRakefile(text string) *programTasks {
 		indent int
 	}
 	spaces := []namespace{{indent: -1}}
-	var current *programTask
+	// current is the task whose block is being read. The block of a library's task, configured, holds only settings.
+	var current, configured *programTask
 	define := func(name string) {
 		name = spaces[len(spaces)-1].prefix + name
 		parsed.tasks[name] = cmp.Or(parsed.tasks[name], &programTask{})
-		current = parsed.tasks[name]
+		current, configured = parsed.tasks[name], nil
 	}
 	// checking are the tasks that may pass on the failure of a command themselves.
 	checking, unchecked := map[*programTask]bool{}, map[*programTask][]string{}
@@ -185,8 +186,7 @@ func parseRakefile(text string) *programTasks {
 			library := rakeLibraries[match[1]]
 			define(cmp.Or(match[2], library[0]))
 			current.commands = append(current.commands, cmp.Or(library[1], expr.Hole))
-			// Its block holds only settings.
-			current = nil
+			current, configured = nil, current
 		} else if match := patterns.rakeTask.FindStringSubmatch(code); match != nil {
 			define(match[1])
 			needs, body, hasBlock := strings.Cut(match[2]+" ", " do ")
@@ -197,9 +197,11 @@ func parseRakefile(text string) *programTasks {
 			current.needs = append(current.needs, patterns.rakeName.FindAllString(needs, maxArgs)...)
 			readBody(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(body), "}"), "end")))
 		} else if indent == 0 {
-			current = nil
+			current, configured = nil, nil
 		} else if current != nil {
 			readBody(code)
+		} else if configured != nil && strings.HasSuffix(code, ".fail_on_error = false") {
+			configured.commands[len(configured.commands)-1] += " || true"
 		}
 	}
 	for _, task := range parsed.tasks {

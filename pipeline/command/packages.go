@@ -49,6 +49,9 @@ var housekeepingCommands = strings.Fields(`install i ci add remove rm uninstall 
 	publish version config set get cache store ls list why info view outdated dedupe prune rebuild init login whoami
 	fetch env bin root prefix pkg plugin policies dist-tag import clean-install approve-builds pm global setup`)
 
+// scriptsElsewhere are those of them that Yarn, pnpm and Composer leave to the project's scripts.
+var scriptsElsewhere = []string{"ci", "setup"}
+
 func (r *Reader) packageManager(f *frame, args []string) bool {
 	program := programName(args[0])
 	valued := "--prefix -C --dir --cwd --filter -F --workspace --loglevel --reporter" +
@@ -76,8 +79,7 @@ func (r *Reader) packageManager(f *frame, args []string) bool {
 		return true
 	}
 	name := words[0]
-	// Yarn and pnpm leave these names to the project's scripts.
-	mayBeScript := program != "npm" && slices.Contains([]string{"ci", "setup"}, name)
+	mayBeScript := program != "npm" && slices.Contains(scriptsElsewhere, name)
 	if !explicit && !mayBeScript && slices.Contains(housekeepingCommands, name) {
 		return true
 	}
@@ -216,7 +218,10 @@ func (r *Reader) composer(f *frame, args []string) bool {
 	}
 	composerOnly := strings.Fields(`require validate show dump-autoload self-update create-project
 		check-platform-reqs audit normalize`)
-	if len(words) == 0 || slices.Contains(housekeepingCommands, words[0]) || slices.Contains(composerOnly, words[0]) {
+	if len(words) == 0 || slices.Contains(composerOnly, words[0]) {
+		return false
+	}
+	if slices.Contains(housekeepingCommands, words[0]) && !slices.Contains(scriptsElsewhere, words[0]) {
 		return false
 	}
 	name, found := words[0], r.manifest(f, "composer.json")

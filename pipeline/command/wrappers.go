@@ -79,6 +79,8 @@ func (r *Reader) unwrap(f *frame, program string, args []string) bool {
 		case program == "go" && slices.Contains([]string{"cover", "covdata"}, inner[0]):
 		case program == "go":
 			r.exec(f, append([]string{goProgram(inner[0])}, inner[1:]...))
+		case program == "dart", program == "flutter":
+			r.exec(f, slices.Concat(dartProgram(inner[0]), inner[1:]))
 		case program == "coverage" && strings.HasSuffix(inner[0], ".py"):
 			r.exec(f, append([]string{"python"}, inner...))
 		default:
@@ -99,6 +101,14 @@ func detaches(program string, flags []string) bool {
 func goProgram(pkg string) string {
 	pkg, _, _ = strings.Cut(pkg, "@")
 	return strings.TrimSuffix(strings.TrimRight(pkg, "0123456789"), "/v")
+}
+
+// dartProgram names what Dart runs for "package" or "package:program". Its package "test" is not the shell's command.
+func dartProgram(pkg string) []string {
+	if pkg == "test" {
+		return []string{"dart", "test"}
+	}
+	return []string{pkg[strings.LastIndexByte(pkg, ':')+1:]}
 }
 
 // afterSubcommand gives the arguments after a subcommand, which flags may precede, or nil if it is another.
