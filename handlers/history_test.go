@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/madebook/madebook/app/audit"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/sandbox"
 	"github.com/madebook/madebook/app/timing"
 	"github.com/madebook/madebook/handlers/servertest"
@@ -108,6 +110,36 @@ func TestWhatHappenedWhileTheServerWasDownIsRebuilt(t *testing.T) {
 	s.Settle()
 	if pushed := records(t, s)[2]; pushed.Type != fact.DirectPush || len(pushed.Commits) != 40 || pushed.MergedBy.Login != "colleague" {
 		t.Errorf("the push is %+v", pushed)
+	}
+}
+
+func TestAMergeThatNobodyHeardOfKeepsItsReviewAndTests(t *testing.T) {
+	s := start(t)
+	s.Green()
+	s.Settle()
+	s.GitHub.RouteAll(sandbox.Drop)
+	proven, reviewedLate := s.Open(nil), s.Open(sandbox.Files{"late.go": "late"})
+	proven.Head().Run("CI", sandbox.Jobs{"unit tests": sandbox.Success})
+	s.Clock.Advance(time.Minute)
+	proven.Approve(s.Reviewer)
+	proven.Merge(s.Admin)
+	reviewedLate.Merge(s.Admin)
+	s.Clock.Advance(time.Minute)
+	reviewedLate.Approve(s.Reviewer)
+	s.Sweep()
+
+	got := map[int][]record.ExceptionType{}
+	for _, each := range records(t, s) {
+		for _, exception := range record.Exceptions(&each) {
+			got[each.PullRequest] = append(got[each.PullRequest], exception.Type)
+		}
+	}
+	want := map[int][]record.ExceptionType{
+		proven.Number:       {record.Bypass},
+		reviewedLate.Number: {record.Bypass, record.NoIndependentReview, record.NoPassingTests},
+	}
+	if !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("the exceptions are %v, want %v", got, want)
 	}
 }
 

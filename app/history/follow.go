@@ -24,12 +24,16 @@ const mostCommits = 10_000
 // good, so none is made on a guess until that has had its time.
 var ErrWaiting = errors.New("the branch has moved, and it is not yet known how")
 
+// Evidence decides a stored pull request on a fresh read of GitHub. It is nil if that cannot be done.
+type Evidence func(ctx context.Context, client *githost.Client, repo fact.RepoID, number int) *gate.Verdict
+
 // follower is one attempt to bring a branch's record up to date.
 type follower struct {
-	store  *store.Store
-	client *githost.Client
-	repo   fact.Repo
-	branch fact.Branch
+	store    *store.Store
+	client   *githost.Client
+	evidence Evidence
+	repo     fact.Repo
+	branch   fact.Branch
 	// commits holds all that has been read.
 	commits map[gate.SHA]fact.HistoryCommit
 	// noLog is set where GitHub refuses to show its activity log.
@@ -38,14 +42,16 @@ type follower struct {
 
 // Follow records every change to a branch since the last time. It makes two calls where all were merges that are
 // on the record already. It can be stopped anywhere, and run again.
-func Follow(ctx context.Context, facts *store.Store, client *githost.Client, repo fact.Repo, name string) error {
+func Follow(ctx context.Context, facts *store.Store, client *githost.Client, evidence Evidence, repo fact.Repo, name string) error {
 	branch, err := facts.Branch(ctx, repo.ID, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	f := &follower{store: facts, client: client, repo: repo, branch: branch, commits: map[gate.SHA]fact.HistoryCommit{}}
+	f := &follower{
+		store: facts, client: client, evidence: evidence, repo: repo, branch: branch, commits: map[gate.SHA]fact.HistoryCommit{},
+	}
 	tip, err := f.read(ctx, "refs/heads/"+name)
 	if err != nil {
 		return err
@@ -240,14 +246,18 @@ func (f *follower) merge(ctx context.Context, number int, before, after gate.SHA
 	if pull.State != fact.Merged {
 		return 0, ErrWaiting
 	}
+	save := func() error { return f.store.SavePull(ctx, store.PullEvent{Repo: f.repo, Pull: pull}) }
 	// The run of a known pull request's head knows best what its check showed, so it gets to write the record.
-	sequence, outcome := 0, ErrWaiting
-	if unheardOf || !f.patient() {
-		policyFiles, err := f.client.ChangedPolicyFiles(ctx, f.repo, before, after)
-		if err != nil {
-			return 0, err
-		}
-		sequence, outcome = f.store.RebuildMerge(ctx, f.repo, pull, policyFiles)
+	if !unheardOf && f.patient() {
+		return 0, errors.Join(ErrWaiting, save())
 	}
-	return sequence, errors.Join(outcome, f.store.SavePull(ctx, store.PullEvent{Repo: f.repo, Pull: pull}))
+	policyFiles, err := f.client.ChangedPolicyFiles(ctx, f.repo, before, after)
+	if err != nil {
+		return 0, err
+	}
+	if err := save(); err != nil {
+		return 0, err
+	}
+	// It passed no gate, but an audit still asks whether it was reviewed and tested.
+	return f.store.RebuildMerge(ctx, f.repo, pull, policyFiles, f.evidence(ctx, f.client, f.repo.ID, number))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madebook/madebook/app/decide"
 	"github.com/madebook/madebook/app/fact"
+	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/record"
 	"github.com/madebook/madebook/app/report"
 	"github.com/madebook/madebook/app/store"
@@ -51,6 +52,17 @@ func (l *Loader) Merge(ctx context.Context, view *View, pull fact.Pull) (*store.
 	}
 	merge.Draft.Group, err = l.groupRecord(ctx, view.Repo, decide.Member{Pull: pull, Decision: merged.Decision})
 	return merge, err
+}
+
+// MergedVerdict decides a merged pull request on a fresh read, for its record. It is nil if GitHub cannot be read,
+// since a record without evidence is better than a gap.
+func (l *Loader) MergedVerdict(ctx context.Context, client *githost.Client, repo fact.RepoID, number int) *gate.Verdict {
+	merged, err := l.Verify(ctx, client, repo, number, nil)
+	if err != nil || merged.Decision.NotLoaded {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not read a merged pull request; its record holds no evidence")
+		return nil
+	}
+	return new(report.Freeze(&merged.Decision.Verdict))
 }
 
 // mergedPolicyFiles asks GitHub which policy files a merge changed. It is for one whose whole diff is not known.

@@ -129,7 +129,8 @@ func (r *Reconciler) followBranch(ctx context.Context, task Task) (never time.Ti
 	if err != nil || !repo.Active {
 		return never, err
 	}
-	return never, history.Follow(githost.WithPriority(ctx, task.Priority), r.store, r.loader.Client(repo), repo.Repo, task.Subject)
+	ctx, client := githost.WithPriority(ctx, task.Priority), r.loader.Client(repo)
+	return never, history.Follow(ctx, r.store, client, r.loader.MergedVerdict, repo.Repo, task.Subject)
 }
 
 // followAccess has the gates that rest on a person read a second time, shortly after their access changed.

@@ -120,7 +120,8 @@ func (s *Store) MergeSequence(ctx context.Context, repo fact.RepoID, number int,
 }
 
 // RebuildMerge records a merge that was found in a branch's history, and returns the record's sequence number.
-func (s *Store) RebuildMerge(ctx context.Context, repo fact.Repo, pull fact.Pull, policyFiles []string) (sequence int64, err error) {
+// latest is as in Merge.
+func (s *Store) RebuildMerge(ctx context.Context, repo fact.Repo, pull fact.Pull, policyFiles []string, latest *gate.Verdict) (sequence int64, err error) {
 	err = s.write(ctx, repo.ID, func(t *tx) error {
 		if err := t.followPull(repo, pull); err != nil {
 			return err
@@ -134,7 +135,7 @@ func (s *Store) RebuildMerge(ctx context.Context, repo fact.Repo, pull fact.Pull
 		}
 		draft := NewMerge(repo, mission.ID, pull, fact.Rebuilt).Draft
 		draft.PolicyFiles = policyFiles
-		if err := t.complete(repo.ID, &draft, nil); err != nil {
+		if err := t.complete(repo.ID, &draft, latest); err != nil {
 			return err
 		}
 		sequence, err = t.appendRecord(repo.ID, draft)

@@ -180,7 +180,7 @@ func TestRecordsThatStopBeingSignedAreNoticed(t *testing.T) {
 	}
 	defer func() { _ = keyless.Close() }()
 	repo, _ := keyless.Repo(t.Context(), fact.RepoID(server.Repo.ID))
-	if _, err := keyless.RebuildMerge(t.Context(), repo.Repo, fact.Pull{Number: 9, Head: "a", BaseRef: "main", MergedAt: fact.At(time.Now())}, nil); err != nil {
+	if _, err := keyless.RebuildMerge(t.Context(), repo.Repo, fact.Pull{Number: 9, Head: "a", BaseRef: "main", MergedAt: fact.At(time.Now())}, nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	expectOutput(t, "audit acme", exitCouldNotTell, "Signing stopped")
