@@ -27,7 +27,7 @@ type periodFlags struct {
 type exportCommand struct {
 	Scope string `arg:"" optional:"" help:"OWNER or OWNER/REPO. The default is every repository."`
 	periodFlags
-	Format string `enum:"auto,csv,json,dsse" default:"auto" help:"csv, json, or dsse for signed in-toto statements. With auto, it is dsse where --key is given, or there is a key and the file is named .jsonl."`
+	Format string `enum:"auto,csv,json,dsse" default:"auto" help:"csv, json, or dsse for signed in-toto statements. With auto, it is dsse where --key is given or the file is named .jsonl."`
 	Key    string `placeholder:"FILE" help:"The private key to sign with. The default is the server's."`
 	Output string `short:"o" placeholder:"FILE" help:"The file to write, which appears only once it is whole. The default is standard output."`
 	Force  bool   `help:"Replace that file if it exists."`
@@ -136,7 +136,7 @@ func (c *exportCommand) format(key *record.Key) (func(io.Writer) audit.Format, e
 	case name != "auto":
 	case c.Key != "" && extension == ".csv":
 		return nil, errors.New("a key is given, but CSV is never signed: add --format csv, or name the file .jsonl")
-	case c.Key != "", key != nil && extension == ".jsonl":
+	case c.Key != "", extension == ".jsonl":
 		name = "dsse"
 	case printsRecords || extension == ".json":
 		name = "json"
@@ -149,7 +149,7 @@ func (c *exportCommand) format(key *record.Key) (func(io.Writer) audit.Format, e
 	case name != "dsse":
 		return audit.CSV, nil
 	case key == nil:
-		return nil, errors.New("a signed export needs --key; madebook keygen makes one")
+		return nil, errors.New("a signed export needs --key or " + config.SigningKeyVariable + "; madebook keygen makes a key")
 	default:
 		return func(w io.Writer) audit.Format { return audit.Signed(w, key) }, nil
 	}

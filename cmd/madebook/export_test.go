@@ -60,17 +60,18 @@ func TestExportAndVerify(t *testing.T) {
 
 	putFile(t, "lone.pub", "somebody's")
 	for line, want := range map[string]string{
-		"keygen lone":                                  "never overwritten",
-		"export --key k -o all.jsonl":                  "--force",
-		"export acme/none -o all.jsonl --force":        "knows no repository",
-		"export --format csv --json":                   "add --output",
-		"export --format dsse":                         "needs --key",
-		"export --key k.pub":                           `"PRIVATE KEY" is needed`,
-		"export --key k -o all.csv":                    "CSV is never signed",
-		"export --since 31/01/2026":                    "a day such as",
-		"export --since 2026-02-02 --until 2026-02-01": "must not come before",
-		"verify all.jsonl --key k":                     `"PUBLIC KEY" is needed`,
-		"verify none.jsonl --key k.pub":                "none.jsonl",
+		"keygen lone":                                   "never overwritten",
+		"export --key k -o all.jsonl":                   "--force",
+		"export acme/none -o all.jsonl --force --key k": "knows no repository",
+		"export -o unsigned.jsonl":                      "needs --key",
+		"export --format csv --json":                    "add --output",
+		"export --format dsse":                          "needs --key",
+		"export --key k.pub":                            `"PRIVATE KEY" is needed`,
+		"export --key k -o all.csv":                     "CSV is never signed",
+		"export --since 31/01/2026":                     "a day such as",
+		"export --since 2026-02-02 --until 2026-02-01":  "must not come before",
+		"verify all.jsonl --key k":                      `"PUBLIC KEY" is needed`,
+		"verify none.jsonl --key k.pub":                 "none.jsonl",
 	} {
 		expectOutput(t, line, exitCouldNotTell, want)
 	}
