@@ -171,7 +171,8 @@ func stepsBeforeOpening(progress Progress, verdict *gate.Verdict) []Step {
 		text = "This change weakens its tests, and the check will show how. " +
 			"Put back what they lost, or be ready to say why it is right. " + text
 	}
-	return tidy(append(steps, Step{Actor: Author, Text: text}))
+	// An agent hears only its own step, and should know of a blocker before it does the work.
+	return tidy(append(steps, Step{Actor: Author, Text: text, Cause: First(steps).Cause}))
 }
 
 // canReport is set where an agent can do the work itself, and has not said that it cannot.

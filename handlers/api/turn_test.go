@@ -183,6 +183,12 @@ func TestPathsForetellAChangeAndBindNobody(t *testing.T) {
 	}
 }
 
+func TestTheNextStepTellsOfABlockBeforeThereIsAPullRequest(t *testing.T) {
+	s := newStory(t, `policies: [{name: Freeze, when: {paths: payments/}, block: Payments are frozen.}]`)
+	const start = `{"repository":"acme/shop","branch":"plan","paths":["payments/card.go"]}`
+	expectIn(t, "the next step", servertest.Ask[wire.Mission](s.agent, "POST /missions", start).NextStep, "Payments are frozen.")
+}
+
 func TestAskingForHelpIsAPersonsTurnUntilAReviewOrAPush(t *testing.T) {
 	s := onPull(t, testsOnly)
 	s.pull.Head().Run("CI", sandbox.Jobs{"test": sandbox.Failure})
