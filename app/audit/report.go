@@ -245,7 +245,7 @@ func (r *Report) Answer() string {
 	case r.WithExceptions > 0:
 		return fmt.Sprintf("Changes with an exception: %d of %d.", r.WithExceptions, r.Changes)
 	case r.Changes == 0:
-		return "There were no changes."
+		return "No change is on record for this period."
 	default:
 		return fmt.Sprintf("Every change had an independent review and passing tests: %d of %d.", r.Changes, r.Changes)
 	}

@@ -75,6 +75,7 @@ func TestAuditAnswersForAPeriod(t *testing.T) {
 	server.SetPolicy("policies: []")
 	server.Sweep()
 
+	expectOutput(t, "audit acme --until 2001-01-01", exitHolds, "No change is on record for this period.", "has no record")
 	expectOutput(t, "audit acme --until "+firstDay, exitHolds, "Every change had an independent review and passing tests: 1 of 1.")
 	text := expectOutput(t, "audit acme/shop", exitDoesNotHold, "Changes with an exception: 2 of 3.", "acme/shop#2", "by admin",
 		"Merged past a shut gate 1", "Direct push 1", "No independent review 2", "It changed .github/madebook.yml.")
