@@ -86,7 +86,7 @@ func plots(insights *people.Insights) []plot {
 	return []plot{
 		plot{ID: "merges", Title: "Merges", Explanation: "Pull requests merged into gated branches.", Series: []series{
 			counted("By people", "info", func(t tally) int64 { return t.Merges - t.AgentMerges }),
-			counted("With an agent", "shipped", func(t tally) int64 { return t.AgentMerges }),
+			counted("With an agent", "warn", func(t tally) int64 { return t.AgentMerges }),
 		}}.draw(insights, things),
 		plot{ID: "held", Title: "Time held", Explanation: "How long a merge's gate was shut, on average, and by what.", Series: []series{
 			held("CI running", "info", func(t tally) int64 { return t.CI }),
