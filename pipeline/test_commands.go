@@ -21,6 +21,8 @@ type TestCommand struct {
 	Guessed bool
 	// Conditional is set when it runs only if a condition holds that cannot be decided from the file.
 	Conditional bool
+	// Aside is set in a workflow that no pull request starts, such as a nightly one.
+	Aside bool
 	// Flaw is why its failure would go unnoticed, and is empty if it would not.
 	// A job that is allowed to fail gives ContinueOnError, and one that can never start Skipped.
 	Flaw command.Flaw
@@ -34,6 +36,7 @@ type TestCommand struct {
 func TestCommands(path string, text []byte) ([]TestCommand, bool) {
 	a := newAnalyser(oneFile{path, text})
 	tasks, read := a.tasks(path)
+	aside := IsWorkflow(path) && a.isAside(path)
 	var found []TestCommand
 	seen := map[string]bool{}
 	lines := strings.Split(string(text), "\n")
@@ -45,6 +48,7 @@ func TestCommands(path string, text []byte) ([]TestCommand, bool) {
 			}
 			seen[key] = true
 			test := TestCommand{Place: task.Name, Kind: run.Kind, Guessed: run.Guessed, Conditional: run.Uncertain, Flaw: run.Flaw}
+			test.Aside = aside
 			for _, arg := range run.Args {
 				test.Args = append(test.Args, expr.FillHoles(arg, '…'))
 			}
@@ -56,6 +60,19 @@ func TestCommands(path string, text []byte) ([]TestCommand, bool) {
 }
 
 const maxTestCommands = 500
+
+// isAside reports whether a workflow has no trigger by which a change could start it before it is merged.
+func (a *analyser) isAside(path string) bool {
+	definition, _ := a.document(path)
+	for event, trigger := range a.readTriggers(definition.Get("on")) {
+		anyBranch := !trigger.tagsOnly && trigger.branches.admits("topic") != expr.No
+		indirect := event == "workflow_call" || event == "workflow_run"
+		if strings.HasPrefix(event, PullRequest) || event == MergeGroup || indirect || event == Push && anyBranch {
+			return false
+		}
+	}
+	return true
+}
 
 func (a *analyser) tasks(path string) ([]command.Task, bool) {
 	if strings.HasSuffix("/"+path, "/action.yml") || strings.HasSuffix("/"+path, "/action.yaml") {

@@ -162,6 +162,8 @@ func (p *parser) call(i int, statement span, outermost bool, in place) bool {
 		return p.failure(chain, in)
 	case roles&declaresCase != 0 && called:
 		in.scope.rows = append(in.scope.rows, p.piece(chain))
+	case roles&listsCases != 0 && following.text == "(":
+		p.addRows(in.scope, p.inside(i+1))
 	case roles&asserts != 0 && !isHelperMember:
 		isUsed := calls || bare
 		return isUsed && p.addCheck(check{piece: piece{span: chain}, possible: p.isStub(i, chain)}, in)

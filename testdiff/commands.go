@@ -91,7 +91,7 @@ func (c *comparison) compareCommands() {
 }
 
 func (t testCommand) same(other testCommand) bool {
-	return t.Place == other.Place && t.words == other.words && t.Flaw == other.Flaw
+	return t.Place == other.Place && t.words == other.words && t.Flaw == other.Flaw && t.Aside == other.Aside
 }
 
 // fate says whether what became of a command is weaker than it.
@@ -101,7 +101,7 @@ func (change commandChange) fate(lost testCommand, addedPrograms map[string]int)
 	for _, next := range successors {
 		finding := gate.Weakening{Line: next.Line, After: command.Show(next.Args)}
 		switch {
-		case next.Flaw == command.Skipped || next.Flaw == command.SwitchedOff:
+		case next.Flaw == command.Skipped, next.Flaw == command.SwitchedOff, next.Aside && !lost.Aside:
 			finding.Kind = gate.CommandRemoved
 		case !next.counts():
 			finding.Kind = gate.FailureIgnored
@@ -166,8 +166,8 @@ func (change commandChange) keepsTask(name string) bool {
 		return change.file.After.Path != ""
 	}
 	text := "\n" + change.file.After.Text
-	// A package script, a make target, a job, a tox environment and a nox session.
-	for _, definition := range []string{`"%s":`, "\n%s:", "\n  %s:", ":%s]", "def %s("} {
+	// A package script, a make target, a job, a tox environment, a nox session and a Rake task.
+	for _, definition := range []string{`"%s":`, "\n%s:", "\n  %s:", ":%s]", "def %s(", "task %s:", "task :%s "} {
 		if strings.Contains(text, strings.Replace(definition, "%s", name, 1)) {
 			return true
 		}

@@ -359,7 +359,9 @@ func (p *parser) isTest(name string, annotations []span, modifiers span, parent 
 	if isStatic || hasNoBase {
 		return false
 	}
-	if parent.kind == helperScope || !parent.testCode || !listed(p.testFunctions, name) {
+	isExample := strings.HasSuffix(parent.name, "Spec") && listed(p.specFunctions, name)
+	isNamed := isExample || listed(p.testFunctions, name)
+	if parent.kind == helperScope || !parent.testCode || !isNamed {
 		return false
 	}
 	// JUnit collects by name only in a subclass of TestCase, so there a lost annotation is a lost test.

@@ -256,9 +256,26 @@ func (g *gains) takeAlike(lost located) bool {
 	features := lost.features()
 	for _, i := range g.checksByFeature.candidates(features, func(i int) bool { return g.checkTaken[i] }) {
 		added := g.addedChecks[i]
-		if added.in != lost.in.partner && features.similarity(g.checkFeatures[i]) >= alikeChecks {
+		splitOff := added.in.partner == nil && lost.differsByVariable(features, g.checkFeatures[i])
+		alike := splitOff || features.similarity(g.checkFeatures[i]) >= alikeChecks
+		if added.in != lost.in.partner && alike {
 			g.checkTaken[i] = added.in.kind != helperScope
 			return true
+		}
+	}
+	return false
+}
+
+// differsByVariable reports whether another check has all the names and values of this one but a single variable,
+// as when a test that is split off writes out what the variable held.
+func (l located) differsByVariable(own, other featureSet) bool {
+	missing, o := own.without(other), l.in.file
+	if len(missing) != 1 || len(own.values()) == 0 || len(own.names()) < 2 {
+		return false
+	}
+	for i := l.from; i < l.to; i++ {
+		if t := o.at(i); t.kind == word && nameFeature(t) == missing[0] {
+			return !o.isMember(i) && o.isMember(i+2)
 		}
 	}
 	return false

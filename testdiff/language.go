@@ -26,6 +26,8 @@ type language struct {
 	functionKeywords string
 	// testFunctions are the names, and testAnnotations the annotations, that make a function a test.
 	testFunctions, testAnnotations string
+	// specFunctions are more such names, but only in a class whose own name ends in "Spec".
+	specFunctions string
 	// hiddenModifiers keep a runner from collecting a test or its class.
 	hiddenModifiers string
 	// testClasses are the names under which a class with no base class is collected. Empty means any.
@@ -95,6 +97,8 @@ const (
 	declaresGroup
 	// declaresCase adds one case to a table, or registers a test with its runner.
 	declaresCase
+	// listsCases has a case for each argument.
+	listsCases
 	asserts
 	// mayAssert is a helper whose name suggests a check. It counts only where its result is not used.
 	mayAssert

@@ -185,7 +185,7 @@ var languages = []*language{
 			commentTags: []string{"@test", "@requires", "@doesNotPerformAssertions"},
 		},
 		testFiles:        "*Test *Cest *Spec",
-		functionKeywords: "function", testFunctions: "test** it_**", testAnnotations: "Test @test",
+		functionKeywords: "function", testFunctions: "test**", specFunctions: "it_** its_**", testAnnotations: "Test @test",
 		hiddenModifiers: "private protected",
 		calls: map[role]string{
 			declaresTest:  "it|test",
@@ -228,6 +228,7 @@ var languages = []*language{
 			declaresGroup: "TEST_SUITE|TEST_CLASS",
 			declaresCase: "RUN_TEST*|cmocka_unit_test*|tcase_add_test|g_test_add*|CU_add_test|CPPUNIT_TEST|KUNIT_CASE|" +
 				"INSTANTIATE_* QTest.newRow|addRow",
+			listsCases: "Values|GENERATE testing.Values",
 			asserts: "EXPECT*|ASSERT*|CHECK*|REQUIRE*|STATIC_REQUIRE*|STATIC_CHECK*|static_assert|*_CHECK|*_ASSERT|" +
 				"BOOST_CHECK*|BOOST_REQUIRE*|BOOST_TEST|TEST_ASSERT*|TEST_CHECK*|CPPUNIT_ASSERT*|CU_ASSERT*|" +
 				"KUNIT_EXPECT*|" +

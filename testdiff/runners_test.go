@@ -66,6 +66,10 @@ var runnerSamples = []sample{
 		{"pytest tests", "python -m pytest -q tests", harmless},
 		{"mvn verify", "mvn verify -DskipTests", notRun},
 		{"  test:", "  verify:", harmless},
+		{"on: pull_request", "on: workflow_dispatch", notRun},
+		{"on: pull_request", "on: {push: {branches: [main]}}", notRun},
+		{"on: pull_request", "on: push", harmless},
+		{"on: pull_request", "on: workflow_call", harmless},
 	}},
 	{"scripts/test.sh", "#!/bin/sh\nset -e\ncargo test --workspace\necho done\n", []edit{
 		{"set -e\n", "", swallowed},
@@ -146,6 +150,13 @@ tasks.jacocoTestCoverageVerification {
 	{"spec/spec_helper.rb", "SimpleCov.minimum_coverage 95\nRSpec.configure do |config|\n  config.order = :random\nend\n", []edit{
 		{"95", "50", lowered},
 		put("  config.filter_run_excluding :slow", "  config.order", deselected),
+		put("  config.filter_run_excluding slow: true", "  config.order", deselected),
+		put("  config.filter_run_excluding type: :system", "  config.order", deselected),
+		put("  config.profile_examples = true", "  config.order", harmless),
+	}},
+	{"Rakefile", "RSpec::Core::RakeTask.new\nRuboCop::RakeTask.new\ntask default: %i[spec rubocop]\n", []edit{
+		{"spec rubocop", "rubocop", notRun},
+		{"spec rubocop", "spec", harmless},
 	}},
 	{"codecov.yml", "coverage:\n  status:\n    project:\n      default:\n        target: 85%\n", []edit{
 		{"85%", "60%", lowered},

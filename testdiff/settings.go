@@ -47,6 +47,9 @@ var settingRules = []struct {
 	{skipsIfTrue, "skipTests skipITs skipExec maven.test.skip", "", "profile"},
 	{skipsIfTrue, "skip", "surefire failsafe tags", "profile"},
 	{skipsIfTrue, "skipped", "xcscheme", ""},
+	// RSpec's filter_run_excluding takes tags as keys.
+	{excludes, "type", "excluding", ""},
+	{skipsIfTrue, "**", "excluding", ""},
 	{skipsIfFalse, "enabled isEnabled onlyIf", "test xctestplan testng", "coverage jacoco reports logging " +
 		"browser typecheck"},
 	{skipsIfFalse, "test autotests", "cargo", "bin bench example profile"},

@@ -28,6 +28,39 @@ func TestOtherWaysToSwitchATestOff(t *testing.T) {
 			put("#if 0\nold();\n#else\nint now;\n#endif", "TEST", harmless),
 			{"// more", "#ifdef _WIN32\nTEST(Fare, Path) { EXPECT_EQ(Sep(), 92); }\n#endif", harmless},
 		}},
+		{"zones_test.cc", "INSTANTIATE_TEST_SUITE_P(All, Zones, testing::Values(1, 2, 7));\n" +
+			"TEST_CASE(\"night\") {\n  auto hour = GENERATE(22, 23, 4);\n  REQUIRE_THROWS_AS(board(hour), Closed);\n}\n", []edit{
+			{", 7", "", caseGone},
+			{", 7", ", 8", harmless},
+			{", 4", "", caseGone},
+			{"_AS(board(hour), Closed)", "(board(hour))", looser},
+		}},
+		{"tests/FareTest.php", "<?php\nclass FareTest extends TestCase {\n  /** @test */\n" +
+			"  public function it_has_zones() { $this->assertSame(9, fare(3)); }\n}\n", []edit{
+			{"/** @test */", "", hidden},
+			{"/** @test */", "#[Test]", harmless},
+		}},
+		{"spec/FareSpec.php", "<?php\nclass FareSpec extends ObjectBehavior {\n" +
+			"  function it_has_zones() { $this->fare(3)->shouldBe(9); }\n}\n", []edit{{"it_has", "has", hidden}}},
+		{"StopTests.cs", "public class StopTests {\n  [Fact] public void Lists() { Stops().Should().BeEquivalentTo(new[] {4, 5}); }\n}\n", []edit{
+			{"BeEquivalentTo(new[] {4, 5})", "NotBeNull()", looser},
+			{"BeEquivalentTo(new[] {4, 5})", "HaveCount(2)", looser},
+		}},
+		{"test_stops.py", "def test_stops():\n    assert stops() == [4, 5]\n", []edit{
+			{"stops() == [4, 5]", "len(stops()) == 2", looser},
+			{"stops() == [4, 5]", "(stops() == [4, 5], 'wrong')", trivial},
+			{"stops() == [4, 5]", "(stops() == [4, 5]), 'wrong'", harmless},
+		}},
+		{"fare.test.js", "it('has zones', () => {\n  expect(fare(3)).to.equal(9)\n})\n", []edit{
+			{"equal(9)", "be.a('number')", looser},
+		}},
+		{"fare_test.rb", "class FareTest < Minitest::Test\n  def test_zones\n    assert_equal 9, fare(3)\n  end\nend\n", []edit{
+			{"assert_equal 9", "assert_kind_of Integer", looser},
+		}},
+		{"test_trip.py", "def test_trip(bus):\n    trip = bus.ride('north')\n    assert trip.paid\n    assert trip.stops() == 12\n", []edit{
+			{"    assert trip.stops()", "def test_stops(bus):\n    assert bus.ride('north', day).stops()", harmless},
+			{"    assert trip.stops() == 12", "def test_seats(bus):\n    assert bus.ride('north', day).seats() == 12", unchecked},
+		}},
 		{"tests/fare.c", "void test_zones(void) { assert(fare(3) == 9); }\nint main(void) {\n  test_zones();\n}\n", []edit{
 			{"  test_zones();", "", caseGone},
 		}},

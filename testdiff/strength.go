@@ -137,7 +137,7 @@ func isLooser(before, after located) bool {
 	if before.helper != nil || after.helper != nil || after.possible || before.guard {
 		return false
 	}
-	if settlesForKind(before, after) {
+	if settlesForKind(before, after) || onlyCounts(before, after) {
 		return true
 	}
 	had, has := before.features(), after.features()
@@ -194,21 +194,35 @@ func ignoresArguments(before, after located) bool {
 var detailedMatchers = [][2]string{
 	{"toHaveBeenCalledTimes toBeCalledTimes", "toHaveBeenCalled toBeCalled"},
 	{"ErrorIs ErrorAs ErrorContains EqualError", "Error"},
+	{"*_THROWS_AS *_THROWS_WITH *_THROWS_MATCHES", "*_THROWS"},
+	{"EXPECT_THROW ASSERT_THROW", "EXPECT_ANY_THROW ASSERT_ANY_THROW"},
 	{"containsExactly* containsOnly", "contains containsAnyOf"},
 }
 
 const (
 	// kindMatchers accept any value of a kind, or any that holds a part.
 	kindMatchers = "_ ANY any anything isinstance typeof toBeInstanceOf be_a be_an be_kind_of be_instance_of " +
+		"assert_kind_of assert_instance_of assertInstanceOf assertIsInstance isInstanceOf " +
 		"arrayContaining objectContaining stringContaining InRange atLeast* findsAny findsWidgets is_ok is_err is_some"
 	// kindNames are what such a matcher is given, or is reached through.
 	kindNames = "mock unittest jasmine Number Integer Float Numeric Array Hash Object Boolean float list dict tuple"
 )
 
+func (l located) asksForKind() bool {
+	o := l.in.file
+	for i := l.from; i < l.to; i++ {
+		// Chai's be.a("number").
+		if o.at(i).text == "be" && listed("a an", o.at(i+2).text) && o.at(i+3).text == "(" {
+			return true
+		}
+	}
+	return o.has(l.span, kindMatchers)
+}
+
 // settlesForKind knows an expected value that has given way to a matcher of its kind, about the same subject.
 func settlesForKind(before, after located) bool {
 	a, b := before.in.file, after.in.file
-	if !b.has(after.span, kindMatchers) || a.has(before.span, kindMatchers) {
+	if !after.asksForKind() || before.asksForKind() {
 		return false
 	}
 	was, is := before.matcher(), after.matcher()
@@ -225,6 +239,18 @@ func settlesForKind(before, after located) bool {
 		}
 	}
 	return len(had.without(after.features())) > 0
+}
+
+// onlyCounts knows a list of expected values that has given way to their number.
+func onlyCounts(before, after located) bool {
+	const counting = "length len size count"
+	if !after.in.file.mentions(after.span, counting) || before.in.file.mentions(before.span, counting) {
+		return false
+	}
+	had, has := before.features(), after.features()
+	// The one name that is new is the word for counting.
+	sameSubject := len(has.names().without(had)) <= 1 && has.names().shared(had) > 0
+	return sameSubject && before.matcher().strictness() == acceptsOne && len(had.values()) > 1 && len(has.values()) == 1
 }
 
 // addsAlternative knows `assert x == 1 or x == 2`.

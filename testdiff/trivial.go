@@ -13,7 +13,22 @@ func (o *outline) isTrivial(c *check) bool {
 	if c.helper != nil || c.to-c.from > longestTrivial {
 		return false
 	}
-	return o.isConstant(c) || o.hasTrueAlternative(c) || o.comparesWithItself(c)
+	return o.isConstant(c) || o.hasTrueAlternative(c) || o.comparesWithItself(c) || o.assertsTuple(c)
+}
+
+// assertsTuple knows Python's `assert (x == 1, "why")`, where the brackets make a tuple, which is always true.
+func (o *outline) assertsTuple(c *check) bool {
+	brackets := c.from + 1
+	isWhole := o.at(brackets).text == "(" && o.next(brackets) == c.to
+	if o.blocks != indentedBlocks || o.at(c.from).text != "assert" || !isWhole {
+		return false
+	}
+	for i := brackets + 1; i < c.to; i = o.next(i) {
+		if o.at(i).text == "," {
+			return true
+		}
+	}
+	return false
 }
 
 // isConstant knows an assertion about nothing but literals, such as assert(true) or expect(1).toBe(1).
