@@ -161,7 +161,7 @@ type GateResult struct {
 // If the lease was lost, it has the row checked against GitHub instead.
 func (s *Store) Finish(ctx context.Context, job queue.Job, result queue.Result, found *GateResult) error {
 	lost := false
-	err := s.write(ctx, job.Repo, func(t *tx) error {
+	err := s.writeResult(ctx, job.Repo, func(t *tx) error {
 		row, err := t.lockWork(job.Key)
 		if err != nil {
 			return err

@@ -19,6 +19,9 @@ const (
 	postgresConnections = 24
 	// postgresReaders keeps the rest of the connections for transactions, so that a webhook never queues behind reads.
 	postgresReaders = 4
+	// postgresResults is how many runs may store what they found at once. A webhook waits for every statement in its
+	// batch, and each is a round trip.
+	postgresResults = 4
 	// postgresSilence is how long a server may say nothing: less than the ten seconds that GitHub waits for a webhook.
 	postgresSilence = 7 * time.Second
 )

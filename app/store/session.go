@@ -60,8 +60,7 @@ type session struct {
 	postgres bool
 	now      time.Time
 	health   *health
-	// turns bounds the queries that run at once; nil for no bound.
-	turns chan struct{}
+	turns    turns
 }
 
 func (s *Store) read(ctx context.Context) session {
@@ -72,13 +71,16 @@ func (s *Store) read(ctx context.Context) session {
 
 func (s session) millis() int64 { return s.now.UnixMilli() }
 
-// takeTurn waits until a query may run, and returns what ends its turn.
-func (s session) takeTurn() (end func()) {
-	if s.turns == nil {
+// turns bounds how many run at once, by its capacity; nil is no bound.
+type turns chan struct{}
+
+// take waits for a turn, and returns what ends it.
+func (t turns) take() (end func()) {
+	if t == nil {
 		return func() {}
 	}
-	s.turns <- struct{}{}
-	return func() { <-s.turns }
+	t <- struct{}{}
+	return func() { <-t }
 }
 
 // exec returns the number of rows changed.
@@ -101,7 +103,7 @@ func (s session) do(query string, args ...any) error {
 
 // get scans one row into a value or a struct, or returns ErrNotFound.
 func (s session) get(dest any, query string, args ...any) error {
-	defer s.takeTurn()()
+	defer s.turns.take()()
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
 		return s.health.observe(err)
@@ -114,7 +116,7 @@ func (s session) get(dest any, query string, args ...any) error {
 
 // list scans every row into a slice.
 func (s session) list(dest any, query string, args ...any) error {
-	defer s.takeTurn()()
+	defer s.turns.take()()
 	stmt, err := s.prepare(s.ctx, query)
 	if err != nil {
 		return s.health.observe(err)

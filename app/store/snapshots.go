@@ -20,7 +20,7 @@ type Applied struct {
 // SaveSnapshot stores a read of a commit. leased is set when the caller holds that commit's lease, and so needs no mark.
 func (s *Store) SaveSnapshot(ctx context.Context, repo fact.Repo, sha gate.SHA, snapshot *fact.Snapshot, leased bool) (Applied, error) {
 	var applied Applied
-	err := s.write(ctx, repo.ID, func(t *tx) error {
+	err := s.writeResult(ctx, repo.ID, func(t *tx) error {
 		commits := touched{}
 		var result comparison
 		ci, err := t.mergeItems(repo.ID, string(sha), snapshot.CI.Items(), snapshot.ReadAt)

@@ -28,8 +28,8 @@ type Store struct {
 	// SQLite has one writer. PostgreSQL has a batcher for each repository that has been written to.
 	sqlite   *sqliteWriter
 	batchers sync.Map
-	// readers holds a place for each read that is running on PostgreSQL.
-	readers chan struct{}
+	// readers and results bound what webhooks share PostgreSQL with.
+	readers, results turns
 	// key signs new records; nil if there is none.
 	key     *record.Key
 	notices Notices
@@ -50,7 +50,7 @@ func Open(ctx context.Context, address string, now func() time.Time) (*Store, er
 			s.sqlite, err = newSQLiteWriter(ctx, s)
 		}
 	case strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://"):
-		s.postgres, s.readers = true, make(chan struct{}, postgresReaders)
+		s.postgres, s.readers, s.results = true, make(turns, postgresReaders), make(turns, postgresResults)
 		var patient *sqlx.DB
 		if patient, err = openPostgres(address, 0); err == nil {
 			err = errors.Join(migrate(ctx, patient, true), patient.Close())

@@ -77,6 +77,12 @@ func (s *Store) write(ctx context.Context, repo fact.RepoID, change func(*tx) er
 	return found.(*batcher).run(change, transact)
 }
 
+// writeResult is write for what a run has found, which takes many statements and has no sender waiting for an answer.
+func (s *Store) writeResult(ctx context.Context, repo fact.RepoID, change func(*tx) error) error {
+	defer s.results.take()()
+	return s.write(ctx, repo, change)
+}
+
 // batcher holds changes that must take turns. Those that wait together are committed together, with one sync of the disk.
 type batcher struct {
 	turn    chan struct{}
