@@ -191,3 +191,15 @@ func TestAnOverrideOfAnOpenGateIsRefusedHoweverLateItIsHeardOf(t *testing.T) {
 	s.Sweep()
 	s.Await(pull, sandbox.Failure, "was holding the gate")
 }
+
+func TestAFloorThatAsksOnlyForAReviewWaitsForCI(t *testing.T) {
+	s := start(t)
+	s.Org.Repo(".github").Commit(sandbox.Files{"madebook.yml": "policies: [{name: House rule, require_human_review: true}]\n"})
+	s.Settle()
+	pull := s.Open(nil)
+	workflow := pull.Head().Start("CI", "unit tests")
+	pull.Approve(s.Reviewer)
+	s.AwaitProgress(pull, "Wait for CI to finish (still running")
+	workflow.Finish("unit tests", sandbox.Success)
+	s.Await(pull, sandbox.Success)
+}

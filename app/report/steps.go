@@ -138,7 +138,11 @@ func stallSteps(verdict *gate.Verdict) []Step {
 }
 
 func waitStep(verdict *gate.Verdict, awaited []gate.Requirement) string {
-	step := "Wait for CI to prove " + names(phrases(awaited))
+	step := "Wait for CI to finish"
+	provesNothing := func(r gate.Requirement) bool { return r.Need == gate.NeedNoFailures }
+	if toProve := slices.DeleteFunc(slices.Clone(awaited), provesNothing); len(toProve) > 0 {
+		step = "Wait for CI to prove " + names(phrases(toProve))
+	}
 	if running := workflows(verdict, ""); running != "" {
 		step += " (still running: " + running + ")"
 	}
