@@ -137,10 +137,10 @@ func isLooser(before, after located) bool {
 	if before.helper != nil || after.helper != nil || after.possible || before.guard {
 		return false
 	}
-	if settlesForKind(before, after) || onlyCounts(before, after) {
+	had, has := before.features(), after.features()
+	if lostAny := had.shared(has) < len(had); lostAny && (settlesForKind(before, after) || onlyCounts(before, after)) {
 		return true
 	}
-	had, has := before.features(), after.features()
 	// A check of something else is another check, however loose.
 	isBareFlag := after.inverted && len(has) == 0
 	hasOtherSubject := isBareFlag || len(has.names().without(had)) > 0
@@ -238,7 +238,7 @@ func settlesForKind(before, after located) bool {
 			return false
 		}
 	}
-	return len(had.without(after.features())) > 0
+	return true
 }
 
 // onlyCounts knows a list of expected values that has given way to their number.
