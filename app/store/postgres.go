@@ -21,7 +21,7 @@ const (
 	postgresReaders = 4
 	// postgresResults is how many runs may store what they found at once. A webhook waits for every statement in its
 	// batch, and each is a round trip.
-	postgresResults = 4
+	postgresResults = 2
 	// postgresSilence is how long a server may say nothing: less than the ten seconds that GitHub waits for a webhook.
 	postgresSilence = 7 * time.Second
 )
