@@ -35,7 +35,7 @@ func sweepDaily(_ *servertest.World, settings *config.Server) {
 var openPulls = flag.Int("open-pulls", 10_000, "how many pull requests BenchmarkRestart has open")
 
 // BenchmarkRestart times how long the oldest pull request stays green after a restart, when its tests failed while
-// no replica ran. That does not change its updated_at, so it is on the sweep's last page.
+// no replica ran. That does not change its updated_at, so it is on the sweep's last page. Opening them takes minutes.
 func BenchmarkRestart(b *testing.B) {
 	var distant atomic.Bool
 	s := servertest.Start(b, servertest.WithPolicy(testsOnly), sweepDaily, between(b, func(_ *http.Request, apply func()) {
@@ -48,17 +48,22 @@ func BenchmarkRestart(b *testing.B) {
 	tests := oldest.Head().Run("CI", passing)
 	s.Await(oldest, sandbox.Success)
 	s.Clock.Advance(time.Minute)
+	setQuota := func(calls int) {
+		s.Installation.SetQuota(sandbox.REST, calls, time.Hour)
+		s.Installation.SetQuota(sandbox.GraphQL, calls, time.Hour)
+	}
+	// No real quota would let so many be opened in a minute.
+	setQuota(*openPulls * 10)
 	repos := []*sandbox.Repo{s.Repo}
 	for i := 1; i < *openPulls; i++ {
 		if i%500 == 0 {
 			s.Settle()
-			s.Installation.SetQuota(sandbox.REST, sandbox.HourlyQuota, time.Hour)
-			s.Installation.SetQuota(sandbox.GraphQL, sandbox.HourlyQuota, time.Hour)
 			repos = append(repos, s.NewRepo(s.Org, "shop"+strings.Repeat("x", len(repos))))
 		}
 		repos[len(repos)-1].Open(sandbox.Proposal{Author: s.Author})
 	}
 	s.Settle()
+	setQuota(sandbox.HourlyQuota)
 	distant.Store(true)
 
 	var took time.Duration

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/madebook/madebook/app/sandbox"
@@ -13,12 +14,17 @@ import (
 
 const (
 	// patience is only ever used up by a test that fails.
-	patience  = 30 * time.Second
-	pollEvery = 10 * time.Millisecond
+	patience = 30 * time.Second
+	// benchmarkPatience allows for a backlog of thousands, whose reads are paced.
+	benchmarkPatience = 5 * time.Minute
+	pollEvery         = 10 * time.Millisecond
 )
 
-func eventually(holds func() bool) bool {
+func (s *Server) eventually(holds func() bool) bool {
 	ticker, deadline := time.NewTicker(pollEvery), time.Now().Add(patience)
+	if _, isBenchmark := s.tb.(*testing.B); isBenchmark {
+		deadline = time.Now().Add(benchmarkPatience)
+	}
 	defer ticker.Stop()
 	for !holds() {
 		if (<-ticker.C).After(deadline) {
@@ -31,7 +37,7 @@ func eventually(holds func() bool) bool {
 // Until waits for a condition, and ends the test if it never holds.
 func (s *Server) Until(what string, holds func() bool) {
 	s.tb.Helper()
-	if !eventually(holds) {
+	if !s.eventually(holds) {
 		s.tb.Fatalf("gave up waiting until %s", what)
 	}
 }
@@ -43,7 +49,7 @@ type Checked interface{ Check() sandbox.CheckRun }
 func (s *Server) Await(on Checked, want sandbox.Conclusion, phrases ...string) sandbox.CheckRun {
 	s.tb.Helper()
 	var run sandbox.CheckRun
-	if !eventually(func() bool {
+	if !s.eventually(func() bool {
 		run = on.Check()
 		matches := run.Conclusion == want
 		for _, phrase := range phrases {
