@@ -59,6 +59,7 @@ var noticedBy = map[string]string{
 	"Pull.HeadRef": viaUpdatedAt, "Pull.BaseRef": "baseRefName", "Pull.Fork": fixed, "Pull.UpdatedAt": viaUpdatedAt,
 	"Pull.Tenure": derived, "Pull.Edited": derived, "Pull.HeadSince": derived, "Pull.Pushes": "headRefOid",
 	"Pull.MergedAt": viaUpdatedAt, "Pull.MergedBy": viaUpdatedAt, "Pull.MergeCommit": viaUpdatedAt,
+	"Pull.Reopened": viaUpdatedAt,
 
 	"PullSnapshot.Reviews": "latestOpinionatedReviews", "PullSnapshot.Clauses": derived,
 	"PullSnapshot.Diff": "headRefOid", "PullSnapshot.Pull": viaUpdatedAt, "PullSnapshot.Fingerprint": derived,
