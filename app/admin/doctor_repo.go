@@ -20,7 +20,8 @@ const pullsRead = 5
 // examineRepo reads the policy from GitHub and not from the store, which may be empty or behind.
 func (s *Service) examineRepo(ctx context.Context, client *githost.Client, grant githost.Grant, repo fact.Repo) []Finding {
 	policy, tip, err := s.freshPolicy(ctx, client, repo)
-	findings := []Finding{examineEnforcement(s.enforcement(ctx, client, repo, policy))}
+	protection, protectionErr := client.Protection(ctx, repo)
+	findings := []Finding{examineEnforcement(s.enforcement(repo, policy, protection, protectionErr))}
 	if err != nil {
 		return append(findings, unread("policy", err))
 	}

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/madebook/madebook/app/decide"
@@ -16,13 +15,12 @@ const (
 )
 
 // enforcement takes a nil policy for one that could not be read.
-func (s *Service) enforcement(ctx context.Context, client *githost.Client, repo fact.Repo, policy *decide.Policy) Enforcement {
+func (s *Service) enforcement(repo fact.Repo, policy *decide.Policy, protection githost.Protection, readErr error) Enforcement {
 	name, branch := s.settings.CheckName, repo.DefaultBranch
-	protection, err := client.Protection(ctx, repo)
-	if err != nil {
+	if readErr != nil {
 		return Enforcement{
 			Health: Unknown, Title: enforcementUnknown,
-			Message: fmt.Sprintf("GitHub did not say whether %s is required on %s (%v).", name, branch, err),
+			Message: fmt.Sprintf("GitHub did not say whether %s is required on %s (%v).", name, branch, readErr),
 			Remedy:  "Try again in a minute, or look under Settings → Rules and Settings → Branches.",
 		}
 	}

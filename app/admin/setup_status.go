@@ -6,6 +6,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/madebook/madebook/app/decide"
+	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/githost"
 	"github.com/madebook/madebook/app/queue"
 	"github.com/madebook/madebook/app/store"
@@ -48,6 +49,8 @@ type SetupStatus struct {
 	// Policy is nil, and Mode empty, where the policy could not be read.
 	Policy *decide.Policy
 	Mode   Mode
+	// Sources are the files that Policy was made from.
+	Sources fact.Policies
 	ChecksSeen
 }
 
@@ -84,7 +87,8 @@ func (s *Service) readSetup(ctx context.Context, repo *store.RepoState) (SetupSt
 	if err != nil {
 		return SetupStatus{}, err
 	}
-	status := SetupStatus{Policy: policy, Enforcement: s.enforcement(ctx, s.reader.Client(*repo), repo.Repo, policy)}
+	protection, protectionErr := s.reader.Client(*repo).Protection(ctx, repo.Repo)
+	status := SetupStatus{Policy: policy, Sources: repo.Policies, Enforcement: s.enforcement(repo.Repo, policy, protection, protectionErr)}
 	switch {
 	case policy == nil:
 		// Until the policy has been read, nobody knows what a check's name means here.
@@ -99,6 +103,7 @@ func (s *Service) readSetup(ctx context.Context, repo *store.RepoState) (SetupSt
 		status.Mode = Enforcing
 	}
 	samples, err := s.storedSamples(ctx, repo.ID)
-	status.ChecksSeen = checksSeen(repo.Repo, policy, s.definitions(ctx, *repo), samples)
+	// The stored tip will not do, since it moves only when the policy does.
+	status.ChecksSeen = checksSeen(repo.Repo, policy, s.definitions(ctx, *repo, protection.Tip), samples)
 	return status, err
 }

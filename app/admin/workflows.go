@@ -16,8 +16,7 @@ import (
 )
 
 // definitions reads the default branch's CI definitions. Where GitHub does not answer they are nil, and names decide.
-func (s *Service) definitions(ctx context.Context, repo store.RepoState) *pipeline.Analysis {
-	tip := repo.Policies.Repository.Commit
+func (s *Service) definitions(ctx context.Context, repo store.RepoState, tip gate.SHA) *pipeline.Analysis {
 	if tip == "" {
 		return nil
 	}

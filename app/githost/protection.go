@@ -10,6 +10,7 @@ import (
 
 	"github.com/madebook/madebook/app/fact"
 	"github.com/madebook/madebook/app/safe"
+	"github.com/madebook/madebook/gate"
 )
 
 // RequiredCheck is a check that must pass before a branch takes a merge.
@@ -26,6 +27,8 @@ type Protection struct {
 	Hidden bool
 	// Unavailable is set when GitHub offers the repository no rulesets, as for a private one on its free plan.
 	Unavailable bool
+	// Tip is the branch's latest commit; empty in a repository that has none.
+	Tip gate.SHA
 }
 
 // branchRule is decoded here because go-github fails the whole list on a type of rule that it does not know.
@@ -41,6 +44,9 @@ type branchRule struct {
 
 // classicBranch has fields that go-github lacks.
 type classicBranch struct {
+	Commit struct {
+		SHA gate.SHA `json:"sha"`
+	} `json:"commit"`
 	Protected  bool `json:"protected"`
 	Protection struct {
 		Enabled  bool `json:"enabled"`
@@ -111,6 +117,6 @@ func (c *Client) protectionOf(ctx context.Context, repo fact.Repo, branchName st
 	// "protected" is true for rulesets too, so only what they do not account for is hidden.
 	nothingShown := !branch.Protection.Enabled && len(rules) == 0 && len(found.Checks) == 0
 	unaccounted := classic == nil || nothingShown
-	found.Hidden = branch.Protected && unaccounted
+	found.Hidden, found.Tip = branch.Protected && unaccounted, branch.Commit.SHA
 	return found, nil
 }

@@ -54,7 +54,8 @@ func (s *Service) Overview(ctx context.Context, session Session, name, cursor st
 	if err != nil {
 		return overview, err
 	}
-	overview.Setup = &status
+	// The policy may have been read just now.
+	overview.Setup, overview.Repo.Policies = &status, status.Sources
 	policy := status.Policy
 	if policy == nil {
 		return overview, nil
@@ -63,9 +64,7 @@ func (s *Service) Overview(ctx context.Context, session Session, name, cursor st
 	if len(overview.Problems) == 0 {
 		overview.Settings = config.Explain(policy.Organisation.Valid(), policy.Repository.Valid(), overview.Repo.FullName())
 	}
-	// The policy may have been read just now.
-	overview.Repo.RepoState, err = s.store.Repo(ctx, overview.Repo.ID)
-	return overview, err
+	return overview, nil
 }
 
 // setupStatus keeps only a healthy answer, so that whoever has just mended a fault sees that at once.
