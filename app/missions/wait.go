@@ -74,7 +74,11 @@ func (s *Service) awaitTurn(ctx context.Context, token fact.Token, ref Ref, wait
 			return nil, err
 		}
 		turn := view.Turn()
-		if from = cmp.Or(from, turn); turn != from || view.Summary.State.Ended() || !timeLeft {
+		from = cmp.Or(from, turn)
+		// The check follows a passing verdict in a moment, and its result is what the caller is waiting to hear.
+		aboutToPass := turn == report.CI && view.Verdict.Passes() && !view.Passes
+		changed := turn != from && !aboutToPass
+		if changed || view.Summary.State.Ended() || !timeLeft {
 			return view, nil
 		}
 		timeLeft = s.waiters.sleep(waiting, seen)

@@ -73,6 +73,17 @@ func TestAWaitEndsOnAnyReplicaWhenTheTurnChanges(t *testing.T) {
 	}
 }
 
+func TestAWaitDoesNotEndBetweenAVerdictAndItsCheck(t *testing.T) {
+	s := onPull(t, testsAndReview)
+	s.pull.Head().Run("CI", sandbox.Jobs{"test": sandbox.Success})
+	s.Await(s.pull, sandbox.ActionRequired)
+	s.Settle()
+	answer := s.waitOn(s.Server, "?wait=50&turn=person")
+	s.GitHub.Inject(sandbox.Fault{Match: sandbox.Call.IsWrite, Status: http.StatusBadGateway, Times: 3})
+	s.pull.Approve(s.Reviewer)
+	expectIn(t, "the answer", (<-answer).body, `"turn":"nobody"`)
+}
+
 func TestAWaitAlsoEndsWithItsTimeItsTokenOrItsReplica(t *testing.T) {
 	s := onPull(t, testsOnly)
 	s.awaitTurn(report.CI)
