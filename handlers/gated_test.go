@@ -101,6 +101,9 @@ func TestAnApprovalThatThePolicyDidNotWaitForIsOnTheRecord(t *testing.T) {
 	s.Await(pull, sandbox.Success)
 	s.Settle()
 	s.Stop()
+	// Without its webhook, an approval from the second in which the head arrived may be of an earlier commit.
+	s.Clock.Advance(time.Minute)
+	s.GitHub.RouteAll(sandbox.Drop)
 	pull.Approve(s.Reviewer)
 	pull.Merge(s.Author)
 	s.Restart()

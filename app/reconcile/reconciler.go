@@ -82,6 +82,7 @@ func (r *Reconciler) Run(ctx context.Context) error {
 	if err := r.store.SchedulePurge(ctx, r.options.Plan, r.store.Now().Add(timing.FirstPurge)); err != nil {
 		return fmt.Errorf("scheduling the purge: %w", err)
 	}
+	zerolog.Ctx(ctx).Debug().Msg("asked for the first sweep")
 	var standby sync.WaitGroup
 	defer standby.Wait()
 	standby.Go(func() { r.Failsafe.Run(ctx) })

@@ -145,18 +145,19 @@ func TestEditingTheDatabaseIsNoticed(t *testing.T) {
 
 func TestRetentionShortensAChainFromItsStartOnly(t *testing.T) {
 	server := signingServer(t)
+	first, _ := server.Green()
+	second, _ := server.Green()
 	server.GitHub.RouteAll(sandbox.Drop)
 	server.Repo.Push(sandbox.DefaultBranch, server.Colleague, sandbox.Files{"unheard.go": "unheard"})
 	server.GitHub.RouteAll(sandbox.Deliver)
 	repo := fact.RepoID(server.Repo.ID)
 	// While the history cannot be read, merges are recorded ahead of the push that came before them.
 	mend := server.GitHub.Inject(sandbox.Fault{Status: http.StatusBadGateway, Match: isActivityLog})
-	for sequence := range int64(2) {
-		pull, _ := server.Green()
+	for earlier, pull := range []*sandbox.Pull{first, second} {
 		pull.Merge(server.Author)
 		server.Until("the merge is recorded", func() bool {
 			chain, _ := server.Store.Chain(t.Context(), repo)
-			return chain.Last > sequence
+			return chain.Last > int64(earlier)
 		})
 		server.Clock.Advance(10 * 24 * time.Hour)
 	}

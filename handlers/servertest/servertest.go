@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/palantir/go-githubapp/githubapp"
@@ -122,13 +123,14 @@ func Start(tb testing.TB, options ...Option) *Server {
 	return s
 }
 
-// Replica starts another replica on the same database. Webhooks still go to the first.
+// Replica starts another replica on the same database, and returns once it has swept. Webhooks still go to the first.
 func (s *Server) Replica() *Server {
 	s.tb.Helper()
 	other := listen(s.tb)
 	other.World, other.settings = s.World, s.settings
 	other.Restart()
 	s.tb.Cleanup(other.Stop)
+	other.Settle()
 	return other
 }
 
@@ -162,11 +164,17 @@ func (s *Server) route(routes http.Handler) {
 	s.routes = routes
 }
 
-// Restart stops the replica if it runs, and starts a new one at the same address.
+// Restart stops the replica if it runs, and starts a new one at the same address. It returns once that has asked for
+// its first sweep, so that Settle waits for the sweep too.
 func (s *Server) Restart() {
 	s.tb.Helper()
 	s.Stop()
-	log := zerolog.New(logWriter{s}).Level(zerolog.DebugLevel)
+	var started atomic.Bool
+	log := zerolog.New(logWriter{s}).Level(zerolog.DebugLevel).Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
+		if message == "asked for the first sweep" {
+			started.Store(true)
+		}
+	}))
 	ctx, cancel := context.WithCancel(log.WithContext(context.Background()))
 	facts, err := store.Open(ctx, s.settings.DatabaseURL, s.Clock.Now)
 	if err != nil {
@@ -177,8 +185,11 @@ func (s *Server) Restart() {
 		s.tb.Fatal(err)
 	}
 	var running sync.WaitGroup
-	// A replica that is stopped as it starts reports the cancellation.
-	running.Go(func() { _ = madebook.Run(ctx) })
+	running.Go(func() {
+		if err := madebook.Run(ctx); err != nil {
+			s.tb.Error(err)
+		}
+	})
 	s.App, s.Store = madebook, facts
 	s.route(handlers.Routes(madebook, log))
 	s.stop = sync.OnceFunc(func() {
@@ -186,6 +197,7 @@ func (s *Server) Restart() {
 		running.Wait()
 		_ = facts.Close()
 	})
+	s.Until("the replica has started", started.Load)
 }
 
 // LoseDatabase stops the replica's work and closes its database, while it goes on answering requests.
