@@ -55,14 +55,15 @@ func (a *ageing) must(err error) {
 func (a *ageing) pass(days int) {
 	a.t.Helper()
 	a.Settle()
-	a.Clock.Advance(time.Duration(days) * oneDay)
-	now := a.Clock.Now().Add(-time.Second)
+	passing := time.Duration(days) * oneDay
+	then := a.Clock.Now().Add(passing).Truncate(time.Second)
+	a.Clock.Advance(passing)
 	a.Until("the purge has run", func() bool {
 		progress, err := a.Store.Progress(a.t.Context(), queue.NewKey(store.PurgeJob, 0, ""))
 		if progress.Failures > 0 {
 			a.t.Fatal("the purge failed")
 		}
-		return err == nil && progress.FinishedAt.After(now)
+		return err == nil && !progress.FinishedAt.Before(then)
 	})
 	a.Sweep()
 }
