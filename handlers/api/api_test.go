@@ -41,6 +41,7 @@ func onPull(t *testing.T, policy string) *story {
 	t.Helper()
 	s := newStory(t, policy)
 	s.follow(s.Open(nil))
+	s.Settle()
 	return s
 }
 

@@ -50,9 +50,10 @@ func TestOfTwoPullRequestsOnOneCommitTheHolderIsNamed(t *testing.T) {
 	holder := s.Repo.Open(sandbox.Proposal{Author: s.Author, Head: held.Head()})
 	held.Approve(s.Reviewer)
 	s.Await(held, sandbox.ActionRequired, fmt.Sprintf("(on #%d, which holds this commit)", holder.Number))
-	s.Settle()
-	signedIn(t, s, s.Author).get(mission).
-		says(fmt.Sprintf("#%d has the same commit and holds the check", holder.Number), fmt.Sprintf("Get #%d to pass", holder.Number))
+	// The page reads the stored check, which can follow the published one.
+	author, named := signedIn(t, s, s.Author), fmt.Sprintf("#%d has the same commit and holds the check", holder.Number)
+	s.Until("the page names the holder", func() bool { return strings.Contains(author.get(mission).text(), named) })
+	author.get(mission).says(named, fmt.Sprintf("Get #%d to pass", holder.Number))
 }
 
 func TestTheTimelineShowsWhatPeopleDidInOrderAndUnfolded(t *testing.T) {
