@@ -29,6 +29,8 @@ type excuses struct {
 	steps map[uint64]int
 	// discardsMore is set when the test throws more results away than before.
 	discardsMore bool
+	// unwrapsMore is set when the test has gained one of Rust's calls that panic on the wrong kind of result.
+	unwrapsMore bool
 }
 
 func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
@@ -56,6 +58,8 @@ func newExcuses(before, after *scope, edits []edit, added []*check) *excuses {
 	e.noteNewChecks(added)
 	const branches = "else elif elsif elseif"
 	e.fewerBranches = after.count(branches) < before.count(branches)
+	const unwraps = "unwrap unwrap_err expect expect_err"
+	e.unwrapsMore = after.count(unwraps) > before.count(unwraps)
 	lost := map[*check]bool{}
 	for _, each := range before.ownChecks() {
 		lost[each] = true
@@ -151,7 +155,7 @@ func (e *excuses) cover(lost *check) bool {
 	}
 	features := file.featuresOf(lost.span)
 	becameLoop := !lost.looped && features.names().shared(e.looped) > 0
-	if e.tabled || becameLoop {
+	if e.tabled || becameLoop || e.nowUnwraps(lost) {
 		return true
 	}
 	if !e.hasAdded {
@@ -171,6 +175,17 @@ func (e *excuses) cover(lost *check) bool {
 	distinctive := features.without(e.edited)
 	folded := distinctive.coverage(e.tables) >= foldedValues
 	return e.delegates || e.reversed || folded || distinctive.coverage(e.gained) >= mergedShare
+}
+
+// nowUnwraps knows `assert!(result.is_ok())` respelled as `result.unwrap()`, which Clippy advises.
+func (e *excuses) nowUnwraps(lost *check) bool {
+	file := e.before.file
+	for i := lost.from; e.unwrapsMore && i < lost.to; i++ {
+		if listed("is_ok is_err is_some", file.at(i).text) {
+			return file.featuresOf(span{lost.from, i}).coverage(e.gained) == 1
+		}
+	}
+	return false
 }
 
 func (s *scope) expectsError() bool {

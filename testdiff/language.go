@@ -36,6 +36,8 @@ type language struct {
 	instanceTests bool
 	// redefinitionWins is set when a second test of the same name silently replaces the first.
 	redefinitionWins bool
+	// hasAnyType is set when `any` names a type.
+	hasAnyType bool
 	// stringTests is set when a string and a block make a test, as in Kotest.
 	stringTests bool
 

@@ -46,7 +46,7 @@ var languages = []*language{
 			commentTags: []string{"//go:build", "// +build", "// Output:", "// Unordered output:"},
 		},
 		testFiles: "*_test", onlyTestFiles: true,
-		functionKeywords: "func", testFunctions: "Test* Fuzz* Example*",
+		functionKeywords: "func", testFunctions: "Test* Fuzz* Example*", hasAnyType: true,
 		calls: map[role]string{
 			declaresTest: goTesters + ".Run It|Specify|Convey|FIt|XIt|PIt|FSpecify|XSpecify|PSpecify|" +
 				"SkipConvey|FocusConvey",
@@ -86,7 +86,7 @@ var languages = []*language{
 		},
 		testFiles: "*.test *.spec *-test *_test *-spec *_spec *.cy *.e2e *.test-d *.tst *Spec *Test " +
 			"*.tests test test-**",
-		functionKeywords: "function",
+		functionKeywords: "function", hasAnyType: true,
 		calls: map[role]string{
 			declaresTest:  "it|test|specify|xit|xtest|xspecify|fit|Scenario t|tap|Deno|QUnit.test t.step",
 			declaresGroup: "describe|context|suite|xdescribe|xcontext|fdescribe QUnit.module",

@@ -12,6 +12,9 @@ const (
 	testPathWords = "test tests testing unittest unittests spec specs e2e cypress testsuite selftest"
 	// foreignFolders hold other people's code, or data that only looks like code.
 	foreignFolders = "vendor node_modules third_party thirdparty third-party testdata __fixtures__ Pods"
+	// frameworkFiles are the test frameworks that projects copy in beside their own tests.
+	frameworkFiles = "catch.hpp catch_amalgamated.** doctest.h gtest.h gtest-all.cc gmock.h gmock-gtest-all.cc " +
+		"acutest.h utest.h greatest.h munit.c munit.h unity.c unity.h unity_internals.h"
 
 	// otherCodeExtensions are source code in languages whose tests the engine cannot read.
 	otherCodeExtensions = ".scala .groovy .clj .cljs .ex .exs .erl .hs .ml .fs .vb .lua .pl .pm .r .jl .zig .nim .vue " +
@@ -76,7 +79,7 @@ func isForeign(file string) bool {
 			return true
 		}
 	}
-	return false
+	return listed(frameworkFiles, path.Base(file))
 }
 
 var foreignFolderNames = strings.Fields(foreignFolders)

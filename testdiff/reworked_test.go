@@ -97,6 +97,13 @@ func TestWhatOnlyLooksWeaker(t *testing.T) {
 	})
 }
 
+func TestACopyOfAFrameworkHoldsNoTests(t *testing.T) {
+	t.Parallel()
+	const text = "TEST_CASE(\"opens\") {\n  REQUIRE(push(7) == 1);\n}\n"
+	expect(t, "the framework", harmless, deleted("tests/catch.hpp", text))
+	expect(t, "a test named like it", removed, deleted("tests/catch_test.cpp", text))
+}
+
 func TestOtherWaysToWriteTestsAndCases(t *testing.T) {
 	t.Parallel()
 	const second = "TEST_IMPL(closes) {\n  ASSERT_EQ(0, shut(door));\n}\n"

@@ -59,7 +59,9 @@ func (l located) matcher() matcher {
 			depth++
 		case t.kind == closing:
 			depth--
-		case depth > 1 && m&(approximate|present) == 0:
+		case depth > 1 && m&(approximate|present) == 0, o.isAnyType(i):
+		case l.inverted && o.callsCodeUnderTest(i):
+			i = o.next(i+1) - 1
 		case t.kind == punctuation:
 			result.means |= operatorMeaning(o, i, l.inverted)
 		case t.text == "for", t.text == "in" && inLoop:
@@ -68,7 +70,7 @@ func (l located) matcher() matcher {
 			result.means |= partial
 		case t.kind == word && o.takesExpectedValue(i):
 			result.means |= m | exact
-		case t.text == "assertIn":
+		case listed("assertIn assertIsString assertIsInt assertIsBool", t.text):
 			result.means |= partial
 		case vocabulary && o.at(i+1).text == "(", vocabulary && !o.isSubject(i), t.calls != nil:
 			result.means |= m
@@ -77,6 +79,13 @@ func (l located) matcher() matcher {
 		}
 	}
 	return result
+}
+
+// callsCodeUnderTest knows a call that is not a framework's, and whose arguments therefore say nothing of a check.
+func (o *outline) callsCodeUnderTest(i int) bool {
+	t := o.at(i)
+	_, vocabulary := t.means()
+	return t.kind == word && !vocabulary && t.calls == nil && t.keyword == 0 && o.at(i+1).text == "("
 }
 
 // takesExpectedValue knows the matchers that ask for one value without a word such as "equal" in their name.
@@ -137,6 +146,9 @@ func isLooser(before, after located) bool {
 	if before.helper != nil || after.helper != nil || after.possible || before.guard {
 		return false
 	}
+	if saysCountInWords(before, after) {
+		return false
+	}
 	had, has := before.features(), after.features()
 	if lostAny := had.shared(has) < len(had); lostAny && (settlesForKind(before, after) || onlyCounts(before, after)) {
 		return true
@@ -164,9 +176,37 @@ func isLooser(before, after located) bool {
 		return false
 	case is.strictness() == acceptsAnything:
 		return was.strictness() > acceptsAnything && saysLess(before, after)
+	case was.means&truth != 0 && len(had.values().without(has)) == 0, before.asksForKind() && after.asksForKind():
+		// A condition that had to be true has become the matcher that asks the same.
+		return false
 	default:
 		return is.strictness() < was.strictness() && was.means&negation == 0
 	}
+}
+
+// countsInWords pairs comparisons of a count with the words that say the same. Any check can say "more than none".
+var countsInWords = []struct{ operator, count, words string }{
+	{"== === ( ,", "0", "empty"},
+	{"== === ( ,", "1", "once single"},
+	{">", "0", ""},
+}
+
+// saysCountInWords knows `calls == 1` respelled as "called once", and its like.
+func saysCountInWords(before, after located) bool {
+	o := before.in.file
+	isCount := o.mentions(before.span, sizeWords) && len(before.features().values()) == 1
+	isWords := len(after.features().values()) == 0 && !after.in.file.mentions(after.span, "defined")
+	if !isCount || !isWords || before.inverted || before.matcher().means&negation != after.matcher().means&negation {
+		return false
+	}
+	for i := before.from + 1; i < before.to; i++ {
+		for _, row := range countsInWords {
+			if o.at(i).text == row.count && listed(row.operator, o.at(i-1).text) {
+				return row.words == "" || after.in.file.mentions(after.span, row.words)
+			}
+		}
+	}
+	return false
 }
 
 // saysLess reports whether a check has lost names or values, and gained none.
@@ -175,76 +215,9 @@ func saysLess(before, after located) bool {
 	return len(has) < len(had) && len(after.features().without(before.features())) == 0
 }
 
-// ignoresArguments knows a value that has given way to a wildcard, and a call that is now expected with any arguments.
-func ignoresArguments(before, after located) bool {
-	if !saysLess(before, after) {
-		return false
-	}
-	had := func(words string) bool { return before.in.file.mentions(before.span, words) }
-	has := func(words string) bool { return after.in.file.mentions(after.span, words) }
-	gainsWildcard := has("any anything") && !had("any anything")
-	losesDetail := slices.ContainsFunc(detailedMatchers, func(m [2]string) bool {
-		return before.in.file.has(before.span, m[0]) && after.in.file.has(after.span, m[1])
-	})
-	losesWith := has("called") && had("with") && !has("with")
-	return gainsWildcard || losesWith || losesDetail
-}
-
-// detailedMatchers pairs matchers with those that ask the same, less the detail.
-var detailedMatchers = [][2]string{
-	{"toHaveBeenCalledTimes toBeCalledTimes", "toHaveBeenCalled toBeCalled"},
-	{"ErrorIs ErrorAs ErrorContains EqualError", "Error"},
-	{"*_THROWS_AS *_THROWS_WITH *_THROWS_MATCHES", "*_THROWS"},
-	{"EXPECT_THROW ASSERT_THROW", "EXPECT_ANY_THROW ASSERT_ANY_THROW"},
-	{"containsExactly* containsOnly", "contains containsAnyOf"},
-}
-
-const (
-	// kindMatchers accept any value of a kind, or any that holds a part.
-	kindMatchers = "_ ANY any anything isinstance typeof toBeInstanceOf be_a be_an be_kind_of be_instance_of " +
-		"assert_kind_of assert_instance_of assertInstanceOf assertIsInstance isInstanceOf " +
-		"arrayContaining objectContaining stringContaining InRange atLeast* findsAny findsWidgets is_ok is_err is_some"
-	// kindNames are what such a matcher is given, or is reached through.
-	kindNames = "mock unittest jasmine Number Integer Float Numeric Array Hash Object Boolean float list dict tuple"
-)
-
-func (l located) asksForKind() bool {
-	o := l.in.file
-	for i := l.from; i < l.to; i++ {
-		// Chai's be.a("number").
-		if o.at(i).text == "be" && listed("a an", o.at(i+2).text) && o.at(i+3).text == "(" {
-			return true
-		}
-	}
-	return o.has(l.span, kindMatchers)
-}
-
-// settlesForKind knows an expected value that has given way to a matcher of its kind, about the same subject.
-func settlesForKind(before, after located) bool {
-	a, b := before.in.file, after.in.file
-	if !after.asksForKind() || before.asksForKind() {
-		return false
-	}
-	was, is := before.matcher(), after.matcher()
-	// Rust's matches! names one variant.
-	wasVague := was.means&(partial|throws) != 0 && !a.has(before.span, "matches")
-	if wasVague || was.means&negation != is.means&negation {
-		return false
-	}
-	had := before.features()
-	for i := after.from; i < after.to; i++ {
-		isNewName := len(b.featuresOf(span{i, i + 1}).names().without(had)) > 0
-		if isNewName && !listed(kindMatchers, b.at(i).text) && !listed(kindNames, b.at(i).text) {
-			return false
-		}
-	}
-	return true
-}
-
 // onlyCounts knows a list of expected values that has given way to their number.
 func onlyCounts(before, after located) bool {
-	const counting = "length len size count"
-	if !after.in.file.mentions(after.span, counting) || before.in.file.mentions(before.span, counting) {
+	if !after.in.file.mentions(after.span, sizeWords) || before.in.file.mentions(before.span, sizeWords) {
 		return false
 	}
 	had, has := before.features(), after.features()
@@ -272,7 +245,7 @@ func (l located) joinsWith(operators string) bool {
 		if t.kind != text && listed(operators, t.text) {
 			return true
 		}
-		if _, vocabulary := t.means(); t.kind == word && !vocabulary && t.calls == nil && t.keyword == 0 && o.at(i+1).text == "(" {
+		if o.callsCodeUnderTest(i) {
 			i = o.next(i+1) - 1
 		}
 	}
@@ -347,7 +320,9 @@ func (l located) links() []piece {
 // expectsLessOfError knows an expected error that has lost its message, or its type for the most general one.
 func expectsLessOfError(before, after located) bool {
 	const generalErrors = "Exception BaseException Throwable StandardError Error"
-	if after.in.file.has(after.span, generalErrors) && !before.in.file.has(before.span, generalErrors) {
+	// A check that has grown named no error before.
+	grew := after.to-after.from > before.to-before.from
+	if !grew && after.in.file.has(after.span, generalErrors) && !before.in.file.has(before.span, generalErrors) {
 		return true
 	}
 	return len(before.features().without(after.features())) > 0 && len(after.features().values()) == 0 &&
