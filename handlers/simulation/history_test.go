@@ -44,6 +44,7 @@ type history struct {
 	workflows map[*sandbox.Commit]*sandbox.Workflow
 	statuses  map[*sandbox.Commit]statuses
 	movedAt   map[*sandbox.Pull]time.Time
+	closedAt  map[*sandbox.Pull]time.Time
 	mergedAt  map[*sandbox.Pull]time.Time
 	saw       map[int64][]*sandbox.Commit
 
@@ -69,7 +70,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]statuses{},
 		passedEarlier: map[jobOn]bool{}, lastResults: map[jobOn]sandbox.Conclusion{}, reports: map[jobOn]sandbox.Conclusion{},
 		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{},
-		movedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{}, saw: map[int64][]*sandbox.Commit{},
+		movedAt: map[*sandbox.Pull]time.Time{}, closedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{},
+		saw: map[int64][]*sandbox.Commit{},
 	}
 	h.weather = weather{lossy: h.chance(0.5), trouble: pick(h, 0.03, 0.1, 0.25), replicas: pick(h, 1, 2, 3, 3)}
 	h.journal.printf("lossy: %t, trouble: %g", h.lossy, h.trouble)

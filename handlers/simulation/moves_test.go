@@ -103,6 +103,7 @@ func (h *history) meddle(p *sandbox.Pull) {
 		}
 	case roll < 88:
 		p.Close()
+		h.closedAt[p] = time.Now()
 		h.note("#%d closes", p.Number)
 	case roll < 90 && len(h.now().queue) == 0:
 		h.merge(p)

@@ -18,6 +18,10 @@ import (
 func (h *history) checkRecords() int {
 	line := h.repo.Tip(sandbox.DefaultBranch).Line()
 	line = line[:slices.Index(line, h.roots[0])]
+	// A rebase's earlier commits are recorded by the next sweep, and a replica sweeps as it starts.
+	if slices.ContainsFunc(h.pulls, func(p *sandbox.Pull) bool { return len(p.Landed()) > 1 }) {
+		h.cluster.start()
+	}
 	facts, err := store.Open(h.t.Context(), h.cluster.settings.DatabaseURL, time.Now)
 	if err != nil {
 		h.t.Fatal(err)
