@@ -279,3 +279,22 @@ func TestAPullRequestsLifeTakesFewRequests(t *testing.T) {
 		t.Errorf("an idle sweep made %d reads and %d writes", reads, writes)
 	}
 }
+
+func TestAGateFollowsTheAccessOfAnOwnerWhoNeverReviewed(t *testing.T) {
+	s := start(t, servertest.WithPolicy("policies: [{name: Owners, require_codeowners_review: true}]\n"))
+	owner := s.GitHub.Person("owner")
+	s.Repo.Grant(sandbox.Read, owner)
+	s.Repo.Commit(sandbox.Files{"CODEOWNERS": "* @owner\n"})
+	pull := s.Repo.Open(sandbox.Proposal{Author: s.Author})
+	pull.Head().Run("CI", passing)
+	pull.Review(s.Reviewer, sandbox.Approved)
+	s.Await(pull, sandbox.Success)
+	s.Settle()
+
+	s.Repo.Grant(sandbox.Write, owner)
+	s.Await(pull, sandbox.ActionRequired, "@owner")
+	s.Settle()
+
+	s.Repo.Grant(sandbox.Read, owner)
+	s.Await(pull, sandbox.Success)
+}

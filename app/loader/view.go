@@ -204,6 +204,8 @@ func (v *View) QuestionsFor(asked queue.Pending) fact.Questions {
 func (v *View) Watch() []store.Watch {
 	var watch []store.Watch
 	questions := v.Questions()
+	// A code owner's access counts even if they have never touched the pull request.
+	questions.Add(fact.Questions{People: questions.Access})
 	for _, login := range questions.People {
 		watch = append(watch, store.WatchPerson(login))
 	}
