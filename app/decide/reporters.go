@@ -105,7 +105,7 @@ func (c *checkRuns) mayBeReport(j *job, afterAside bool, definitions Definitions
 	switch {
 	case j.run == nil, j.skipped(), j.cancelled():
 		return false
-	case j.Title != "":
+	case j.Title != "", c.hasReportAfter(j):
 		return true
 	case j.unfinished(), c.hasRerunIn(j.run, j):
 		return false
@@ -117,6 +117,14 @@ func (c *checkRuns) mayBeReport(j *job, afterAside bool, definitions Definitions
 	default:
 		return definitions.ranBy(j.run.Trigger).Lacks(j.check())
 	}
+}
+
+// hasReportAfter reports whether a report has since been filed under a failure's name, and beside it. That replaces
+// the failure if it was a report too, and not if it was a job.
+func (c *checkRuns) hasReportAfter(old *job) bool {
+	return old.failed() && slices.ContainsFunc(c.jobs, func(later *job) bool {
+		return later.ID > old.ID && later.Steps == fact.NoSteps && later.Suite == old.Suite && later.Name == old.Name
+	})
 }
 
 // hasRerunIn reports whether a job of the same name has run since, in a newer twin of run.
@@ -200,7 +208,8 @@ func (c *checkRuns) stepsQuestion() stepsQuestion {
 			question.nodeIDs = append(question.nodeIDs, job.NodeID)
 		}
 		if job.Steps == fact.StepsUnknown {
-			standingFailure := job.Title != "" && job.failed() && !job.replaced
+			likelyReport := job.Title != "" || c.hasReportAfter(job)
+			standingFailure := likelyReport && job.failed() && !job.replaced
 			question.unanswered, question.urgent = true, question.urgent || standingFailure
 		}
 	}

@@ -335,6 +335,27 @@ func TestAGateOpensOnlyOnceStepsHaveToldAJobFromAReport(t *testing.T) {
 	}
 }
 
+func TestAFailureThatAReportOfItsNameFollowsIsAskedForItsSteps(t *testing.T) {
+	t.Parallel()
+	p := newPull(t, testsOnly)
+	passingTests(p)
+	p.report(0, fact.Failure, "")
+	red := len(p.CI.Runs) - 1
+	p.CI.Runs[red].NodeID, p.CI.Runs[red].Steps = "red", fact.StepsUnknown
+	p.workflow("Manual", "workflow_dispatch", fact.Cancelled, "go=cancelled")
+	p.report(0, fact.Success, "")
+	decision := decide.Pull(p.Facts)
+	if decision.Verdict.Passes() || !decision.Incomplete || !slices.Contains(decision.Questions.Steps, "red") {
+		t.Errorf("%s, incomplete: %t, asking about %v", decision.Verdict.Outcome, decision.Incomplete, decision.Questions.Steps)
+	}
+	for steps, want := range map[fact.StepsSeen]gate.Outcome{fact.NoSteps: gate.Success, fact.HasSteps: gate.Failure} {
+		p.CI.Runs[red].Steps = steps
+		if decision := decide.Pull(p.Facts); decision.Incomplete || decision.Verdict.Outcome != want {
+			t.Errorf("with steps %v it is %s, incomplete: %t", steps, decision.Verdict.Outcome, decision.Incomplete)
+		}
+	}
+}
+
 func (p *pull) status(by gate.Account, context, state string) {
 	p.CI.Statuses = append(p.CI.Statuses, fact.Status{ID: p.id(), Context: context, State: state, Creator: by, CreatedAt: pushed})
 }
