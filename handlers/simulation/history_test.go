@@ -58,6 +58,8 @@ type history struct {
 	// stays holds the step at which each pull request last opened, or changed its head or base.
 	stays     map[*sandbox.Pull]int
 	overrides []*override
+	// reopenedAtOnce is set for a stay that began in the second of a closing.
+	reopenedAtOnce map[int]bool
 
 	// worlds is GitHub's state after each step.
 	worlds map[int]world
@@ -69,7 +71,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), journal: &journal{}, worlds: map[int]world{},
 		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]statuses{},
 		passedEarlier: map[jobOn]bool{}, lastResults: map[jobOn]sandbox.Conclusion{}, reports: map[jobOn]sandbox.Conclusion{},
-		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{},
+		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{}, reopenedAtOnce: map[int]bool{},
 		movedAt: map[*sandbox.Pull]time.Time{}, closedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{},
 		saw: map[int64][]*sandbox.Commit{},
 	}

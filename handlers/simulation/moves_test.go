@@ -51,6 +51,7 @@ func (h *history) help(p *sandbox.Pull) {
 	case !open:
 		p.Reopen()
 		h.stays[p] = h.github.Step()
+		h.reopenedAtOnce[h.stays[p]] = h.closedAt[p].Unix() == time.Now().Unix()
 		h.note("#%d reopens", p.Number)
 	case h.chance(0.2):
 		h.giveOverride(p)

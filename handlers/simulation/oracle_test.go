@@ -26,7 +26,8 @@ type world struct {
 	overrides []*override
 
 	// trusting counts an approval of the head from before its last move, or from the same second: that takes the review's own webhook.
-	// patient still expects CI that has not started, or a twin to make up for a cancelled job. Either choice is right.
+	// patient still expects CI that has not started, or a twin to make up for a cancelled job or for what may be an
+	// older run's failed job. Either choice is right.
 	trusting, patient bool
 }
 
@@ -144,8 +145,11 @@ func (w world) judgeCI(commit *sandbox.Commit, integration bool) sandbox.Conclus
 		parts = append(parts, unstarted)
 	}
 	live := slices.Contains(slices.Collect(maps.Values(w.jobs[commit])), sandbox.InProgress)
-	for _, conclusion := range w.jobs[commit] {
-		if conclusion == sandbox.Cancelled && live && w.patient {
+	for name, conclusion := range w.jobs[commit] {
+		titled, isReport := reportNames[name]
+		looksLikeOldJob := isReport && !titled && conclusion == sandbox.Failure
+		mayGiveWay := conclusion == sandbox.Cancelled || looksLikeOldJob
+		if mayGiveWay && live && w.patient {
 			continue
 		} else if conclusion == sandbox.Cancelled {
 			conclusion = sandbox.Failure

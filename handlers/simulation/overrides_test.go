@@ -93,7 +93,7 @@ func (h *history) giveOverride(p *sandbox.Pull) {
 		h.t.Errorf("%s overrode #%d without the right to", by.Login, p.Number)
 	}
 	// GitHub's clock cannot order a closing and a reopening of one second, so late news of the closing ends it.
-	given.doubtful = given.doubtful || h.closedAt[p].Unix() == h.movedAt[p].Unix()
+	given.doubtful = given.doubtful || h.reopenedAtOnce[given.stay]
 	// It takes the place of the person's earlier one.
 	for _, earlier := range h.overridesAt(time.Now()) {
 		if earlier.by == by && earlier.stay == given.stay && err == nil {
