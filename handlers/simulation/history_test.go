@@ -44,7 +44,6 @@ type history struct {
 	workflows map[*sandbox.Commit]*sandbox.Workflow
 	statuses  map[*sandbox.Commit]statuses
 	movedAt   map[*sandbox.Pull]time.Time
-	closedAt  map[*sandbox.Pull]time.Time
 	mergedAt  map[*sandbox.Pull]time.Time
 	saw       map[int64][]*sandbox.Commit
 
@@ -58,8 +57,8 @@ type history struct {
 	// stays holds the step at which each pull request last opened, or changed its head or base.
 	stays     map[*sandbox.Pull]int
 	overrides []*override
-	// reopenedAtOnce is set for a stay that began in the second of a closing.
-	reopenedAtOnce map[int]bool
+	// justReopened holds those reopened in this storm, whose webhooks may still be on their way.
+	justReopened map[*sandbox.Pull]bool
 
 	// worlds is GitHub's state after each step.
 	worlds map[int]world
@@ -71,9 +70,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), journal: &journal{}, worlds: map[int]world{},
 		workflows: map[*sandbox.Commit]*sandbox.Workflow{}, statuses: map[*sandbox.Commit]statuses{},
 		passedEarlier: map[jobOn]bool{}, lastResults: map[jobOn]sandbox.Conclusion{}, reports: map[jobOn]sandbox.Conclusion{},
-		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{}, reopenedAtOnce: map[int]bool{},
-		movedAt: map[*sandbox.Pull]time.Time{}, closedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{},
-		saw: map[int64][]*sandbox.Commit{},
+		pushers: map[*sandbox.Commit]*sandbox.Account{}, stays: map[*sandbox.Pull]int{}, justReopened: map[*sandbox.Pull]bool{},
+		movedAt: map[*sandbox.Pull]time.Time{}, mergedAt: map[*sandbox.Pull]time.Time{}, saw: map[int64][]*sandbox.Commit{},
 	}
 	h.weather = weather{lossy: h.chance(0.5), trouble: pick(h, 0.03, 0.1, 0.25), replicas: pick(h, 1, 2, 3, 3)}
 	h.journal.printf("lossy: %t, trouble: %g", h.lossy, h.trouble)

@@ -51,7 +51,7 @@ func (h *history) help(p *sandbox.Pull) {
 	case !open:
 		p.Reopen()
 		h.stays[p] = h.github.Step()
-		h.reopenedAtOnce[h.stays[p]] = h.closedAt[p].Unix() == time.Now().Unix()
+		h.justReopened[p] = true
 		h.note("#%d reopens", p.Number)
 	case h.chance(0.2):
 		h.giveOverride(p)
@@ -104,7 +104,6 @@ func (h *history) meddle(p *sandbox.Pull) {
 		}
 	case roll < 88:
 		p.Close()
-		h.closedAt[p] = time.Now()
 		h.note("#%d closes", p.Number)
 	case roll < 90 && len(h.now().queue) == 0:
 		h.merge(p)

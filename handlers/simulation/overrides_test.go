@@ -92,8 +92,8 @@ func (h *history) giveOverride(p *sandbox.Pull) {
 	if err == nil && !h.now().mayOverride(by) {
 		h.t.Errorf("%s overrode #%d without the right to", by.Login, p.Number)
 	}
-	// GitHub's clock cannot order a closing and a reopening of one second, so late news of the closing ends it.
-	given.doubtful = given.doubtful || h.reopenedAtOnce[given.stay]
+	// Late news of a closing or a reopening cannot be told from news of another one in the same second, and ends it.
+	given.doubtful = given.doubtful || h.justReopened[p]
 	// It takes the place of the person's earlier one.
 	for _, earlier := range h.overridesAt(time.Now()) {
 		if earlier.by == by && earlier.stay == given.stay && err == nil {

@@ -36,6 +36,7 @@ func (w *weather) sweepInterval() time.Duration {
 
 // storm sets the faults going.
 func (h *history) storm() {
+	clear(h.justReopened)
 	h.cluster.perilous.Store(true)
 	fates := []sandbox.Fate{sandbox.Duplicate, sandbox.Hold}
 	if h.lossy {
