@@ -159,7 +159,13 @@ func (c *cluster) deliver(request *http.Request) (*http.Response, error) {
 	var payload strings.Builder
 	request.Body = io.NopCloser(io.TeeReader(request.Body, &payload))
 	answer := httptest.NewRecorder()
-	up[rand.N(len(up))].hook.ServeHTTP(answer, request)
+	to := up[rand.N(len(up))]
+	to.hook.ServeHTTP(answer, request)
+	// Which webhooks are lost is the weather's choice, so one whose replica died under it goes to another.
+	if to.dead.Load() && answer.Code >= http.StatusInternalServerError {
+		request.Body = io.NopCloser(strings.NewReader(payload.String()))
+		return c.deliver(request)
+	}
 	if echo := strings.Contains(payload.String(), `"name":"`+sandbox.CheckName); answer.Code < http.StatusMultipleChoices && !echo {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
