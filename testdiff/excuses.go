@@ -182,7 +182,8 @@ func (e *excuses) nowUnwraps(lost *check) bool {
 	file := e.before.file
 	for i := lost.from; e.unwrapsMore && i < lost.to; i++ {
 		if listed("is_ok is_err is_some", file.at(i).text) {
-			return file.featuresOf(span{lost.from, i}).coverage(e.gained) == 1
+			checksMore := located{lost, e.before}.joinsWith("&&")
+			return !checksMore && file.featuresOf(span{lost.from, i}).coverage(e.gained) == 1
 		}
 	}
 	return false

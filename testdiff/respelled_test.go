@@ -117,6 +117,8 @@ var respellings = []struct {
 		{`assert all(x.open for x in got)`, `assert any(x.open for x in got)`, looser},
 		{`assert len(got) == 1`, `assert len(got)`, looser},
 		{`assert send.call_count == 2`, `assert send.call_count`, looser},
+		{`assert show(got, short=True) == "B7"`, `assert "B7" in show(got, short=True)`, looser},
+		{`assert [1 for _ in got] == want`, `assert [1 for _ in got] >= want`, looser},
 	}},
 	{"a_spec.rb", "describe A do\n  it 'a' do\n    got = lend(7)\n    ", "\n  end\nend\n", []respelled{
 		{`expect(got.class).to eq(Loan)`, `expect(got).to be_a(Loan)`, harmless},
@@ -139,6 +141,7 @@ var respellings = []struct {
 		{`assert!(got.is_err());`, `got.unwrap_err();`, harmless},
 		{`assert_eq!(got, Ok(14));`, `got.unwrap();`, unchecked},
 		{`assert!(got.is_ok());`, `lend(8).unwrap();`, unchecked},
+		{`assert!(got.is_ok() && days == 14);`, `got.unwrap();`, unchecked},
 	}},
 	{"ATests.swift", "class ATests: XCTestCase {\n  func testA() throws {\n    let got = lend(7)\n    ", "\n  }\n}\n", []respelled{
 		{`XCTAssertEqual(got.count, 0)`, `XCTAssertTrue(got.isEmpty)`, harmless},

@@ -176,12 +176,22 @@ func isLooser(before, after located) bool {
 		return false
 	case is.strictness() == acceptsAnything:
 		return was.strictness() > acceptsAnything && saysLess(before, after)
-	case was.means&truth != 0 && len(had.values().without(has)) == 0, before.asksForKind() && after.asksForKind():
-		// A condition that had to be true has become the matcher that asks the same.
+	case becameMatcher(before, after):
 		return false
 	default:
 		return is.strictness() < was.strictness() && was.means&negation == 0
 	}
+}
+
+// becameMatcher knows a comparison with true, or of a value's type, respelled as the matcher that asks the same.
+func becameMatcher(before, after located) bool {
+	lost := func(words string) bool {
+		return before.in.file.has(before.span, words) && !after.in.file.has(after.span, words)
+	}
+	keepsValues := len(before.features().values().without(after.features())) == 0
+	wasCondition := keepsValues && lost("true True")
+	wasType := after.asksForKind() && lost("typeof getClass get_class")
+	return wasCondition || wasType
 }
 
 // countsInWords pairs comparisons of a count with the words that say the same. Any check can say "more than none".
