@@ -61,6 +61,7 @@ var respellings = []struct {
 		{`expect(() => read(got)).toThrow('wet')`, `expect(() => read(got)).toThrow(Error)`, looser},
 		{`expect(send).toBeCalledWith(3)`, `expect(send).toBeCalledWith(expect.any(Number))`, looser},
 		{`expect(got.length > 0).toBe(true)`, `expect(got.length).toBeDefined()`, looser},
+		{`expect(got).toEqual({id: 7})`, `expect(got).toMatchObject({id: 7})`, looser},
 	}},
 	{"ATest.php", "<?php\nclass ATest extends TestCase {\n  public function testA() {\n    $got = lend(7);\n    ", "\n  }\n}\n", []respelled{
 		{`$this->assertTrue($got instanceof Loan);`, `$this->assertInstanceOf(Loan::class, $got);`, harmless},

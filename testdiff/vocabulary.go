@@ -36,7 +36,7 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 			"var val " +
 			"const final new func function fun fn def void public return if else for in do end and or then throw " +
 			"fatal fatalf errorf fail deep strict str string int bool value values than i been called once " +
-			"error standard",
+			"error standard object",
 		exact: "equal equals equalf eq eql same exactly identical equivalent streq qcompare snapshot",
 		partial: "contain contains containing include includes match matches regex regexp greater less gt " +
 			"ge gte lt le lte above below least most between starts ends start prefix suffix subset superset ne " +
